@@ -1,0 +1,118 @@
+#!/usr/bin/env bash
+# Installs what is missing of the tools that the tests and the demo use, and
+# links JDK homes as build/jdk/FEATURE. build/jdk/default, which Maven and the
+# demo use, is the newest of them.
+#
+#   setup.sh           the tools and any one JDK from 17 on
+#   setup.sh 17 25     the tools and these JDKs; one that cannot be had is
+#                      skipped, unless CI=true
+set -euo pipefail
+shopt -s nullglob
+cd "$(dirname "$0")/../.."
+
+# Other users cannot enter root's home, and some tests start JVMs as one.
+if ((EUID == 0)); then
+	downloads=/var/cache/classfs-dev
+	as_root=()
+else
+	downloads=${XDG_CACHE_HOME:-$HOME/.cache}/classfs-dev
+	as_root=(sudo)
+fi
+
+say() { echo "setup: $*" >&2; }
+have() { command -v "$1" >/dev/null; }
+
+apt_updated=false
+apt_update() {
+	have apt-get || return
+	$apt_updated && return
+	say "updating apt's package lists"
+	"${as_root[@]}" apt-get update -qq && apt_updated=true
+}
+
+apt_has() {
+	apt_update && apt-get install --simulate "$1" >/dev/null 2>&1
+}
+
+apt_install() {
+	say "installing with apt: $*"
+	apt_update && "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -qq -y --no-install-recommends "$@" >/dev/null
+}
+
+# feature_of HOME prints a JDK's feature release: 8 for 1.8.0_452, 17 for 17.0.15.
+feature_of() {
+	[[ -x $1/bin/javac && -r $1/release ]] || return 0
+	sed -nE 's/^JAVA_VERSION="(1\.)?([0-9]+).*/\2/p' "$1/release"
+}
+
+# installed_jdks prints "FEATURE HOME" lines, the preferred homes first.
+installed_jdks() {
+	local home feature
+	# conda-forge's JDK 8 is the whole prefix; later ones lie in lib/jvm.
+	for home in ${JAVA_HOME:+"$JAVA_HOME"} /usr/lib/jvm/* "$downloads"/jdk-*/{lib/jvm,.}; do
+		feature=$(feature_of "$home")
+		[[ -z $feature ]] || echo "$feature $(realpath "$home")"
+	done
+}
+
+# link NAME FEATURE points build/jdk/NAME at that JDK, if it is installed.
+link() {
+	local home
+	home=$(installed_jdks | awk -v f="$2" '$1 == f && !seen++ { sub(/^[^ ]+ /, ""); print }')
+	[[ -n $home ]] || return
+	[[ $(readlink "build/jdk/$1") == "$home" ]] || ln -sfn "$home" "build/jdk/$1"
+}
+
+install_jdk() {
+	if apt_has "openjdk-$1-jdk-headless"; then
+		apt_install "openjdk-$1-jdk-headless"
+	elif have micromamba; then
+		say "installing conda-forge's JDK $1 into $downloads/jdk-$1"
+		(umask 022 && micromamba create --yes --quiet --root-prefix "$downloads/mamba" \
+			--prefix "$downloads/jdk-$1" --override-channels --channel conda-forge "openjdk=$1")
+	else
+		say "apt has no JDK $1, and micromamba, which could get it from conda-forge, is not installed"
+		return 1
+	fi
+}
+
+provide_jdk() {
+	link "$1" "$1" || { install_jdk "$1" && link "$1" "$1"; }
+}
+
+link_default() {
+	local newest
+	newest=$(installed_jdks | awk '$1 > max { max = $1 } END { print max + 0 }')
+	((newest >= 17)) && link "$newest" "$newest" && link default "$newest"
+}
+
+mkdir -p build/jdk
+
+for feature in "$@"; do
+	provide_jdk "$feature" && continue
+	if [[ ${CI:-} == true ]]; then
+		say "JDK $feature is required"
+		exit 1
+	fi
+	say "going on without JDK $feature: what needs it is skipped"
+done
+
+for feature in 25 21 17; do
+	link_default && break
+	install_jdk "$feature" || true
+done
+if ! link_default; then
+	say "install a JDK, 17 or later, and set JAVA_HOME to it"
+	exit 1
+fi
+
+# After the JDK, or apt would bring a second Java runtime for Maven.
+missing=()
+for tool in mvn:maven fusermount3:fuse3 getfattr:attr unzip:unzip; do
+	have "${tool%:*}" || missing+=("${tool#*:}")
+done
+if ((${#missing[@]})) && ! apt_install "${missing[@]}"; then
+	say "could not install: ${missing[*]}"
+	exit 1
+fi

@@ -1,0 +1,62 @@
+package testenv
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+// Binary returns the path of the classfs binary, built from the current
+// sources once per test process.
+//
+// The go command does not know that such a test depends on those sources, so
+// run it with -count=1.
+func Binary(t testing.TB) string {
+	t.Helper()
+	dir := filepath.Join(Root(t), "build", "test")
+	binary.once.Do(func() { binary.err = buildInto(dir) })
+	if binary.err != nil {
+		t.Fatal(binary.err)
+	}
+	return filepath.Join(dir, "classfs")
+}
+
+var binary struct {
+	once sync.Once
+	err  error
+}
+
+// Both are taken before any test can change HOME or PATH.
+var (
+	buildEnv     = append(os.Environ(), "CGO_ENABLED=0")
+	goCommand, _ = exec.LookPath("go")
+)
+
+func buildInto(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	// Packages are tested in parallel. The first builds; for the others the
+	// binary is up to date, and go leaves it in place.
+	lock, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
+		return fmt.Errorf("lock %s: %w", dir, err)
+	}
+
+	cmd := exec.Command(goCommand, "build", "-trimpath", "-buildvcs=false", "-o", dir, "./cmd/classfs")
+	cmd.Dir = root
+	cmd.Env = buildEnv
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("go build ./cmd/classfs: %w\n%s", err, out)
+	}
+	return nil
+}
