@@ -1,0 +1,4 @@
+insert into book (title, author) values
+  ('Middlemarch', 'George Eliot'),
+  ('Moby-Dick', 'Herman Melville'),
+  ('Persuasion', 'Jane Austen');
