@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing of the tools that the tests and the demo use, and
 # links JDK homes as build/jdk/FEATURE. build/jdk/default, which Maven and the
-# demo use, is the newest of them.
+# demo use, is the oldest from 17 on: the one that Maven's plugins know best.
 #
 #   setup.sh           the tools and any one JDK from 17 on
 #   setup.sh 17 25     the tools and these JDKs; one that cannot be had is
@@ -42,15 +42,17 @@ apt_install() {
 
 # feature_of HOME prints a JDK's feature release: 8 for 1.8.0_452, 17 for 17.0.15.
 feature_of() {
-	[[ -x $1/bin/javac && -r $1/release ]] || return 0
-	sed -nE 's/^JAVA_VERSION="(1\.)?([0-9]+).*/\2/p' "$1/release"
+	[[ -x $1/bin/javac ]] || return 0
+	# conda-forge's JDKs 8 and 11 have no release file.
+	{ grep -s ^JAVA_VERSION= "$1/release" || "$1/bin/java" -version 2>&1; } |
+		sed -nE 's/^(JAVA_VERSION=|.* version )"(1\.)?([0-9]+).*/\3/p'
 }
 
 # installed_jdks prints "FEATURE HOME" lines, the preferred homes first.
 installed_jdks() {
 	local home feature
 	# conda-forge's JDK 8 is the whole prefix; later ones lie in lib/jvm.
-	for home in ${JAVA_HOME:+"$JAVA_HOME"} /usr/lib/jvm/* "$downloads"/jdk-*/{lib/jvm,.}; do
+	for home in ${JAVA_HOME:+"$JAVA_HOME"} /usr/lib/jvm/* "$downloads"/jdk-*/lib/jvm "$downloads"/jdk-8; do
 		feature=$(feature_of "$home")
 		[[ -z $feature ]] || echo "$feature $(realpath "$home")"
 	done
@@ -82,9 +84,9 @@ provide_jdk() {
 }
 
 link_default() {
-	local newest
-	newest=$(installed_jdks | awk '$1 > max { max = $1 } END { print max + 0 }')
-	((newest >= 17)) && link "$newest" "$newest" && link default "$newest"
+	local oldest
+	oldest=$(installed_jdks | sort -n | awk '$1 >= 17 && !seen++ { print $1 }')
+	[[ -n $oldest ]] && link "$oldest" "$oldest" && link default "$oldest"
 }
 
 mkdir -p build/jdk

@@ -1,0 +1,59 @@
+# make build    bin/classfs
+# make test     every test, after installing and building what they need
+# make lint     gofmt, go vet and golangci-lint
+# make demo     a tour, with start-up times
+# make bench    the benchmark; for its flags, make bench BENCH=-h
+# make setup    only the tools and JDKs (build/jdk)
+# make apps     only the applications that tests run (build/apps)
+# make clean    removes all that was built in this folder
+
+export CGO_ENABLED := 0
+
+JDKS := 8 11 17 21 25
+SETUP := integration/scripts/setup.sh
+
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/classfs-dev/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+
+.PHONY: build test lint demo bench setup tools apps clean
+.DELETE_ON_ERROR:
+# The set-up must come first, and Maven runs must not share its repository.
+.NOTPARALLEL:
+
+build:
+	go build -trimpath -o bin/classfs ./cmd/classfs
+
+# Go's test cache sees neither the JDKs nor the binary that tests run.
+test: setup apps
+	go test -count=1 -timeout=20m ./...
+
+lint: $(GOLANGCI)
+	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' ./...) | sort -u); \
+		test -z "$$unformatted" || { echo "gofmt would change:" $$unformatted; exit 1; }
+	go vet ./...
+	"$(GOLANGCI)" run ./...
+
+demo: build build/bench build/apps/sample.jar tools
+	@integration/scripts/demo.sh
+
+bench: build build/bench apps
+	@$(SETUP) 17 25
+	build/bench $(BENCH)
+
+setup:
+	@$(SETUP) $(JDKS)
+
+tools:
+	@$(SETUP)
+
+clean:
+	rm -rf bin build integration/sample/target integration/apps/*/target
+
+$(GOLANGCI):
+	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+.PHONY: build/bench
+build/bench:
+	go build -o $@ ./integration/bench
+
+include integration/apps/apps.mk

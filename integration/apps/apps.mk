@@ -1,0 +1,38 @@
+# The applications that the tests, the demo and the benchmark run. Each is a
+# Maven project of its own, because each needs another parent.
+
+THIRD_PARTY := $(patsubst %,build/apps/%.jar,openapi-generator-cli h2 wiremock-standalone \
+	bcprov groovy opentelemetry-javaagent jacoco-agent)
+BOOT := $(addprefix build/apps/,boot2.jar boot3.jar boot4-properties.jar boot4-war.war)
+
+apps: build/apps/sample.jar $(THIRD_PARTY) $(BOOT) build/apps/micronaut.jar build/apps/quarkus/quarkus-run.jar
+
+# $(call inputs,PROJECT): its pom and sources. The folders are among them so
+# that removing a file counts as a change.
+inputs = $1/pom.xml $(shell test ! -d $1/src || find $1/src)
+
+# Builds, from clean, the project whose pom is the first prerequisite.
+define maven
+	@echo "building $(<D) with Maven"
+	@mkdir -p build/apps && rm -rf $(<D)/target
+	@JAVA_HOME="$(CURDIR)/build/jdk/default" mvn --batch-mode --quiet --file $< -Dmaven.test.skip package
+endef
+
+build/apps/sample.jar: $(call inputs,integration/sample) | tools
+	$(maven)
+	@mv $(<D)/target/$(@F) $@
+
+$(THIRD_PARTY) &: integration/apps/third-party/pom.xml | tools
+	$(maven)
+	@mv $(<D)/target/*.jar build/apps/ && touch $(THIRD_PARTY)
+
+$(BOOT): $(shell find integration/apps/boot-hello)
+
+.SECONDEXPANSION:
+$(BOOT) build/apps/micronaut.jar: build/apps/%: $$(call inputs,integration/apps/$$(basename $$*)) | tools
+	$(maven)
+	@mv $(<D)/target/$(@F) $@
+
+build/apps/quarkus/quarkus-run.jar: $(call inputs,integration/apps/quarkus) | tools
+	$(maven)
+	@rm -rf $(@D) && mv $(<D)/target/quarkus-app $(@D) && touch $@
