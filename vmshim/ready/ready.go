@@ -1,0 +1,123 @@
+// Package ready runs an application until it has started up, and then stops it.
+package ready
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	// stopGrace is the time between SIGTERM and SIGKILL. Spring Boot allows a phase of its shutdown as long.
+	stopGrace = 30 * time.Second
+
+	// drainDelay is how long the application's children may keep its output open after it has ended.
+	drainDelay = time.Second
+
+	pollInterval = 50 * time.Millisecond
+)
+
+// Run starts cmd, waits until it meets c, and stops it: with SIGTERM, so that a JVM exits in order,
+// and with SIGKILL 30 seconds later. How it exits once it was ready does not matter.
+// A timeout of zero means none. Stdout and Stderr of cmd still get all its output.
+//
+// The process has ended when Run returns, and the kernel kills it if the caller dies first.
+// If it failed before it was ready, the error wraps an *exec.ExitError.
+func Run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout time.Duration) error {
+	return run(ctx, cmd, c, timeout, stopGrace)
+}
+
+func run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout, grace time.Duration) error {
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout,
+			fmt.Errorf("timed out after %v waiting for %q", timeout, c))
+		defer cancel()
+	}
+	if c.answers(ctx) {
+		return fmt.Errorf("%v already answers before the application has started", c)
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+
+	ready := make(chan struct{})
+	markReady := sync.OnceFunc(func() { close(ready) })
+	if c.log != nil {
+		watchOutput(cmd, c.log, markReady)
+	}
+
+	// The kernel sends Pdeathsig when the thread that started the process ends.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = new(syscall.SysProcAttr)
+	}
+	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
+	cmd.WaitDelay = drainDelay
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+
+	if c.port != 0 || c.url != nil {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		go poll(ctx, c, markReady)
+	}
+
+	select {
+	case <-ready:
+		stop(cmd, exited, grace)
+		return nil
+	case <-ctx.Done():
+		stop(cmd, exited, grace)
+		return context.Cause(ctx)
+	case err := <-exited:
+		select {
+		case <-ready: // by its last lines
+			return nil
+		default:
+			return exitError(c, err)
+		}
+	}
+}
+
+func poll(ctx context.Context, c Condition, markReady func()) {
+	for !c.answers(ctx) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pollInterval):
+		}
+	}
+	markReady()
+}
+
+// stop returns once the process has ended. Signals fail only if it already has.
+func stop(cmd *exec.Cmd, exited <-chan error, grace time.Duration) {
+	_ = cmd.Process.Signal(syscall.SIGTERM)
+	kill := time.AfterFunc(grace, func() { _ = cmd.Process.Kill() })
+	defer kill.Stop()
+	<-exited
+}
+
+// exitError judges an application that ended by itself, given the result of waiting for it.
+func exitError(c Condition, err error) error {
+	succeeded := err == nil || errors.Is(err, exec.ErrWaitDelay)
+	switch untilExit := c == (Condition{}); {
+	case untilExit && succeeded:
+		return nil
+	case untilExit:
+		return fmt.Errorf("the application failed: %w", err)
+	case succeeded:
+		return errors.New("the application ended before it was ready: exit status 0")
+	}
+	return fmt.Errorf("the application ended before it was ready: %w", err)
+}
