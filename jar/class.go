@@ -12,7 +12,11 @@ const (
 	oldestMajor      = 45 // Java 1.0
 	firstPreviewable = 56 // from Java 12 on, the minor version is 0 or marks preview features
 	previewMinor     = 0xffff
-	accModule        = 0x8000
+
+	accPublic  = 0x0001
+	accPrivate = 0x0002
+	accStatic  = 0x0008
+	accModule  = 0x8000
 )
 
 var (
@@ -31,7 +35,22 @@ type Class struct {
 
 // ParseClass checks the structure of a class file and returns its identity, which does not refer to b.
 // It accepts versions newer than it knows. It looks neither into attributes nor at descriptors.
-func ParseClass(b []byte) (Class, error) {
+func ParseClass(b []byte) (Class, error) { return parseClass(b, nil) }
+
+// Method is a method named main.
+type Method struct {
+	Descriptor              string
+	Public, Private, Static bool
+}
+
+// ParseMainClass is [ParseClass] that also returns the methods named main that the class declares.
+func ParseMainClass(b []byte) (Class, []Method, error) {
+	var mains []Method
+	c, err := parseClass(b, &mains)
+	return c, mains, err
+}
+
+func parseClass(b []byte, mains *[]Method) (Class, error) {
 	r := classReader{b: b}
 	if string(r.take(len(classMagic))) != classMagic {
 		return Class{}, errors.New("not a class file")
@@ -63,8 +82,8 @@ func ParseClass(b []byte) (Class, error) {
 	for n := r.u16(); n > 0 && r.err == nil; n-- {
 		c.Interfaces = append(c.Interfaces, r.className(pool, r.u16()))
 	}
-	r.members(pool) // fields
-	r.members(pool) // methods
+	r.members(pool, nil) // fields
+	r.members(pool, mains)
 	r.attributes(pool)
 	if r.pos < len(b) {
 		r.fail(errors.New("class file has bytes after its end"))
@@ -105,11 +124,14 @@ func (r *classReader) u16() uint16 {
 	return 0
 }
 
-func (r *classReader) members(pool constantPool) {
+// members reads a table of fields or methods, and lists those named main unless list is nil.
+func (r *classReader) members(pool constantPool, list *[]Method) {
 	for n := r.u16(); n > 0 && r.err == nil; n-- {
-		r.u16() // access flags
-		if name, descriptor := r.u16(), r.u16(); pool.tag(name) != tagUtf8 || pool.tag(descriptor) != tagUtf8 {
+		flags, name, descriptor := r.u16(), r.u16(), r.u16()
+		if pool.tag(name) != tagUtf8 || pool.tag(descriptor) != tagUtf8 {
 			r.fail(errors.New("a field or method has no name or type"))
+		} else if list != nil && pool.text(name) == "main" {
+			*list = append(*list, Method{pool.text(descriptor), flags&accPublic != 0, flags&accPrivate != 0, flags&accStatic != 0})
 		}
 		r.attributes(pool)
 	}

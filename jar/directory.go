@@ -36,6 +36,7 @@ type directory struct {
 	start, size int64
 	end         [endLen]byte
 	endOffset   int64
+	stated      uint64 // how many entries the end record claims
 	padded      bool
 }
 
@@ -52,12 +53,14 @@ func findDirectory(r io.ReaderAt, size int64) (directory, error) {
 				continue
 			}
 			d := directory{end: [endLen]byte(tail[i:]), endOffset: tailOffset + int64(i)}
+			d.stated = uint64(le.Uint16(d.end[10:]))
 			d.padded = i+endLen+int(le.Uint16(d.end[20:])) != len(tail)
 			inFile := d.place(uint64(d.endOffset), uint64(le.Uint32(d.end[12:])), uint64(le.Uint32(d.end[16:])))
-			if d.padded && (!inFile || recordAt(r, d.start, centralSignature, 4) == nil || recordAt(r, d.base, localSignature, 4) == nil) {
+			if d.padded && (!inFile || !d.plausible(r)) {
 				continue
 			}
 			if offset, end64 := d.findEnd64(r); end64 != nil {
+				d.stated = le.Uint64(end64[32:])
 				inFile = d.place(offset, le.Uint64(end64[40:]), le.Uint64(end64[48:]))
 			}
 			if !inFile {
@@ -77,6 +80,11 @@ func (d *directory) place(end, size, offset uint64) bool {
 	}
 	d.size, d.start, d.base = int64(size), int64(end-size), int64(end-size-offset)
 	return true
+}
+
+// plausible tells an end record before padding from bytes that only look like one.
+func (d *directory) plausible(r io.ReaderAt) bool {
+	return recordAt(r, d.start, centralSignature, 4) != nil && recordAt(r, d.base, localSignature, 4) != nil
 }
 
 // findEnd64 returns the zip64 end record and its offset, if there is one that agrees with the plain
@@ -144,16 +152,12 @@ func (d *directory) count(r io.ReaderAt) (int, error) {
 }
 
 // plainZip returns the zip in r from d.base on, with no comment or padding and with a true count.
-func (d *directory) plainZip(r io.ReaderAt) (*io.SectionReader, error) {
-	n, err := d.count(r)
-	if err != nil {
-		return nil, err
-	}
+func (d *directory) plainZip(r io.ReaderAt, count int) *io.SectionReader {
 	// Always a zip64 end, since it can describe any directory.
 	offset := uint64(d.start - d.base)
 	end := make([]byte, end64Len+locatorLen+endLen)
 	copy(end, end64Signature)
-	le.PutUint64(end[32:], uint64(n))
+	le.PutUint64(end[32:], uint64(count))
 	le.PutUint64(end[40:], uint64(d.size))
 	le.PutUint64(end[48:], offset)
 	locator := end[end64Len:]
@@ -164,7 +168,7 @@ func (d *directory) plainZip(r io.ReaderAt) (*io.SectionReader, error) {
 	le.PutUint16(locator[locatorLen+10:], math.MaxUint16)
 
 	body := io.NewSectionReader(r, d.base, d.start+d.size-d.base)
-	return io.NewSectionReader(joined{body, bytes.NewReader(end)}, 0, body.Size()+int64(len(end))), nil
+	return io.NewSectionReader(joined{body, bytes.NewReader(end)}, 0, body.Size()+int64(len(end)))
 }
 
 // joined reads as head followed by tail.

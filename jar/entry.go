@@ -21,6 +21,7 @@ type Entry struct {
 	Size     int64 // inflated
 	RawSize  int64 // as stored
 	Deflated bool
+	CRC32    uint32    // as stated, and never checked
 	Modified time.Time // in UTC, which a time without a zone is taken to be
 
 	file   *File

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"sync"
 	"unicode/utf8"
 
@@ -32,9 +33,9 @@ var (
 type File struct {
 	// Entries is in the order of the central directory, and keeps duplicates.
 	Entries []*Entry
-	// Padded says that the file does not end where its end record says it does.
-	// Class loaders open such a jar, but not every java -jar does.
-	Padded bool
+	// Irregular says that the jar has bytes after its end, a wrong count of entries, or 64-bit sizes
+	// or offsets. The JDK's class loaders take these; its launcher and Spring Boot's loaders may not.
+	Irregular bool
 
 	r      io.ReaderAt
 	size   int64
@@ -49,16 +50,18 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	plain, err := dir.plainZip(r)
+	count, err := dir.count(r)
 	if err != nil {
 		return nil, err
 	}
+	plain := dir.plainZip(r, count)
 	zr, err := zip.NewReader(plain, plain.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return nil, fmt.Errorf("%w: %w", ErrNotZip, err)
 	}
 
-	f := &File{Entries: make([]*Entry, len(zr.File)), Padded: dir.padded, r: r, size: size, start: dir.base}
+	f := &File{Entries: make([]*Entry, len(zr.File)), r: r, size: size, start: dir.base}
+	f.Irregular = dir.padded || dir.stated != uint64(count) || size > math.MaxUint32
 	f.byName = sync.OnceValue(f.index)
 	entries := make([]Entry, len(zr.File))
 	room := uint64(size)
@@ -71,11 +74,14 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 			return nil, fmt.Errorf("%w: entries claim more bytes than the file holds", ErrLimit)
 		}
 		room -= zf.CompressedSize64
+		//nolint:staticcheck // only the 32-bit fields tell that a 64-bit one was used
+		f.Irregular = f.Irregular || max(zf.CompressedSize, zf.UncompressedSize) == math.MaxUint32
 		entries[i] = Entry{
 			Name:     zf.Name,
 			Size:     int64(zf.UncompressedSize64),
 			RawSize:  int64(zf.CompressedSize64),
 			Deflated: zf.Method == zip.Deflate,
+			CRC32:    zf.CRC32,
 			Modified: zf.Modified.UTC(),
 			file:     f,
 			header:   zf,

@@ -92,22 +92,36 @@ func (f *File) manifestText() ([]byte, error) {
 
 func parseManifest(text []byte) (Manifest, error) {
 	m := Manifest{attributes: map[string]string{}}
+	err := walkManifest(text, func(section, name, value []byte) {
+		if section == nil {
+			m.attributes[strings.ToLower(string(name))] = string(value)
+		}
+	})
+	if err != nil {
+		return Manifest{}, err
+	}
+	return m, nil
+}
+
+// walkManifest calls found for every attribute, with the name of its section, or nil in the main one.
+func walkManifest(text []byte, found func(section, name, value []byte)) error {
 	s := manifestScanner{rest: text}
-	s.section(func(name, value []byte) { m.attributes[strings.ToLower(string(name))] = string(value) })
+	s.section(func(name, value []byte) { found(nil, name, value) })
 	for s.scan() {
 		if len(s.line) == 0 {
 			continue
 		}
-		if name, _, ok := bytes.Cut(s.line, []byte(": ")); !ok || !bytes.EqualFold(name, []byte("Name")) {
+		name, section, ok := bytes.Cut(s.line, []byte(": "))
+		if !ok || !bytes.EqualFold(name, []byte("Name")) {
 			s.err = errors.New("a section must begin with Name")
 		}
-		s.unfold(nil)
-		s.section(func(_, _ []byte) {})
+		section, _ = s.unfold(section)
+		s.section(func(name, value []byte) { found(section, name, value) })
 	}
 	if s.err != nil {
-		return Manifest{}, fmt.Errorf("%s line %d: %w", ManifestName, s.number, s.err)
+		return fmt.Errorf("%s line %d: %w", ManifestName, s.number, s.err)
 	}
-	return m, nil
+	return nil
 }
 
 type manifestScanner struct {

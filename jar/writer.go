@@ -26,7 +26,7 @@ func (w *Writer) Copy(name string, e *Entry) error {
 	if e.IsDir() {
 		return w.add(h, raw)
 	}
-	h.Method, h.CRC32 = e.header.Method, e.header.CRC32
+	h.Method, h.CRC32 = e.header.Method, e.CRC32
 	h.CompressedSize64, h.UncompressedSize64 = uint64(e.RawSize), uint64(e.Size)
 	return w.add(h, raw)
 }

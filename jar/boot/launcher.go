@@ -1,0 +1,73 @@
+package boot
+
+import (
+	"strings"
+
+	"classfs/jar"
+)
+
+// Launcher is the kind of Spring Boot launcher that a fat jar names as its Main-Class.
+type Launcher string
+
+// The launchers. Each lies in one package up to Spring Boot 3.1, and in another since.
+const (
+	NoLauncher         Launcher = "" // a plain war
+	JarLauncher        Launcher = "JarLauncher"
+	WarLauncher        Launcher = "WarLauncher"
+	PropertiesLauncher Launcher = "PropertiesLauncher"
+)
+
+const loaderDir = "org/springframework/boot/loader/"
+
+// launcherOf reports false if the jar has a main class that is none of ours.
+func launcherOf(m jar.Manifest) (Launcher, bool) {
+	if !m.Has("Main-Class") {
+		return NoLauncher, true
+	}
+	name, ok := strings.CutPrefix(strings.TrimSpace(m.Get("Main-Class")), "org.springframework.boot.loader.")
+	l := Launcher(strings.TrimPrefix(name, "launch."))
+	return l, ok && (l == JarLauncher || l == WarLauncher || l == PropertiesLauncher)
+}
+
+// dir is the folder that holds the class path. The launchers have it built in:
+// they do not read Spring-Boot-Classes or Spring-Boot-Lib.
+func (l Launcher) dir() string {
+	if l == WarLauncher || l == NoLauncher {
+		return "WEB-INF/"
+	}
+	return "BOOT-INF/"
+}
+
+func (l Launcher) classesDir() string { return l.dir() + "classes/" }
+
+// isLibrary reports whether the launcher puts this entry on the class path, whatever it holds.
+func (l Launcher) isLibrary(e *jar.Entry) bool {
+	name, inLib := strings.CutPrefix(e.Name, l.dir()+"lib/")
+	if l == NoLauncher { // the servlet specification's rule
+		return inLib && strings.HasSuffix(name, ".jar") && !strings.Contains(name, "/")
+	}
+	return !e.IsDir() && (inLib || l == WarLauncher && strings.HasPrefix(e.Name, "WEB-INF/lib-provided/"))
+}
+
+// Outside lists the settings outside a fat jar that its launcher obeys, or that its application
+// would begin to obey once flattened. A launch that has any of them must not be flattened.
+type Outside struct {
+	Properties []string // prefixes of system property names
+	Variables  []string // prefixes of environment variable names
+	Files      []string // files or folders, relative to the working folder
+}
+
+// Outside returns what to check at each launch.
+func (l Launcher) Outside() Outside {
+	o := Outside{Properties: []string{"jarmode", "loader."}}
+	switch l {
+	case PropertiesLauncher:
+		o.Variables = []string{"LOADER_", "loader_", "loader."}
+		o.Files = []string{"loader.properties", jar.ManifestName}
+	case WarLauncher:
+		// Spring Boot serves these if it does not find itself in a war.
+		o.Files = []string{"src/main/webapp", "public", "static"}
+	case NoLauncher, JarLauncher:
+	}
+	return o
+}

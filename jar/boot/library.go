@@ -1,0 +1,74 @@
+package boot
+
+import (
+	"fmt"
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"classfs/jar"
+)
+
+// unsignedLoader is in the loaders that define nested classes without signers and verify nothing.
+const unsignedLoader = loaderDir + "net/protocol/jar/JarUrlClassLoader$NestedOnlyOptimizedLoader.class"
+
+// openLibrary opens a nested jar, or says why the JDK would not treat it as the launcher does.
+func (l *Layout) openLibrary(e *jar.Entry) (f *jar.File, hazard string) {
+	if e.Deflated {
+		return nil, "is compressed, which its launcher refuses"
+	}
+	f, err := openStored(e)
+	if err != nil {
+		return nil, "cannot be read: " + err.Error()
+	}
+	if why := l.zipHazard(f); why != "" {
+		return nil, why
+	}
+	m, err := f.Manifest()
+	if err != nil {
+		return nil, "cannot be read: " + err.Error()
+	}
+	// To the launcher any value makes a jar multi-release.
+	if m.Has("Multi-Release") && !strings.EqualFold(m.Get("Multi-Release"), "true") &&
+		slices.ContainsFunc(f.Entries, func(e *jar.Entry) bool { return isVersioned(e.Name) }) {
+		return nil, "has a Multi-Release that is not true"
+	}
+	// The launcher finds nothing through a Class-Path. Nor does the JDK, while it stays in the member's folder.
+	for ref := range strings.FieldsSeq(m.Get("Class-Path")) {
+		if ref = path.Clean(ref); ref == "." || path.IsAbs(ref) || strings.HasPrefix(ref, "..") || strings.ContainsAny(ref, ":%#") {
+			return nil, fmt.Sprintf("has %q in its Class-Path", ref)
+		}
+	}
+	if !f.Signed() {
+		return f, ""
+	}
+	if l.file.Lookup(unsignedLoader) != nil {
+		return nil, "is signed, which its launcher ignores and java does not"
+	}
+	// Other launchers refuse the whole jar for one altered entry; java refuses only that entry.
+	if err := f.CheckDigests(); err != nil {
+		return nil, "fails its signature: " + err.Error()
+	}
+	return f, ""
+}
+
+// zipHazard says why Spring Boot's own zip readers may not see in f what the JDK sees.
+func (l *Layout) zipHazard(f *jar.File) string {
+	if f.Irregular {
+		return "is an irregular zip file"
+	}
+	if len(f.Entries) >= math.MaxUint16 && l.major() == "2" {
+		return "has more entries than some Spring Boot 2 launchers read"
+	}
+	if m := f.ManifestEntry(); m != nil && m.Name != jar.ManifestName {
+		return fmt.Sprintf("spells its manifest %q", m.Name)
+	}
+	for _, e := range f.Entries {
+		if winner := f.Lookup(e.Name); winner.CRC32 != e.CRC32 || winner.Size != e.Size ||
+			winner != e && f == l.file && (l.Launcher.isLibrary(e) || e.Name == l.Launcher.classesDir()) {
+			return fmt.Sprintf("holds %q twice", e.Name)
+		}
+	}
+	return ""
+}
