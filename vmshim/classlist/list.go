@@ -1,0 +1,185 @@
+// Package classlist reads, merges and writes the file that a JVM records with
+// -XX:DumpLoadedClassList and reads with -XX:SharedClassListFile:
+//
+//	java/lang/Object                                        a class of a built-in loader
+//	java/lang/Runnable id: 7                                the same, from JDK 21 on
+//	a/B id: 9 super: 0 interfaces: 7 source: /my%20lib.jar  a class of a custom loader
+//	@lambda-proxy a/C run ()Ljava/lang/Runnable; ...        a lambda in a/C
+//	@lambda-form-invoker [LF_RESOLVE] ...                   a method handle's shape
+//	@cp a/C 1 7 12                                          resolved constants of a/C
+//
+// A malformed line, or an id that is not yet defined, ends a dump. Bytes
+// writes neither.
+package classlist
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A List is a set of classes in loading order. The zero List is empty.
+type List struct {
+	classes   []class // supertypes come first
+	index     map[key]int
+	lambdas   []string // @lambda lines
+	hasLambda map[string]bool
+	constants map[string]string // by class name, the indexes of its @cp line
+}
+
+// A key names a class. An archive holds one class of a name for the built-in
+// loaders, and one for all custom loaders together.
+type key struct {
+	name   string
+	custom bool
+}
+
+type class struct {
+	key
+	// The rest is for a custom loader's class only.
+	supers []key  // its superclass, then its interfaces
+	source string // its jar or folder, escaped as in a URL
+}
+
+// Len returns the number of classes.
+func (l *List) Len() int { return len(l.classes) }
+
+// Missing returns how many of l's classes from lacks.
+func (l *List) Missing(from *List) int {
+	n := 0
+	for _, c := range l.classes {
+		if !from.has(c.key) {
+			n++
+		}
+	}
+	return n
+}
+
+// Merge adds what only older has. Where both know a class, l's source and
+// constants stay.
+func (l *List) Merge(older *List) {
+	for _, c := range older.classes {
+		l.addClass(c)
+	}
+	for _, line := range older.lambdas {
+		l.addLambda(line)
+	}
+	for name, indexes := range older.constants {
+		l.addConstants(name, indexes)
+	}
+}
+
+// Drop forgets the named classes, with their lambdas and constants and the
+// custom loaders' classes that extend them.
+func (l *List) Drop(names ...string) {
+	dropped := make(map[string]bool, len(names))
+	for _, name := range names {
+		dropped[name] = true
+	}
+	l.filter(func(c class) bool { return !dropped[c.name] })
+}
+
+// Sources returns the jars and folders that custom loaders' classes came
+// from, sorted.
+func (l *List) Sources() []string {
+	paths := map[string]bool{}
+	for _, c := range l.classes {
+		if c.custom {
+			paths[sourcePath(c.source)] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(paths))
+}
+
+// KeepSources asks keep once about each of Sources, and forgets the classes
+// of those that it rejects, with the classes that extend them.
+func (l *List) KeepSources(keep func(path string) bool) {
+	kept := map[string]bool{}
+	for _, path := range l.Sources() {
+		kept[path] = keep(path)
+	}
+	l.filter(func(c class) bool { return !c.custom || kept[sourcePath(c.source)] })
+}
+
+// Bytes returns the list as a file for -XX:SharedClassListFile.
+func (l *List) Bytes() []byte {
+	var b bytes.Buffer
+	needIDs := slices.ContainsFunc(l.classes, func(c class) bool { return c.custom })
+	for id, c := range l.classes {
+		b.WriteString(c.name)
+		if needIDs {
+			fmt.Fprintf(&b, " id: %d", id)
+		}
+		if c.custom {
+			fmt.Fprintf(&b, " super: %d", l.index[c.supers[0]])
+			if len(c.supers) > 1 {
+				b.WriteString(" interfaces:")
+			}
+			for _, super := range c.supers[1:] {
+				fmt.Fprintf(&b, " %d", l.index[super])
+			}
+			b.WriteString(" source: " + c.source)
+		}
+		b.WriteByte('\n')
+	}
+	for _, line := range l.lambdas {
+		rest, isProxy := strings.CutPrefix(line, proxyTag+" ")
+		if owner, _, _ := strings.Cut(rest, " "); !isProxy || l.has(key{name: owner}) {
+			b.WriteString(line + "\n")
+		}
+	}
+	for _, c := range l.classes {
+		if indexes, ok := l.constants[c.name]; ok && !c.custom {
+			fmt.Fprintln(&b, constantsTag, c.name, indexes)
+		}
+	}
+	return b.Bytes()
+}
+
+func (l *List) has(k key) bool {
+	_, ok := l.index[k]
+	return ok
+}
+
+// addClass adds a class unless its name is taken or a supertype is missing.
+func (l *List) addClass(c class) {
+	if l.has(c.key) || slices.ContainsFunc(c.supers, func(k key) bool { return !l.has(k) }) {
+		return
+	}
+	put(&l.index, c.key, len(l.classes))
+	l.classes = append(l.classes, c)
+}
+
+func (l *List) addLambda(line string) {
+	if !l.hasLambda[line] {
+		put(&l.hasLambda, line, true)
+		l.lambdas = append(l.lambdas, line)
+	}
+}
+
+func (l *List) addConstants(name, indexes string) {
+	if _, ok := l.constants[name]; !ok {
+		put(&l.constants, name, indexes)
+	}
+}
+
+// filter keeps the classes that pass and whose supertypes all stay.
+func (l *List) filter(pass func(class) bool) {
+	classes := l.classes
+	l.classes, l.index = nil, nil
+	for _, c := range classes {
+		if pass(c) {
+			l.addClass(c)
+		}
+	}
+}
+
+// put stores into a map that may still be nil.
+func put[K comparable, V any](m *map[K]V, k K, v V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[k] = v
+}

@@ -1,0 +1,155 @@
+package classlist
+
+import (
+	"net/url"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	proxyTag     = "@lambda-proxy"
+	formTag      = "@lambda-form-invoker"
+	constantsTag = "@cp"
+
+	// maxLine is the longest line that JDKs before 23 read, without its
+	// newline. They know no @cp lines, which may be longer.
+	maxLine = 4095
+)
+
+// Parse reads a recorded list and leaves out every line that is not sound. A
+// JVM may be killed in the middle of a line, and a child JVM that copied its
+// options truncates the file under it, which leaves NULs and spliced lines.
+func Parse(b []byte) *List {
+	p := parser{ids: map[string]key{}}
+	for line := range strings.Lines(string(b)) {
+		if line, whole := strings.CutSuffix(line, "\n"); whole && isText(line) {
+			p.parseLine(line)
+		}
+	}
+	return &p.list
+}
+
+type parser struct {
+	list List
+	ids  map[string]key // the zero key for an id given twice
+}
+
+func (p *parser) parseLine(line string) {
+	words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' })
+	switch {
+	case len(words) == 0:
+	case words[0] == constantsTag:
+		if len(words) > 2 && every(words[2:], isNumber) {
+			p.list.addConstants(words[1], strings.Join(words[2:], " "))
+		}
+	case len(line) > maxLine:
+	case words[0] == proxyTag && len(words) > 2, words[0] == formTag && isLambdaForm(words[1:]):
+		p.list.addLambda(strings.Join(words, " "))
+	case isClassName(words[0]):
+		p.parseClass(words[0], words[1:])
+	}
+}
+
+// parseClass reads what follows a class's name.
+func (p *parser) parseClass(name string, words []string) {
+	c := class{key: key{name: name, custom: len(words) > 2}}
+	if len(words) > 0 {
+		if len(words) < 2 || words[0] != "id:" || !isNumber(words[1]) {
+			return
+		}
+		if c.custom && !p.parseOrigin(&c, words[2:]) {
+			return
+		}
+		if _, taken := p.ids[words[1]]; taken {
+			p.ids[words[1]] = key{}
+		} else {
+			p.ids[words[1]] = c.key
+		}
+	}
+	if widest(c) <= maxLine {
+		p.list.addClass(c)
+	}
+}
+
+// parseOrigin reads "super: ID [interfaces: ID...] source: PATH".
+func (p *parser) parseOrigin(c *class, words []string) bool {
+	n := len(words)
+	if n < 4 || words[0] != "super:" || words[n-2] != "source:" || sourcePath(words[n-1]) == "" {
+		return false
+	}
+	c.source = words[n-1]
+	c.supers = []key{p.ids[words[1]]}
+	if n > 4 {
+		if words[2] != "interfaces:" {
+			return false
+		}
+		for _, id := range words[3 : n-2] {
+			c.supers = append(c.supers, p.ids[id])
+		}
+	}
+	return true
+}
+
+// widest returns how long a class's line can get, whatever its ids become.
+func widest(c class) int {
+	const labels, id = len(" id: super: interfaces: source: "), len(" 2147483647")
+	return len(c.name) + len(c.source) + labels + id*(1+len(c.supers))
+}
+
+// sourcePath returns the file that a source names, or "" if it names none.
+func sourcePath(source string) string {
+	name, err := url.PathUnescape(source)
+	if err != nil || !path.IsAbs(name) || strings.ContainsRune(name, 0) {
+		return ""
+	}
+	return name
+}
+
+// isText reports whether a line has no control characters, and is the same in
+// UTF-8 as in the JVM's modified UTF-8.
+func isText(line string) bool {
+	return !strings.ContainsFunc(line, func(r rune) bool { return r < ' ' || r >= '\uFFFD' })
+}
+
+func isClassName(word string) bool {
+	return word[0] != '#' && word[0] != '@' && !strings.ContainsAny(word, ".;[")
+}
+
+// isNumber accepts what HotSpot's %i reads as the same decimal int.
+func isNumber(word string) bool {
+	_, err := strconv.ParseUint(word, 10, 31)
+	return err == nil && (word == "0" || word[0] != '0')
+}
+
+// isLambdaForm checks the words that the dump hands to GenerateJLIClassesHelper.
+func isLambdaForm(words []string) bool {
+	switch {
+	case len(words) == 2 && words[0] == "[SPECIES_RESOLVE]":
+		types, ok := strings.CutPrefix(words[1], "java.lang.invoke.BoundMethodHandle$Species_")
+		return ok && consistsOf(types, "LIJFD")
+	case len(words) == 4 && words[0] == "[LF_RESOLVE]":
+		parameters, result, _ := strings.Cut(words[3], "_")
+		return strings.HasPrefix(words[1], "java.lang.invoke.") && strings.HasSuffix(words[1], "$Holder") &&
+			consistsOf(parameters, "LIJFD0123456789") && len(result) == 1 && consistsOf(result, "LIJFDV")
+	}
+	return false
+}
+
+func consistsOf(s, letters string) bool { return s != "" && strings.Trim(s, letters) == "" }
+
+func every(words []string, ok func(string) bool) bool {
+	return !slices.ContainsFunc(words, func(word string) bool { return !ok(word) })
+}
+
+// NotFound returns the classes that a dump's output says it could not load.
+func NotFound(dumpOutput []byte) []string {
+	var names []string
+	for line := range strings.Lines(string(dumpOutput)) {
+		if _, name, ok := strings.Cut(line, "Preload Warning: Cannot find "); ok {
+			names = append(names, strings.TrimSpace(name))
+		}
+	}
+	return names
+}

@@ -1,0 +1,71 @@
+// Package host reports the processors and memory that a JVM started by this
+// process would see.
+package host
+
+import (
+	"io/fs"
+	"math"
+	"os"
+	"runtime"
+
+	"golang.org/x/sys/unix"
+)
+
+// Limits holds the figures from which HotSpot chooses its collector and the
+// size of its heap. Memory is in bytes.
+type Limits struct {
+	// CPUs and Memory are the lowest that the host, our cgroup and its
+	// ancestors allow.
+	CPUs   int
+	Memory uint64
+	// OwnMemory leaves the ancestors out, as older JDKs do.
+	OwnMemory uint64
+	// HostCPUs and HostMemory leave all cgroups out, as
+	// -XX:-UseContainerSupport does. The affinity mask still counts.
+	HostCPUs   int
+	HostMemory uint64
+}
+
+// Read returns the limits of this process. What cannot be read is no limit.
+func Read() Limits {
+	var info unix.Sysinfo_t
+	_ = unix.Sysinfo(&info) // fails only on a bad pointer
+	return readLimits(os.DirFS("/"), runtime.NumCPU(), uint64(info.Unit)*uint64(info.Totalram))
+}
+
+func readLimits(root fs.FS, cpus int, memory uint64) Limits {
+	l := Limits{CPUs: cpus, Memory: memory, OwnMemory: memory, HostCPUs: cpus, HostMemory: memory}
+	membership := readText(root, "proc/self/cgroup")
+	for group := range lineage(root, membership, "cpu") {
+		if quota, ok := group.cpus(); ok {
+			l.CPUs = min(l.CPUs, quota)
+		}
+	}
+	own := true
+	for group := range lineage(root, membership, "memory") {
+		if limit, ok := group.memoryLimit(); ok {
+			l.Memory = min(l.Memory, limit)
+			if own {
+				l.OwnMemory, own = l.Memory, false
+			}
+		}
+	}
+	return l
+}
+
+// Room returns how many more bytes this process can use before its cgroup, an
+// ancestor or the host runs out. Page cache counts as free.
+func Room() uint64 { return readRoom(os.DirFS("/")) }
+
+func readRoom(root fs.FS) uint64 {
+	room := uint64(math.MaxUint64)
+	if kib, ok := field(readText(root, "proc/meminfo"), "MemAvailable:"); ok {
+		room = kib << 10
+	}
+	for group := range lineage(root, readText(root, "proc/self/cgroup"), "memory") {
+		if limit, ok := group.memoryLimit(); ok {
+			room = min(room, limit-min(limit, group.memoryHeld()))
+		}
+	}
+	return room
+}

@@ -1,0 +1,150 @@
+package jdk
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"classfs/vmshim/host"
+)
+
+// A Fit describes the archive that suits a JVM's options.
+type Fit struct {
+	// Dump holds the options for -Xshare:dump, and is the archive's key: two
+	// sets of options can share an archive if their Dump is equal.
+	Dump []string
+	// Load holds the options for a test of the archive, with the collector
+	// that the user's JVM will have.
+	Load []string
+	// ModulePath holds the entries of --module-path, as absolute paths.
+	ModulePath []string
+	// Agents holds the jars of -javaagent options, as given. The JVM rejects
+	// the archive if the manifest of one has a Boot-Class-Path.
+	Agents []string
+	// Linkable: an archive dumped with -XX:+AOTClassLinking fits too. Options
+	// with equal Dump can differ in this.
+	Linkable bool
+	// Unversioned: the archive must hold no class of which a multi-release jar
+	// has a later version, because an agent would rewrite the base version and
+	// the JVM would run that. Options with equal Dump agree in this.
+	Unversioned bool
+}
+
+// Fit finds the archive for a JVM with these options and limits. The options
+// are all of the user's, in the order that HotSpot applies them, each as one
+// word, with --module=NAME for a main module. An error is a [Reason] to run
+// the command untouched.
+func (j *JDK) Fit(options []string, limits host.Limits) (Fit, error) {
+	s, err := j.readOptions(options)
+	if err != nil {
+		return Fit{}, err
+	}
+	h, err := j.predictHeap(s.flags, limits)
+	if err != nil {
+		return Fit{}, err
+	}
+	if j.NeedsCompressedOops && (!h.compressedOops || s.flags.off("UseCompressedClassPointers")) {
+		return Fit{}, Reason{
+			"This JDK shares classes only with compressed pointers, which ZGC and heaps from 32 GB up do without.",
+			"Use JDK 17 or newer.",
+		}
+	}
+	if s.hooked() && !j.sharesByDefault(h, s.flags) {
+		return Fit{}, Reason{
+			"An agent may extend the boot class path, which prints a warning only where classes are shared, and plain java would share none here.",
+			"Give the JDK a default archive with java -Xshare:dump.",
+		}
+	}
+	for i, entry := range s.modulePath {
+		if s.modulePath[i], err = absolute(entry); err != nil {
+			return Fit{}, Reason{"The module path is relative to a folder that is gone.", "Run the command from a folder that exists."}
+		}
+	}
+	fit := Fit{
+		ModulePath:  s.modulePath,
+		Agents:      s.agents,
+		Linkable:    j.ClassLinking && linkable(s, h),
+		Unversioned: s.hooked() && !j.HooksSeeVersions,
+	}
+	common := slices.Concat([]string{"-Xms64m", "-Xmx512m"}, j.layoutOptions(s, h), moduleOptions(s))
+	if fit.Unversioned {
+		common = append(common, "-Dclassfs.unversioned=true") // only for the key
+	}
+	// Every collector accepts what G1 dumps, as with the JDK's own archives,
+	// and before JDK 24 no other puts heap objects into an archive.
+	fit.Dump = slices.Concat([]string{"-XX:+" + string(g1)}, common)
+	fit.Load = slices.Concat([]string{"-XX:+UnlockExperimentalVMOptions", "-XX:+" + string(h.collector)}, common)
+	return fit, nil
+}
+
+// layoutOptions returns the options that shape objects and parsed classes.
+func (t Traits) layoutOptions(s *settings, h heap) []string {
+	var options []string
+	add := func(wanted bool, option string) {
+		if wanted {
+			options = append(options, option)
+		}
+	}
+	add(h.compressedOops, "-XX:+UseCompressedOops")
+	add(!h.compressedOops, "-XX:-UseCompressedOops")
+	add(h.compactHeaders, "-XX:+UseCompactObjectHeaders")
+	add(!h.compactHeaders && t.CompactHeaders, "-XX:-UseCompactObjectHeaders")
+	add(h.alignment != defaultAlignment, "-XX:ObjectAlignmentInBytes="+strconv.FormatUint(h.alignment, 10))
+	for _, name := range [...]string{"UseCompressedClassPointers", "CompactStrings"} {
+		add(s.flags.off(name), "-XX:-"+name)
+	}
+	// HotSpot applies the rest while it parses a class, and never checks that
+	// an archive was dumped with the same.
+	for _, name := range [...]string{"RestrictContended", "EnableContended", "RestrictReservedStack", "CompactFields", "UseEmptySlotsInSupers"} {
+		add(s.flags.off(name), "-XX:-"+name)
+	}
+	for _, name := range [...]string{"ContendedPaddingWidth", "FieldsAllocationStyle", "PreserveAllAnnotations"} {
+		if s.flags.given(name) {
+			options = append(options, s.flags.option(name))
+		}
+	}
+	add(s.preview, "--enable-preview")
+	add(s.noFinalization, "--finalization=disabled")
+	return options
+}
+
+// moduleOptions returns the options that decide which module a class is in.
+func moduleOptions(s *settings) []string {
+	options := slices.Clone(s.graph)
+	if len(s.graph) > 0 {
+		// This property keeps the module graph out of the archive. With an
+		// archived graph the JVM would skip its warnings about these options,
+		// and leave them in the system properties.
+		options = append(options, "-Djdk.module.showModuleResolution=false")
+	}
+	if len(s.modulePath) > 0 {
+		options = append(options, "--module-path="+strings.Join(s.modulePath, ":"))
+	}
+	if s.mainModule != "" {
+		// This is what java makes of --module, which would end the options.
+		options = append(options, "-Djdk.module.main="+s.mainModule)
+	}
+	return options
+}
+
+// linkable reports whether classes can be linked ahead of time. They need the
+// archive's heap objects and module graph, no agent gets to see them load, and
+// some of the JDK's come initialised, with their assertions off.
+func linkable(s *settings, h heap) bool {
+	return h.collector != zgc && h.size >= 128*mib && !s.flags.off("UseCompressedClassPointers") &&
+		len(s.graph) == 0 && !s.tracedGraph && len(s.modulePath) == 0 &&
+		!s.hooked() && !s.debugger && !s.systemAssertions
+}
+
+// sharesByDefault reports whether one of the JDK's own archives fits.
+func (j *JDK) sharesByDefault(h heap, f flags) bool {
+	name := "lib/server/classes"
+	if !h.compressedOops {
+		name += "_nocoops"
+	}
+	if h.compactHeaders {
+		name += "_coh"
+	}
+	return h.alignment == defaultAlignment && !f.off("CompactStrings") && !f.off("UseCompressedClassPointers") &&
+		j.has(name+".jsa")
+}

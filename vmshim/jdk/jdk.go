@@ -1,0 +1,148 @@
+// Package jdk holds what classfs knows about HotSpot's static CDS archives:
+// which JDK a java command belongs to, what that release can do, and which
+// archive fits a set of JVM options.
+//
+// Only [JDK.Probe] runs a JVM. The rest is on the path of every launch.
+package jdk
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// A JDK is a HotSpot JDK, JRE or jlink image that can use an archive.
+type JDK struct {
+	Java    string // the path to exec, as given to Identify
+	Home    string // absolute, without symbolic links
+	Version string // such as 17.0.15
+	Feature int    // such as 17
+	Vendor  string // empty for a jlink image
+	// Build differs between builds, and between jlink images of one build.
+	// It depends on content alone, so a copy of the JDK has the same.
+	Build string
+	// Traits come from the table. Unless Known, replace them with Probe's.
+	Traits
+}
+
+// A Reason says why a command gets no archive. Both fields are sentences, and
+// neither holds the value of an option, which may be secret.
+type Reason struct{ Why, Fix string }
+
+// Error returns Why.
+func (r Reason) Error() string { return r.Why }
+
+const useHotSpot = "Set CLASSFS_VM to the home of a HotSpot JDK, 11 or newer."
+
+// Identify finds the JDK of the program at the path java. Its error is a [Reason].
+func Identify(java string) (*JDK, error) {
+	home, err := findHome(java)
+	if err != nil {
+		return nil, err
+	}
+	text, err := os.ReadFile(home + "/release")
+	if err != nil {
+		return nil, Reason{fmt.Sprintf("%q is not in the home of a JDK 11 or newer.", java), useHotSpot}
+	}
+	rel := release(text)
+	j := &JDK{Java: java, Home: home, Version: rel.get("JAVA_VERSION"), Vendor: rel.get("IMPLEMENTOR")}
+	var update int
+	j.Feature, update = parseVersion(j.Version)
+	if j.Feature < oldestFeature {
+		return nil, Reason{fmt.Sprintf("Java %q is too old to archive an application's classes.", j.Version), useHotSpot}
+	}
+	// OpenJ9 and Zing have a lib/server/libjvm.so too.
+	if j.has("lib/j9vm") || strings.Contains(rel.get("IMPLEMENTOR_VERSION"), "Zing") {
+		return nil, Reason{fmt.Sprintf("The VM in %q is not HotSpot.", home), useHotSpot}
+	}
+	if j.Build, err = fingerprint(home, text); err != nil {
+		return nil, Reason{fmt.Sprintf("%q has no HotSpot server VM and modules image to read.", home), useHotSpot}
+	}
+	j.Traits = traitsOf(j.Feature, update)
+	return j, nil
+}
+
+// findHome returns the folder above the real launcher's.
+func findHome(java string) (string, error) {
+	launcher, err := filepath.EvalSymlinks(java)
+	if err == nil && !filepath.IsAbs(launcher) {
+		launcher, err = absolute(launcher)
+	}
+	var head []byte
+	if err == nil {
+		head, _, err = readHead(launcher)
+	}
+	if err != nil {
+		return "", Reason{fmt.Sprintf("%q cannot be read: %v.", java, errors.Unwrap(err)), useHotSpot}
+	}
+	if !strings.HasPrefix(string(head), "\x7fELF") || filepath.Base(launcher) != "java" {
+		return "", Reason{fmt.Sprintf("%q is a script or a shim, which may start any JVM with any options.", java), useHotSpot}
+	}
+	return filepath.Dir(filepath.Dir(launcher)), nil
+}
+
+// fingerprint hashes the release file with the size and first page of the VM
+// and of the modules image. Those pages hold the ELF build id and segment
+// sizes, and the start of the image's perfect hash of all its resources.
+func fingerprint(home string, release []byte) (string, error) {
+	sum := sha256.New()
+	sum.Write(release)
+	for _, name := range [...]string{"/lib/server/libjvm.so", "/lib/modules"} {
+		head, size, err := readHead(home + name)
+		if err != nil {
+			return "", err
+		}
+		sum.Write(binary.AppendVarint(head, size))
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:16]), nil
+}
+
+// readHead returns the first page of a file, and the file's size.
+func readHead(name string) ([]byte, int64, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer func() { _ = f.Close() }()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, 0, err
+	}
+	head := make([]byte, min(info.Size(), 4096))
+	_, err = io.ReadFull(f, head)
+	return head, info.Size(), err
+}
+
+// has reports whether a file exists below the JDK's home.
+func (j *JDK) has(name string) bool {
+	_, err := os.Stat(j.Home + "/" + name)
+	return err == nil
+}
+
+// A release is the text of a JDK's release file: lines of KEY="value".
+type release string
+
+func (r release) get(key string) string {
+	for line := range strings.Lines(string(r)) {
+		if name, value, _ := strings.Cut(line, "="); name == key {
+			return strings.Trim(value, "\"\r\n")
+		}
+	}
+	return ""
+}
+
+// parseVersion reads FEATURE.INTERIM.UPDATE, where what is missing is 0.
+func parseVersion(version string) (feature, update int) {
+	version, _, _ = strings.Cut(version, "-")
+	parts := strings.Split(version+"..", ".")
+	feature, _ = strconv.Atoi(parts[0])
+	update, _ = strconv.Atoi(parts[2])
+	return feature, update
+}

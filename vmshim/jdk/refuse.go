@@ -1,0 +1,85 @@
+package jdk
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A cause ends the sentence that begins with the name of an option.
+type cause string
+
+const (
+	managesSharing cause = "shows that you manage class data sharing yourself."
+	stopsSharing   cause = "makes the JVM ignore an archive of the application's classes."
+	choosesClasses cause = "changes which classes are loaded in a way that an archive would hide."
+	choosesVM      cause = "selects another VM than the one that classfs identified."
+	printsOptions  cause = "would print the options that classfs adds."
+	sizesHeap      cause = "sizes the heap by rules that classfs does not follow."
+	notInRelease   cause = "is not a product option of this release."
+)
+
+// because refuses the option with this name, which must not include a value.
+func because(name string, c cause) Reason {
+	return Reason{name + " " + string(c), "Remove " + name + " to let classfs use an archive."}
+}
+
+// refuseOption checks an option that is not an -XX flag.
+func (j *JDK) refuseOption(option string) error {
+	name, _, _ := strings.Cut(option, "=")
+	switch name {
+	case "--patch-module", "--upgrade-module-path", "--limit-modules",
+		"-Djava.system.class.loader", "-Xverify", "-Xverify:all", "-Xfuture", "-verify":
+		return because(name, stopsSharing)
+	case "-Djdk.util.jar.version", "-Djdk.util.jar.enableMultiRelease", "-Djava.home":
+		return because(name, choosesClasses)
+	case "-XXaltjvm", "-zero", "-minimal", "-dcevm", "-truffle":
+		return because(name, choosesVM)
+	case "-client":
+		if j.has("lib/client") { // otherwise java ignores it
+			return because(name, choosesVM)
+		}
+	}
+	switch name, _, _ = strings.Cut(name, ":"); name {
+	case "-Xshare":
+		return because(name, managesSharing)
+	case "-Xbootclasspath/a":
+		return because(name, stopsSharing)
+	}
+	return nil
+}
+
+// refuseFlags checks the -XX flags, once the last value of each is known.
+func (j *JDK) refuseFlags(f flags) error {
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		if isSharingFlag(name) {
+			return because("-XX:"+name, managesSharing)
+		}
+		if !f.on(name) {
+			continue
+		}
+		switch name {
+		case "PrintFlagsFinal", "PrintFlagsRanges", "PrintCommandLineFlags", "PrintVMOptions":
+			return because("-XX:+"+name, printsOptions)
+		case "BytecodeVerificationLocal":
+			return because("-XX:+"+name, stopsSharing)
+		case "AggressiveHeap":
+			return because("-XX:+"+name, sizesHeap)
+		case "UseCompactObjectHeaders":
+			if !j.CompactHeaders {
+				return because("-XX:+"+name, notInRelease)
+			}
+		}
+	}
+	return nil
+}
+
+func isSharingFlag(name string) bool {
+	switch name {
+	case "DumpLoadedClassList", "ExtraSharedClassListFile", "RecordDynamicDumpInfo", "AllowArchivingWithJavaAgent",
+		"AutoCreateSharedArchive", "PrintSharedArchiveAndExit", "CRaCCheckpointTo", "CRaCRestoreFrom":
+		return true
+	}
+	return strings.HasPrefix(name, "AOT") || strings.HasPrefix(name, "Archive") ||
+		strings.HasPrefix(name, "Shared") || strings.HasSuffix(name, "SharedSpaces")
+}

@@ -1,0 +1,59 @@
+package jdk
+
+// Traits is what differs between releases. It is plain data, fit for JSON.
+type Traits struct {
+	// Silence is the option that keeps messages about archives off stdout.
+	Silence string
+	// NoisyClassList: -XX:DumpLoadedClassList prints to stdout.
+	NoisyClassList bool
+	// NeedsCompressedOops: there is no sharing with ZGC or a large heap.
+	NeedsCompressedOops bool
+	// RAMFlagsLiftHeapLimit: -XX:MaxRAMPercentage and its kin can size the
+	// heap beyond the reach of compressed oops.
+	RAMFlagsLiftHeapLimit bool
+	// SerialWhenSmall: the default collector on a small machine is not G1.
+	SerialWhenSmall bool
+	// HooksSeeVersions: for an archived class of a multi-release jar, agents
+	// are given the bytes of the version in use rather than the base version.
+	HooksSeeVersions bool
+
+	CompactHeaders          bool // has -XX:+UseCompactObjectHeaders
+	CompactHeadersByDefault bool
+	ClassLinking            bool // has -XX:+AOTClassLinking
+	RelocationMode          bool // has -XX:ArchiveRelocationMode, a diagnostic option
+	TrimNativeHeap          bool // has -XX:TrimNativeHeapInterval as a product option
+}
+
+const (
+	oldestFeature = 11
+	newestFeature = 25
+
+	silenceCDS       = "-Xlog:cds*=off"
+	silenceCDSAndAOT = "-Xlog:cds*=off,aot*=off" // an unknown tag is fatal
+)
+
+// traitsOf is the table of releases. Each row says what changed since the one
+// before, and a release between two rows takes the earlier.
+func traitsOf(feature, update int) Traits {
+	t := Traits{Silence: silenceCDS, NoisyClassList: true, NeedsCompressedOops: true, SerialWhenSmall: true}
+	if feature >= 17 {
+		t.NoisyClassList = false
+		t.NeedsCompressedOops = false
+		t.RAMFlagsLiftHeapLimit = true
+		t.RelocationMode = true
+		t.TrimNativeHeap = feature == 17 && update >= 12
+	}
+	if feature >= 21 {
+		t.TrimNativeHeap = feature == 21 && update >= 4 || feature >= 23
+	}
+	if feature >= 25 {
+		t.Silence = silenceCDSAndAOT
+		t.HooksSeeVersions = true
+		t.CompactHeaders = true
+		t.ClassLinking = true
+	}
+	return t
+}
+
+// Known reports whether the table covers this release.
+func (j *JDK) Known() bool { return j.Feature <= newestFeature }
