@@ -8,6 +8,11 @@
 //	@lambda-form-invoker [LF_RESOLVE] ...                   a method handle's shape
 //	@cp a/C 1 7 12                                          resolved constants of a/C
 //
+// It also reads -Xlog:class+load without decorations, which stands in for the
+// recording on JDK 11:
+//
+//	java.lang.Object source: jrt:/java.base
+//
 // A malformed line, or an id that is not yet defined, ends a dump. Bytes
 // writes neither.
 package classlist

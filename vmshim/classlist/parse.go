@@ -13,7 +13,7 @@ const (
 	formTag      = "@lambda-form-invoker"
 	constantsTag = "@cp"
 
-	// maxLine is the longest line that JDKs before 23 read, without its
+	// maxLine is the longest line that JDKs up to 21 read, without its
 	// newline. They know no @cp lines, which may be longer.
 	maxLine = 4095
 )
@@ -47,8 +47,20 @@ func (p *parser) parseLine(line string) {
 	case len(line) > maxLine:
 	case words[0] == proxyTag && len(words) > 2, words[0] == formTag && isLambdaForm(words[1:]):
 		p.list.addLambda(strings.Join(words, " "))
+	case len(words) > 2 && words[1] == "source:":
+		p.parseLogLine(words[0], words[2])
 	case isClassName(words[0]):
 		p.parseClass(words[0], words[1:])
+	}
+}
+
+// parseLogLine takes a class from -Xlog:class+load, unless it was generated.
+// The log does not tell loaders apart, so a dump may not find every class.
+func (p *parser) parseLogLine(name, source string) {
+	scheme, _, _ := strings.Cut(source, ":")
+	stored := scheme == "jrt" || scheme == "file" || source == "shared" || path.IsAbs(source)
+	if internal := strings.ReplaceAll(name, ".", "/"); stored && !strings.Contains(name, "/") && isClassName(internal) {
+		p.parseClass(internal, nil)
 	}
 }
 

@@ -43,9 +43,9 @@ func (j *JDK) Fit(options []string, limits host.Limits) (Fit, error) {
 	if err != nil {
 		return Fit{}, err
 	}
-	if j.NeedsCompressedOops && (!h.compressedOops || s.flags.off("UseCompressedClassPointers")) {
+	if j.NeedsCompressedOops && !h.compressedOops {
 		return Fit{}, Reason{
-			"This JDK shares classes only with compressed pointers, which ZGC and heaps from 32 GB up do without.",
+			"This JDK shares classes only with compressed oops, which ZGC and heaps from 32 GB up do without.",
 			"Use JDK 17 or newer.",
 		}
 	}
@@ -71,7 +71,7 @@ func (j *JDK) Fit(options []string, limits host.Limits) (Fit, error) {
 		common = append(common, "-Dclassfs.unversioned=true") // only for the key
 	}
 	// Every collector accepts what G1 dumps, as with the JDK's own archives,
-	// and before JDK 24 no other puts heap objects into an archive.
+	// and up to JDK 21 no other puts heap objects into an archive.
 	fit.Dump = slices.Concat([]string{"-XX:+" + string(g1)}, common)
 	fit.Load = slices.Concat([]string{"-XX:+UnlockExperimentalVMOptions", "-XX:+" + string(h.collector)}, common)
 	return fit, nil
@@ -90,9 +90,7 @@ func (t Traits) layoutOptions(s *settings, h heap) []string {
 	add(h.compactHeaders, "-XX:+UseCompactObjectHeaders")
 	add(!h.compactHeaders && t.CompactHeaders, "-XX:-UseCompactObjectHeaders")
 	add(h.alignment != defaultAlignment, "-XX:ObjectAlignmentInBytes="+strconv.FormatUint(h.alignment, 10))
-	for _, name := range [...]string{"UseCompressedClassPointers", "CompactStrings"} {
-		add(s.flags.off(name), "-XX:-"+name)
-	}
+	add(s.flags.off("CompactStrings"), "-XX:-CompactStrings")
 	// HotSpot applies the rest while it parses a class, and never checks that
 	// an archive was dumped with the same.
 	for _, name := range [...]string{"RestrictContended", "EnableContended", "RestrictReservedStack", "CompactFields", "UseEmptySlotsInSupers"} {
@@ -131,7 +129,7 @@ func moduleOptions(s *settings) []string {
 // archive's heap objects and module graph, no agent gets to see them load, and
 // some of the JDK's come initialised, with their assertions off.
 func linkable(s *settings, h heap) bool {
-	return h.collector != zgc && h.size >= 128*mib && !s.flags.off("UseCompressedClassPointers") &&
+	return h.collector != zgc && h.size >= 128*mib &&
 		len(s.graph) == 0 && !s.tracedGraph && len(s.modulePath) == 0 &&
 		!s.hooked() && !s.debugger && !s.systemAssertions
 }
@@ -145,6 +143,5 @@ func (j *JDK) sharesByDefault(h heap, f flags) bool {
 	if h.compactHeaders {
 		name += "_coh"
 	}
-	return h.alignment == defaultAlignment && !f.off("CompactStrings") && !f.off("UseCompressedClassPointers") &&
-		j.has(name+".jsa")
+	return h.alignment == defaultAlignment && !f.off("CompactStrings") && j.has(name+".jsa")
 }

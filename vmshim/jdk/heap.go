@@ -37,18 +37,17 @@ func (t Traits) predictHeap(f flags, limits host.Limits) (heap, error) {
 		limits.CPUs, limits.Memory, limits.OwnMemory = limits.HostCPUs, limits.HostMemory, limits.HostMemory
 	}
 	h := heap{
-		collector: t.collector(f, limits),
-		size:      heapSize(f, limits.Memory),
-		alignment: f.number("ObjectAlignmentInBytes", defaultAlignment),
-		compactHeaders: (f.on("UseCompactObjectHeaders") || t.CompactHeadersByDefault) &&
-			!f.off("UseCompactObjectHeaders") && !f.off("UseCompressedClassPointers"),
+		collector:      t.collector(f, limits),
+		size:           heapSize(f, limits.Memory),
+		alignment:      f.number("ObjectAlignmentInBytes", defaultAlignment),
+		compactHeaders: f.on("UseCompactObjectHeaders") || t.CompactHeadersByDefault && !f.off("UseCompactObjectHeaders"),
 	}
 	if h.collector == zgc || f.off("UseCompressedOops") {
 		return h, nil
 	}
 	// The collector keeps back a part of what compressed oops reach, and JDKs
 	// disagree on whether the limits of a cgroup's ancestors count.
-	reach, keptBack := h.alignment<<32, max(32*mib, f.number("G1HeapRegionSize", 0))
+	reach, keptBack := h.alignment<<32, max(t.OopsMargin, f.number("G1HeapRegionSize", 0))
 	h.compressedOops = t.oopsReach(f, limits.Memory, reach-1)
 	if h.compressedOops != t.oopsReach(f, max(limits.Memory, limits.OwnMemory), reach-keptBack) {
 		return heap{}, Reason{

@@ -14,7 +14,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 )
 
@@ -24,7 +23,7 @@ type JDK struct {
 	Home    string // absolute, without symbolic links
 	Version string // such as 17.0.15
 	Feature int    // such as 17
-	Vendor  string // empty for a jlink image
+	Vendor  string // may be empty
 	// Build differs between builds, and between jlink images of one build.
 	// It depends on content alone, so a copy of the JDK has the same.
 	Build string
@@ -47,22 +46,21 @@ func Identify(java string) (*JDK, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := os.ReadFile(home + "/release")
+	rel, err := readRelease(home)
 	if err != nil {
 		return nil, Reason{fmt.Sprintf("%q is not in the home of a JDK 11 or newer.", java), useHotSpot}
 	}
-	rel := release(text)
-	j := &JDK{Java: java, Home: home, Version: rel.get("JAVA_VERSION"), Vendor: rel.get("IMPLEMENTOR")}
+	j := &JDK{Java: java, Home: home, Version: rel.version, Vendor: rel.vendor}
 	var update int
 	j.Feature, update = parseVersion(j.Version)
 	if j.Feature < oldestFeature {
 		return nil, Reason{fmt.Sprintf("Java %q is too old to archive an application's classes.", j.Version), useHotSpot}
 	}
 	// OpenJ9 and Zing have a lib/server/libjvm.so too.
-	if j.has("lib/j9vm") || strings.Contains(rel.get("IMPLEMENTOR_VERSION"), "Zing") {
+	if j.has("lib/j9vm") || strings.Contains(rel.text, "Zing") {
 		return nil, Reason{fmt.Sprintf("The VM in %q is not HotSpot.", home), useHotSpot}
 	}
-	if j.Build, err = fingerprint(home, text); err != nil {
+	if j.Build, err = fingerprint(home, rel.text); err != nil {
 		return nil, Reason{fmt.Sprintf("%q has no HotSpot server VM and modules image to read.", home), useHotSpot}
 	}
 	j.Traits = traitsOf(j.Feature, update)
@@ -91,9 +89,9 @@ func findHome(java string) (string, error) {
 // fingerprint hashes the release file with the size and first page of the VM
 // and of the modules image. Those pages hold the ELF build id and segment
 // sizes, and the start of the image's perfect hash of all its resources.
-func fingerprint(home string, release []byte) (string, error) {
+func fingerprint(home, release string) (string, error) {
 	sum := sha256.New()
-	sum.Write(release)
+	sum.Write([]byte(release))
 	for _, name := range [...]string{"/lib/server/libjvm.so", "/lib/modules"} {
 		head, size, err := readHead(home + name)
 		if err != nil {
@@ -110,7 +108,7 @@ func readHead(name string) ([]byte, int64, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	defer func() { _ = f.Close() }()
+	defer f.Close()
 	info, err := f.Stat()
 	if err != nil {
 		return nil, 0, err
@@ -124,25 +122,4 @@ func readHead(name string) ([]byte, int64, error) {
 func (j *JDK) has(name string) bool {
 	_, err := os.Stat(j.Home + "/" + name)
 	return err == nil
-}
-
-// A release is the text of a JDK's release file: lines of KEY="value".
-type release string
-
-func (r release) get(key string) string {
-	for line := range strings.Lines(string(r)) {
-		if name, value, _ := strings.Cut(line, "="); name == key {
-			return strings.Trim(value, "\"\r\n")
-		}
-	}
-	return ""
-}
-
-// parseVersion reads FEATURE.INTERIM.UPDATE, where what is missing is 0.
-func parseVersion(version string) (feature, update int) {
-	version, _, _ = strings.Cut(version, "-")
-	parts := strings.Split(version+"..", ".")
-	feature, _ = strconv.Atoi(parts[0])
-	update, _ = strconv.Atoi(parts[2])
-	return feature, update
 }

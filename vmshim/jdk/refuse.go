@@ -15,6 +15,7 @@ const (
 	choosesClasses cause = "changes which classes are loaded in a way that an archive would hide."
 	choosesVM      cause = "selects another VM than the one that classfs identified."
 	printsOptions  cause = "would print the options that classfs adds."
+	warnsOfSharing cause = "can make java warn about its own archive, which classfs would silence."
 	sizesHeap      cause = "sizes the heap by rules that classfs does not follow."
 	notInRelease   cause = "is not a product option of this release."
 )
@@ -54,6 +55,9 @@ func (j *JDK) refuseFlags(f flags) error {
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		if isSharingFlag(name) {
 			return because("-XX:"+name, managesSharing)
+		}
+		if name == "UseCompressedClassPointers" && f.off(name) {
+			return because("-XX:-"+name, warnsOfSharing)
 		}
 		if !f.on(name) {
 			continue
