@@ -38,6 +38,7 @@ type directory struct {
 	endOffset   int64
 	stated      uint64 // how many entries the end record claims
 	padded      bool
+	zip64       bool
 }
 
 func findDirectory(r io.ReaderAt, size int64) (directory, error) {
@@ -60,7 +61,7 @@ func findDirectory(r io.ReaderAt, size int64) (directory, error) {
 				continue
 			}
 			if offset, end64 := d.findEnd64(r); end64 != nil {
-				d.stated = le.Uint64(end64[32:])
+				d.zip64, d.stated = true, le.Uint64(end64[32:])
 				inFile = d.place(offset, le.Uint64(end64[40:]), le.Uint64(end64[48:]))
 			}
 			if !inFile {

@@ -36,6 +36,8 @@ type File struct {
 	// Irregular says that the jar has bytes after its end, a wrong count of entries, or 64-bit sizes
 	// or offsets. The JDK's class loaders take these; its launcher and Spring Boot's loaders may not.
 	Irregular bool
+	// Zip64 says that the jar has a zip64 end record, as it must with more than 65,535 entries.
+	Zip64 bool
 
 	r      io.ReaderAt
 	size   int64
@@ -60,7 +62,7 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 		return nil, fmt.Errorf("%w: %w", ErrNotZip, err)
 	}
 
-	f := &File{Entries: make([]*Entry, len(zr.File)), r: r, size: size, start: dir.base}
+	f := &File{Entries: make([]*Entry, len(zr.File)), Zip64: dir.zip64, r: r, size: size, start: dir.base}
 	f.Irregular = dir.padded || dir.stated != uint64(count) || size > math.MaxUint32
 	f.byName = sync.OnceValue(f.index)
 	entries := make([]Entry, len(zr.File))

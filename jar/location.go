@@ -38,7 +38,7 @@ func resolve(jarPath, ref string) (location, error) {
 	folder := strings.HasSuffix(ref, "/")
 	switch {
 	case err != nil, name == "", !folder && host != "" && !strings.EqualFold(host, "localhost"):
-		return location{}, nil //nolint:nilerr // java skips a URL that it cannot decode
+		return location{}, nil //nolint:nilerr // java loads nothing from a URL that it cannot decode
 	case !strings.HasPrefix(ref, "/"):
 		// Only a relative URL loses its dot segments by spelling, whatever links lie on the way.
 		last := path.Base(ref)

@@ -61,7 +61,7 @@ func isDottedName(s string) bool {
 }
 
 // ManifestEntry returns the entry that the JDK takes for the manifest, or nil:
-// the last one named [ManifestName] in any case.
+// the last one named [ManifestName] in any case. (JDK 11 prefers the exact spelling.)
 func (f *File) ManifestEntry() *Entry {
 	for _, e := range slices.Backward(f.Entries) {
 		// Equal lengths keep the folding to ASCII.
@@ -92,36 +92,22 @@ func (f *File) manifestText() ([]byte, error) {
 
 func parseManifest(text []byte) (Manifest, error) {
 	m := Manifest{attributes: map[string]string{}}
-	err := walkManifest(text, func(section, name, value []byte) {
-		if section == nil {
-			m.attributes[strings.ToLower(string(name))] = string(value)
-		}
-	})
-	if err != nil {
-		return Manifest{}, err
-	}
-	return m, nil
-}
-
-// walkManifest calls found for every attribute, with the name of its section, or nil in the main one.
-func walkManifest(text []byte, found func(section, name, value []byte)) error {
 	s := manifestScanner{rest: text}
-	s.section(func(name, value []byte) { found(nil, name, value) })
+	s.section(func(name, value []byte) { m.attributes[strings.ToLower(string(name))] = string(value) })
 	for s.scan() {
 		if len(s.line) == 0 {
 			continue
 		}
-		name, section, ok := bytes.Cut(s.line, []byte(": "))
-		if !ok || !bytes.EqualFold(name, []byte("Name")) {
+		if name, _, ok := bytes.Cut(s.line, []byte(": ")); !ok || !bytes.EqualFold(name, []byte("Name")) {
 			s.err = errors.New("a section must begin with Name")
 		}
-		section, _ = s.unfold(section)
-		s.section(func(name, value []byte) { found(section, name, value) })
+		s.unfold(nil)
+		s.section(func(_, _ []byte) {})
 	}
 	if s.err != nil {
-		return fmt.Errorf("%s line %d: %w", ManifestName, s.number, s.err)
+		return Manifest{}, fmt.Errorf("%s line %d: %w", ManifestName, s.number, s.err)
 	}
-	return nil
+	return m, nil
 }
 
 type manifestScanner struct {

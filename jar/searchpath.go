@@ -126,7 +126,7 @@ func readClassPath(path string, size int64) ([]location, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = r.Close() }()
+	defer r.Close()
 	f, err := Open(r, size)
 	if err != nil {
 		return nil, err

@@ -2,7 +2,6 @@ package boot
 
 import (
 	"fmt"
-	"math"
 	"path"
 	"slices"
 	"strings"
@@ -10,13 +9,13 @@ import (
 	"classfs/jar"
 )
 
-// unsignedLoader is in the loaders that define nested classes without signers and verify nothing.
-const unsignedLoader = loaderDir + "net/protocol/jar/JarUrlClassLoader$NestedOnlyOptimizedLoader.class"
+// classicReader is the zip reader of the loaders before Spring Boot 3.2.
+const classicReader = loaderDir + "jar/JarFileEntries.class"
 
 // openLibrary opens a nested jar, or says why the JDK would not treat it as the launcher does.
 func (l *Layout) openLibrary(e *jar.Entry) (f *jar.File, hazard string) {
 	if e.Deflated {
-		return nil, "is compressed, which its launcher refuses"
+		return nil, "is compressed, which its launcher cannot read"
 	}
 	f, err := openStored(e)
 	if err != nil {
@@ -40,15 +39,9 @@ func (l *Layout) openLibrary(e *jar.Entry) (f *jar.File, hazard string) {
 			return nil, fmt.Sprintf("has %q in its Class-Path", ref)
 		}
 	}
-	if !f.Signed() {
-		return f, ""
-	}
-	if l.file.Lookup(unsignedLoader) != nil {
+	// The launcher defines its classes without signers, and verifies nothing.
+	if f.Signed() {
 		return nil, "is signed, which its launcher ignores and java does not"
-	}
-	// Other launchers refuse the whole jar for one altered entry; java refuses only that entry.
-	if err := f.CheckDigests(); err != nil {
-		return nil, "fails its signature: " + err.Error()
 	}
 	return f, ""
 }
@@ -58,8 +51,8 @@ func (l *Layout) zipHazard(f *jar.File) string {
 	if f.Irregular {
 		return "is an irregular zip file"
 	}
-	if len(f.Entries) >= math.MaxUint16 && l.major() == "2" {
-		return "has more entries than some Spring Boot 2 launchers read"
+	if f.Zip64 && l.file.Lookup(classicReader) != nil {
+		return "is a zip64 file, which launchers before Spring Boot 3.2 may refuse"
 	}
 	if m := f.ManifestEntry(); m != nil && m.Name != jar.ManifestName {
 		return fmt.Sprintf("spells its manifest %q", m.Name)
