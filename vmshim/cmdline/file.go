@@ -35,7 +35,7 @@ func readFile(name string) ([]byte, error) {
 	if err != nil {
 		return nil, unreadable(err)
 	}
-	defer func() { _ = f.Close() }()
+	defer f.Close()
 	data, err := io.ReadAll(io.LimitReader(f, info.Size()+1))
 	switch {
 	case err != nil:

@@ -72,6 +72,9 @@ func (l *launcher) read(w word) error {
 	case w.text == "-jar":
 		return l.setMode(w, Jar)
 	case w.text == "--disable-@files":
+		if l.feature < 21 {
+			return errors.New("this JDK rejects --disable-@files")
+		}
 		l.in.literal = true
 	case !launcherOnly(w.text):
 		l.add(w, unalias(w.text))
@@ -92,6 +95,7 @@ func (l *launcher) readValue(w word, name, value string) error {
 	case value == "":
 		return fmt.Errorf("%s has no value", name)
 	case name == "--source":
+		l.add(w, "-Djdk.internal.javac.source="+value)
 		return l.setMode(w, Source)
 	case name == "--module":
 		// JDK 11 misses the end of the options here, and goes on expanding.
@@ -142,6 +146,9 @@ func (l *launcher) setMain(from word, main string) error {
 		if isSourceFile(main) {
 			l.Mode = Source
 		}
+	}
+	if l.Mode == Source {
+		l.add(from, "--add-modules=ALL-DEFAULT")
 	}
 	l.Main = main
 	return nil

@@ -28,7 +28,7 @@ func longForm(name string, feature int) (string, bool) {
 // on the usual VM.
 func launcherOnly(option string) bool {
 	switch option {
-	case "-server", "-client", "-showversion", "--show-version", "-XshowSettings":
+	case "-server", "-showversion", "--show-version", "-XshowSettings":
 		return true
 	}
 	return hasAnyPrefix(option, "-XshowSettings:", "-splash:")
@@ -41,7 +41,7 @@ func unalias(option string) string {
 		return "-verbose:gc"
 	case "-noclassgc":
 		return "-Xnoclassgc"
-	case "-verify", "-Xfuture":
+	case "-verify":
 		return "-Xverify:all"
 	case "-verifyremote":
 		return "-Xverify:remote"
@@ -80,7 +80,7 @@ func checkOption(option string) error {
 	switch {
 	case strings.HasPrefix(option, "--describe-module="):
 		return checkOption("--describe-module")
-	case strings.HasPrefix(option, "-XXaltjvm="):
+	case hasAnyPrefix(option, "-XXaltjvm=", "-Xfuture"):
 		return notUnderstood(option)
 	case hasAnyPrefix(option, "-D", "-X", "-verbose:", "-javaagent:", "-agentlib:", "-agentpath:",
 		"--module-path=", "--upgrade-module-path=", "--add-modules=", "--limit-modules=", "--patch-module=",

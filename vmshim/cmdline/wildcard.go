@@ -28,7 +28,7 @@ func jarsIn(dir string) []string {
 	if err != nil {
 		return nil
 	}
-	defer func() { _ = f.Close() }()
+	defer f.Close()
 	names, _ := f.Readdirnames(0)
 	var jars []string
 	for _, name := range names {

@@ -63,8 +63,12 @@ func run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout, grace time.Du
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+	var waitErr error // set once exited is closed
+	exited := make(chan struct{})
+	go func() {
+		waitErr = cmd.Wait()
+		close(exited)
+	}()
 
 	if c.port != 0 || c.url != nil {
 		ctx, cancel := context.WithCancel(ctx)
@@ -79,12 +83,12 @@ func run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout, grace time.Du
 	case <-ctx.Done():
 		stop(cmd, exited, grace)
 		return context.Cause(ctx)
-	case err := <-exited:
+	case <-exited:
 		select {
 		case <-ready: // by its last lines
 			return nil
 		default:
-			return exitError(c, err)
+			return exitError(c, waitErr)
 		}
 	}
 }
@@ -101,7 +105,7 @@ func poll(ctx context.Context, c Condition, markReady func()) {
 }
 
 // stop returns once the process has ended. Signals fail only if it already has.
-func stop(cmd *exec.Cmd, exited <-chan error, grace time.Duration) {
+func stop(cmd *exec.Cmd, exited <-chan struct{}, grace time.Duration) {
 	_ = cmd.Process.Signal(syscall.SIGTERM)
 	kill := time.AfterFunc(grace, func() { _ = cmd.Process.Kill() })
 	defer kill.Stop()

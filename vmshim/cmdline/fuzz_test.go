@@ -1,0 +1,70 @@
+package cmdline
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+// FuzzParse checks that both rewrites keep the meaning of every command that Parse accepts.
+func FuzzParse(f *testing.F) {
+	f.Add("@f -jar app.jar @x", "-cp * -Xlog:cds::none", "-Da='b c'")
+	f.Add("-XX:VMOptionsFile=f -p x -m app y", "-Da", "-XX:Flags=f")
+	f.Add("-ea @f y", "-Xmx1g -jar app.jar", "-Xlog:gc,cds*:#0:pid")
+	f.Chdir(f.TempDir())
+	f.Fuzz(func(t *testing.T, args, file, variable string) {
+		if strings.Contains(args+file+variable, "/") {
+			t.Skip("could name a file outside the test's folder")
+		}
+		files{"f": file}.write(t)
+		e := env{"JDK_JAVA_OPTIONS": variable}
+		c, err := Parse(list(args), e.lookup, 25)
+		if err != nil {
+			if strings.Contains(err.Error(), "\n") {
+				t.Fatalf("error of several lines: %q", err)
+			}
+			return
+		}
+		ours := append(c.Quiet("cds*"), "-Dours")
+		options := slices.Insert(slices.Clone(c.Options), len(c.Options)-c.Late, ours...)
+		check := func(args []string, main string, classPath []string) {
+			got, err := Parse(args, e.lookup, 25)
+			must(t, err)
+			if got.Main != main || !slices.Equal(got.ClassPath, classPath) ||
+				!slices.Equal(got.Options, options) || !slices.Equal(got.AppArgs, c.AppArgs) {
+				t.Fatalf("%q means %+v, unlike %+v", args, got, c)
+			}
+		}
+		check(c.With(ours), c.Main, c.ClassPath)
+		if args, err := c.Instead(ours, list("a b"), "Main"); err == nil {
+			check(args, "Main", list("a b"))
+		}
+	})
+}
+
+func FuzzSplitOptions(f *testing.F) {
+	f.Add(` -Da="b 'c'"d '' `)
+	f.Fuzz(func(t *testing.T, text string) {
+		options, _ := splitOptions(text)
+		var quoted strings.Builder
+		for _, option := range options {
+			quoted.WriteString(`'` + strings.ReplaceAll(option, `'`, `'"'"'`) + `' `)
+		}
+		if again, ok := splitOptions(quoted.String()); !ok || !slices.Equal(again, options) {
+			t.Errorf("%q reads back as %q", options, again)
+		}
+	})
+}
+
+func FuzzSplitFlags(f *testing.F) {
+	f.Add([]byte("# note\n+A B='c d\n-E"))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		options, _ := splitFlags(file)
+		for _, option := range options {
+			flag := strings.TrimPrefix(option, "-XX:")
+			if flag == "" || flag[0] == '#' || len(flag) >= maxFlagLength || strings.Contains(flag, "\n") {
+				t.Errorf("impossible flag %q", flag)
+			}
+		}
+	})
+}
