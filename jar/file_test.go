@@ -183,6 +183,9 @@ func TestInflate(t *testing.T) {
 	if err := Inflate(dst[:len(text)], raw); err != nil || string(dst[:len(text)]) != text {
 		t.Errorf("exact size: %v", err)
 	}
+	if n := testing.AllocsPerRun(100, func() { _ = Inflate(dst[:len(text)], raw) }); n != 0 {
+		t.Errorf("%v allocations a call", n)
+	}
 	if err := Inflate(dst, raw); !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("larger dst: %v", err)
 	}

@@ -108,7 +108,7 @@ func inspect(at location) (Kind, []location, error) {
 	case err == nil && at.folder && info.IsDir():
 		return Folder, nil, nil
 	case err != nil, at.folder, !info.Mode().IsRegular():
-		return Unreadable, nil, nil
+		return Unreadable, nil, nil //nolint:nilerr // java skips what it cannot read
 	}
 	next, err := readClassPath(at.path, info.Size())
 	switch {
