@@ -15,7 +15,8 @@ inputs = $1/pom.xml $(shell test ! -d $1/src || find $1/src)
 define maven
 	@echo "building $(<D) with Maven"
 	@mkdir -p build/apps && rm -rf $(<D)/target
-	@JAVA_HOME="$(CURDIR)/build/jdk/default" mvn --batch-mode --quiet --file $< -Dmaven.test.skip package
+	@MAVEN_OPTS="-Djansi.mode=strip -Djansi.noreset=true $$MAVEN_OPTS" JAVA_HOME="$(CURDIR)/build/jdk/default" \
+		mvn --batch-mode --quiet --file $< -Dmaven.test.skip package
 endef
 
 build/apps/sample.jar: $(call inputs,integration/sample) | tools

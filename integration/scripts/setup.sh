@@ -30,8 +30,12 @@ apt_update() {
 	"${as_root[@]}" apt-get update -qq && apt_updated=true
 }
 
+apt_knows() { apt-get install --simulate "$1" >/dev/null 2>&1; }
+
+# Only lists that lack Java altogether, as on a fresh image, are updated for
+# this: asking for a JDK that apt does not have must not need sudo every time.
 apt_has() {
-	apt_update && apt-get install --simulate "$1" >/dev/null 2>&1
+	{ apt_knows default-jdk || apt_update; } && apt_knows "$1"
 }
 
 apt_install() {
