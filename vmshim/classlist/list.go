@@ -51,6 +51,10 @@ type class struct {
 // Len returns the number of classes.
 func (l *List) Len() int { return len(l.classes) }
 
+// HasConstants reports whether the list has @cp lines, which JDK 25 writes only
+// as it exits. Without them, a dump with -XX:+AOTClassLinking holds no lambdas.
+func (l *List) HasConstants() bool { return len(l.constants) > 0 }
+
 // Missing returns how many of l's classes from lacks.
 func (l *List) Missing(from *List) int {
 	n := 0

@@ -100,6 +100,13 @@ Q id: 4 super: 2 interfaces: 3 source: /old.jar
 `)
 }
 
+func TestHasConstantsOnlyAfterAnExit(t *testing.T) {
+	running, _, _ := strings.Cut(recorded, constantsTag)
+	if parse(running).HasConstants() || !parse(recorded).HasConstants() {
+		t.Error("HasConstants does not follow the @cp lines")
+	}
+}
+
 func TestDropTakesDependants(t *testing.T) {
 	l := parse(recorded)
 	l.Drop("java/lang/Runnable", "app/Main")

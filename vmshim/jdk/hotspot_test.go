@@ -105,6 +105,17 @@ func TestOneDumpFitsEveryCollector(t *testing.T) {
 	})
 }
 
+func TestModuleWarningsSurviveAnArchive(t *testing.T) {
+	t.Parallel()
+	j := identify(t, testenv.JDK(t, 25)+"/bin/java")
+	option, archive := "--add-opens=java.base/no.such=ALL-UNNAMED", "-XX:SharedArchiveFile="+t.TempDir()+"/a.jsa"
+	run(t, j, append(fit(t, j, option, host.Read()).Dump, "-Xshare:dump", archive)...)
+	out, err := exec.Command(j.Java, "-Xshare:on", archive, option, "-XX:+UseG1GC", "-version").CombinedOutput()
+	if err != nil || !strings.HasPrefix(string(out), "WARNING: package no.such not in java.base") {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
 func TestRecordRefusesPathsThatHotSpotExpands(t *testing.T) {
 	if option, err := traitsOf(newestFeature, 0).Record("/my%path/list"); err == nil {
 		t.Errorf("option = %s", option)
