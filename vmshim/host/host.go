@@ -29,8 +29,8 @@ type Limits struct {
 // Read returns the limits of this process. What cannot be read is no limit.
 func Read() Limits {
 	var info unix.Sysinfo_t
-	_ = unix.Sysinfo(&info) // fails only on a bad pointer
-	return readLimits(os.DirFS("/"), runtime.NumCPU(), uint64(info.Unit)*uint64(info.Totalram))
+	_ = unix.Sysinfo(&info)                                                                     // fails only on a bad pointer
+	return readLimits(os.DirFS("/"), runtime.NumCPU(), uint64(info.Unit)*uint64(info.Totalram)) //nolint:unconvert // 32 bits wide on some platforms
 }
 
 func readLimits(root fs.FS, cpus int, memory uint64) Limits {

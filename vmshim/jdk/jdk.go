@@ -33,7 +33,7 @@ type JDK struct {
 
 // A Reason says why a command gets no archive. Both fields are sentences, and
 // neither holds the value of an option, which may be secret.
-type Reason struct{ Why, Fix string }
+type Reason struct{ Why, Fix string } //nolint:errname // it explains a choice; nothing failed
 
 // Error returns Why.
 func (r Reason) Error() string { return r.Why }
