@@ -17,7 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"classfs/integration/testenv"
-	"classfs/vmshim/argfile"
+	"classfs/jar/argfile"
 )
 
 // jvm is a real java, run in a folder that holds testdata/Show.java as a class and as show.jar.

@@ -3,7 +3,7 @@ package cmdline
 import (
 	"strings"
 
-	"classfs/vmshim/argfile"
+	"classfs/jar/argfile"
 )
 
 // A word is one argument as the launcher sees it, after expanding @argfiles.

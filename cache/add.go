@@ -1,0 +1,139 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// An AddRequest asks for jars, fat jars, wars and folders to be stored as one classpath.
+type AddRequest struct {
+	// Name is the classpath's. One that exists gets a new version. If Name is
+	// empty, Add takes the classpath that has these Paths, or else a name that
+	// is free, made from the first of them.
+	Name  string
+	Paths []string
+	// Keep has the classpath served even after its files are gone.
+	Keep bool
+	// Progress, if set, hears how many of the sources' bytes are stored.
+	Progress func(done, total int64)
+}
+
+// Added is the outcome of [Cache.Add].
+type Added struct {
+	Version    *Version
+	NewClasses int   // ROM classes that the cache did not have
+	NewBytes   int64 // by which the file grew
+}
+
+// Add stores a classpath. When it returns, that is on the disk; if it fails,
+// the cache is as it was. It waits for other writers until ctx ends.
+func (c *Cache) Add(ctx context.Context, req AddRequest) (Added, error) {
+	if len(req.Paths) == 0 {
+		return Added{}, errors.New("a classpath needs at least one file")
+	}
+	if req.Name != "" {
+		if err := CheckName(req.Name); err != nil {
+			return Added{}, err
+		}
+	}
+	req.Paths = slices.Clone(req.Paths)
+	for i, path := range req.Paths {
+		req.Paths[i] = Absolute(path)
+	}
+	for attempt := 1; ; attempt++ {
+		var added Added
+		var done *tx
+		err := c.update(ctx, func(t *tx) (err error) {
+			done = t
+			added, err = t.add(req)
+			return err
+		})
+		if err == nil {
+			added.NewBytes = done.w.End() - done.Size()
+			return added, nil
+		}
+		if !errors.Is(err, errChanging) || attempt == 3 {
+			return Added{}, err
+		}
+	}
+}
+
+func (t *tx) add(req AddRequest) (Added, error) {
+	p, err := t.classpathFor(req)
+	if err != nil {
+		return Added{}, err
+	}
+	keep := req.Keep || req.Name == "" && p.Keep
+	if slices.Equal(p.Paths, req.Paths) && p.Keep == keep {
+		// Many may have queued to reload one classpath; the first did it for all.
+		if v, err := t.Versions().ByID(p.Version); err == nil && !AnyMoved(v.Sources) {
+			return Added{Version: v}, nil
+		}
+	}
+
+	l := loader{ingest: ingest{tx: t}}
+	v, err := l.load(req.Paths, req.Progress)
+	if err != nil {
+		return Added{}, err
+	}
+	v.Classpath, v.Digest = p.Name, v.digest()
+	name := p.Name + "-" + v.Digest.Short()
+	if same, err := t.Versions().Named(name); err == nil {
+		v.Object = same.Object
+	} else {
+		v.Object = t.newObject(name)
+	}
+	t.Versions().put(t, v.Object, v)
+
+	p.Paths, p.Keep, p.Version = req.Paths, keep, v.ID
+	t.Classpaths().put(t, p.Object, p)
+	t.pending[sourcesKey(p.Paths)] = p.ID.value()
+	return Added{Version: v, NewClasses: l.newClasses}, nil
+}
+
+func sourcesKey(paths []string) string { return pathBySources + DigestOfStrings(paths...).key() }
+
+// classpathFor returns the classpath that req means, which may be a new one.
+func (t *tx) classpathFor(req AddRequest) (*Classpath, error) {
+	if req.Name == "" {
+		if p, err := t.Classpaths().under(sourcesKey(req.Paths)); err == nil && slices.Equal(p.Paths, req.Paths) {
+			return p, nil
+		}
+	}
+	for n := 1; ; n++ {
+		name := req.Name
+		if name == "" {
+			name = numbered(Stem(req.Paths[0]), n)
+		}
+		p, err := t.Classpaths().Named(name)
+		switch {
+		case errors.Is(err, ErrNotFound):
+			return &Classpath{Object: t.newObject(name)}, nil
+		case err != nil:
+			return nil, fmt.Errorf("classpath %s: %w", name, err)
+		case req.Name != "":
+			return p, nil
+		}
+	}
+}
+
+// numbered returns stem, then stem-2, stem-3 and so on.
+func numbered(stem string, n int) string {
+	if n == 1 {
+		return stem
+	}
+	return safeName(stem + "-" + strconv.Itoa(n))
+}
+
+// digest covers all that a JVM can see of a version, and nothing of its sources.
+func (v *Version) digest() Digest {
+	parts := []string{v.MainClass, strings.Join(v.Options, "\n"), strconv.Itoa(len(v.Members))}
+	for _, m := range slices.Concat(v.Members, v.Origins) {
+		parts = append(parts, m.File, m.Digest.String())
+	}
+	return DigestOfStrings(parts...)
+}

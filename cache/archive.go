@@ -1,0 +1,109 @@
+package cache
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"os"
+
+	"classfs/cache/codec"
+)
+
+// An Archive is an image of parsed classes that a JVM maps, with the means to
+// use it and to make it again. Its Name is its key.
+type Archive struct {
+	Object
+	// Slot stands for the command lines that the archive fits; the latest
+	// archive of a slot supersedes the others.
+	Slot string
+	// App stands for the application across its versions, so that the last
+	// class list outlives a redeploy.
+	App string
+	// Version is the classpath that the archive was built for; 0 if the cache does not hold it.
+	Version ID
+	// Inputs are the files that were read in place.
+	Inputs []Input
+
+	File    string // the image's file name
+	Image   Content
+	List    Content
+	Classes int      // in the list
+	About   string   // what it was built for, for people
+	Flag    string   // the JVM option that the image's path completes
+	Args    []string // the rest of a command line that uses it
+}
+
+// An Input is a file whose content an archive depends on. One that must stay
+// absent has the zero Digest.
+type Input struct {
+	Source
+	Digest Digest
+}
+
+func (a *Archive) code(c *codec.Coder) {
+	a.Object.code(c)
+	c.String(&a.Slot)
+	c.String(&a.App)
+	codec.Int(c, &a.Version)
+	codec.List(c, &a.Inputs, func(in *Input, c *codec.Coder) {
+		in.code(c)
+		c.Fixed(in.Digest[:])
+	})
+	c.String(&a.File)
+	c.Require(isElement(a.File))
+	a.Image.code(c)
+	a.List.code(c)
+	codec.Int(c, &a.Classes)
+	c.String(&a.About)
+	c.String(&a.Flag)
+	c.Strings(&a.Args)
+}
+
+// Path returns where the image lies below a mount or a folder of plain copies.
+func (a *Archive) Path() string { return "aot/" + a.Name + "/" + a.File }
+
+// ArchiveInSlot returns the latest archive of a slot.
+func (s *Snapshot) ArchiveInSlot(slot string) (*Archive, error) {
+	return s.Archives().under(archiveBySlot + slot)
+}
+
+// ArchiveOfApp returns the latest archive of an application.
+func (s *Snapshot) ArchiveOfApp(app string) (*Archive, error) {
+	return s.Archives().under(archiveByApp + app)
+}
+
+// Publish stores a with its image and class list, and fills in its Object, Image and List.
+func (c *Cache) Publish(ctx context.Context, a *Archive, image string, list []byte) error {
+	return c.update(ctx, func(t *tx) (err error) {
+		if a.Image, err = t.putFile(image); err != nil {
+			return err
+		}
+		if a.List, err = t.putBytes(list); err != nil {
+			return err
+		}
+		// The image is part of the key, because what a key names never changes.
+		key := DigestOfStrings(a.Slot, a.Image.Digest.String(), a.List.Digest.String(), a.About).Short()
+		if same, err := t.Archives().Named(key); err == nil {
+			a.Object = same.Object
+		} else {
+			a.Object = t.newObject(key)
+		}
+		t.Archives().put(t, a.Object, a)
+		t.pending[archiveBySlot+a.Slot] = a.ID.value()
+		t.pending[archiveByApp+a.App] = a.ID.value()
+		return nil
+	})
+}
+
+func (t *tx) putFile(path string) (Content, error) {
+	f, info, err := openRegular(path, os.O_RDONLY)
+	if err != nil {
+		return Content{}, InFile(path, err)
+	}
+	defer f.Close()
+	return t.putContent(io.NewSectionReader(f, 0, info.Size()))
+}
+
+func (t *tx) putBytes(b []byte) (Content, error) {
+	return t.putContent(io.NewSectionReader(bytes.NewReader(b), 0, int64(len(b))))
+}

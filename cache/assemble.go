@@ -1,0 +1,97 @@
+package cache
+
+import (
+	"errors"
+	"io"
+)
+
+// An assembly builds a blob from new bytes and from blobs already stored.
+type assembly struct {
+	t       *tx
+	size    int64
+	extents []extent
+	chunk   []byte // new bytes not yet stored
+	chunkID ID
+}
+
+// Write adds new bytes.
+func (a *assembly) Write(p []byte) (int, error) {
+	for rest := p; len(rest) > 0; {
+		if len(a.chunk) == 0 {
+			a.chunkID = a.t.newID()
+		}
+		n := min(len(rest), chunkSize-len(a.chunk))
+		a.refer(a.chunkID, int64(len(a.chunk)), int64(n))
+		a.chunk, rest = append(a.chunk, rest[:n]...), rest[n:]
+		if len(a.chunk) == chunkSize {
+			a.storeChunk()
+		}
+	}
+	return len(p), a.t.w.Err()
+}
+
+// refer adds a range of what a blob stores.
+func (a *assembly) refer(id ID, offset, length int64) {
+	a.size += length
+	if n := len(a.extents); n > 0 {
+		if last := &a.extents[n-1]; last.blob == id && last.offset+last.length == offset {
+			last.length += length
+			return
+		}
+	}
+	if length > 0 {
+		a.extents = append(a.extents, extent{blob: id, offset: offset, length: length})
+	}
+}
+
+func (a *assembly) storeChunk() {
+	blobLayout.store(a.t, a.chunkID, &blob{size: int64(len(a.chunk)), data: a.chunk})
+	a.chunk = a.chunk[:0]
+}
+
+// finish stores the blob, whose content has this digest.
+func (a *assembly) finish(digest Digest) Content {
+	if len(a.chunk) > 0 {
+		a.storeChunk()
+	}
+	id := a.t.newID()
+	blobLayout.store(a.t, id, &blob{size: a.size, extents: a.extents, digest: digest})
+	a.t.pending[byDigest+digest.key()] = id.value()
+	return Content{id, a.size, digest}
+}
+
+// putContent stores what r holds, unless the cache has it.
+func (t *tx) putContent(r *io.SectionReader) (Content, error) {
+	digest, err := DigestOf(whole(r))
+	if err != nil {
+		return Content{}, err
+	}
+	if id, err := t.find(byDigest + digest.key()); !errors.Is(err, ErrNotFound) {
+		return Content{id, r.Size(), digest}, err
+	}
+	a := assembly{t: t}
+	if _, err := io.CopyN(&a, whole(r), r.Size()); err != nil {
+		return Content{}, err
+	}
+	return a.finish(digest), nil
+}
+
+// whole returns a reader of all of r that leaves r's own position alone.
+func whole(r *io.SectionReader) *io.SectionReader { return io.NewSectionReader(r, 0, r.Size()) }
+
+// spooled lets use read at any offset what fill can only write in order.
+func (t *tx) spooled(fill func(io.Writer) error, use func(*io.SectionReader) error) error {
+	f, err := t.scratch()
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if err := fill(f); err != nil {
+		return err
+	}
+	size, err := f.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return err
+	}
+	return use(io.NewSectionReader(f, 0, size))
+}

@@ -1,0 +1,193 @@
+package cache
+
+import (
+	"fmt"
+	"io"
+	"sort"
+	"sync"
+
+	"classfs/cache/codec"
+	"classfs/jar"
+)
+
+const (
+	// chunkSize is the unit in which large content is stored and checked. It is
+	// also the most that the kernel reads ahead.
+	chunkSize = 128 << 10
+	// maxInline is the largest jar entry that is kept as its jar compressed it,
+	// to be inflated whole when it is read.
+	maxInline = 4 << 20
+)
+
+// A blob is content: either bytes of its own, or a run of extents of others.
+// That is how a jar is stored without a second copy of its classes.
+type blob struct {
+	size     int64 // of the content
+	deflated bool
+	data     []byte
+	extents  []extent
+	digest   Digest     // zero in a chunk, which has no identity
+	class    *jar.Class // set in a ROM class
+
+	inflate  sync.Once
+	inflated []byte
+	err      error
+}
+
+// An extent is a range of what another blob stores, deflated or not.
+type extent struct {
+	blob           ID
+	offset, length int64
+	end            int64 // derived: in the content that the extent is part of
+}
+
+var blobLayout = layout[blob]{kindBlob, (*blob).code}
+
+func (b *blob) code(c *codec.Coder) {
+	codec.Int(c, &b.size)
+	c.Bool(&b.deflated)
+	c.Bytes(&b.data)
+	stored := int64(len(b.data))
+	codec.List(c, &b.extents, func(e *extent, c *codec.Coder) {
+		codec.Int(c, &e.blob)
+		codec.Int(c, &e.offset)
+		codec.Int(c, &e.length)
+		stored += e.length
+		e.end = stored
+		c.Require(e.offset >= 0 && e.length > 0 && stored > 0 && len(b.data) == 0 && !b.deflated)
+	})
+	c.Require(b.size >= 0 && (b.deflated && b.size <= maxInline || !b.deflated && stored == b.size))
+	c.Fixed(b.digest[:])
+
+	isClass := b.class != nil
+	if c.Bool(&isClass); !isClass {
+		return
+	}
+	if c.Decoding() {
+		b.class = new(jar.Class)
+	}
+	c.String(&b.class.Name)
+	codec.Int(c, &b.class.Major)
+	codec.Int(c, &b.class.Minor)
+	c.String(&b.class.Super)
+	c.Strings(&b.class.Interfaces)
+}
+
+// blob keeps in memory only what takes several reads to get through.
+func (s *Snapshot) blob(id ID) (*blob, error) {
+	const justOverAChunk = chunkSize + 1024
+	return blobLayout.load(s, id, s.bigBlobs, justOverAChunk)
+}
+
+// Content describes stored bytes.
+type Content struct {
+	Blob   ID
+	Size   int64
+	Digest Digest
+}
+
+func (f *Content) code(c *codec.Coder) {
+	codec.Int(c, &f.Blob)
+	codec.Int(c, &f.Size)
+	c.Fixed(f.Digest[:])
+}
+
+// Describe returns what is known of a blob without reading its content. The
+// class is nil unless it is a ROM class.
+func (s *Snapshot) Describe(id ID) (Content, *jar.Class, error) {
+	b, err := s.blob(id)
+	if err != nil {
+		return Content{}, nil, err
+	}
+	return Content{id, b.size, b.digest}, b.class, nil
+}
+
+// Open returns the content of a blob.
+func (s *Snapshot) Open(id ID) (*io.SectionReader, error) {
+	b, err := s.blob(id)
+	if err != nil {
+		return nil, err
+	}
+	return s.contentOf(b), nil
+}
+
+func (s *Snapshot) contentOf(b *blob) *io.SectionReader {
+	return io.NewSectionReader(blobReader{s, b}, 0, b.size)
+}
+
+// ReadAll returns the whole content of a blob.
+func (s *Snapshot) ReadAll(id ID) ([]byte, error) {
+	r, err := s.Open(id)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(r)
+}
+
+// blobReader relies on its SectionReader to keep reads within the content.
+type blobReader struct {
+	s *Snapshot
+	b *blob
+}
+
+func (r blobReader) ReadAt(p []byte, offset int64) (int, error) {
+	b := r.b
+	if !b.deflated {
+		if err := r.s.readStored(b, p, offset, 0); err != nil {
+			return 0, err
+		}
+		return len(p), nil
+	}
+	b.inflate.Do(func() {
+		b.inflated = make([]byte, b.size)
+		b.err = jar.Inflate(b.inflated, b.data)
+	})
+	if b.err != nil {
+		return 0, fmt.Errorf("%w: %w", ErrDamaged, b.err)
+	}
+	return copy(p, b.inflated[offset:]), nil
+}
+
+// readStored fills p from the bytes that b stores.
+func (s *Snapshot) readStored(b *blob, p []byte, offset int64, depth int) error {
+	if len(b.extents) == 0 {
+		if offset > int64(len(b.data)) || copy(p, b.data[offset:]) < len(p) {
+			return errBadExtent
+		}
+		return nil
+	}
+	first := sort.Search(len(b.extents), func(i int) bool { return b.extents[i].end > offset })
+	// Headers and entries alternate in a jar, and the headers share a chunk.
+	var chunk *blob
+	var chunkID ID
+	for _, e := range b.extents[first:] {
+		if len(p) == 0 {
+			break
+		}
+		part := chunk
+		if part == nil || e.blob != chunkID {
+			var err error
+			if part, err = s.blob(e.blob); err != nil {
+				return err
+			}
+			if part.digest == (Digest{}) {
+				chunk, chunkID = part, e.blob
+			}
+		}
+		n := min(int64(len(p)), e.end-offset)
+		from := e.offset + e.length - (e.end - offset)
+		if depth > 2*maxDepth || from < 0 {
+			return errBadExtent
+		}
+		if err := s.readStored(part, p[:n], from, depth+1); err != nil {
+			return err
+		}
+		p, offset = p[n:], offset+n
+	}
+	if len(p) > 0 {
+		return errBadExtent
+	}
+	return nil
+}
+
+var errBadExtent = fmt.Errorf("%w: an extent lies outside its blob", ErrDamaged)

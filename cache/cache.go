@@ -1,0 +1,197 @@
+// Package cache keeps jars, classes, archives and VMs in one append-only file
+// that many processes read and append to at once.
+//
+// Readers take a [Snapshot], which never changes and needs no lock. Writers
+// take turns under a file lock, and each of their changes is all there or not
+// at all. Every record is checked when it is read. docs/format.md specifies the
+// file.
+package cache
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+
+	"classfs/cache/internal/store"
+)
+
+// Errors to test for with [errors.Is].
+var (
+	// ErrForeign reports a file that is not a cache. It is never written to.
+	ErrForeign = store.ErrForeign
+	// ErrNewer reports a cache in a later format. It is never written to.
+	ErrNewer = store.ErrNewer
+	// ErrDamaged reports a record that is not what was written.
+	ErrDamaged = store.ErrDamaged
+	// ErrNotFound reports a name or id that the cache does not hold.
+	ErrNotFound = errors.New("not in the cache")
+)
+
+// A Cache is an open cache file. It is safe for concurrent use.
+type Cache struct {
+	path string
+
+	mu     sync.Mutex
+	file   *os.File
+	info   fs.FileInfo
+	latest *Snapshot
+}
+
+// Open opens an existing cache.
+func Open(path string) (*Cache, error) {
+	resolved, err := filepath.EvalSymlinks(Absolute(path))
+	if err != nil {
+		return nil, InFile(path, err)
+	}
+	c := &Cache{path: resolved}
+	if _, err := c.Snapshot(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Create opens a cache, first making it if the file is missing or empty. What
+// it makes, folders too, is private to the user.
+func Create(path string) (*Cache, error) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && isEmptyFile(info) {
+		if err := writeBlank(Absolute(path)); err != nil {
+			return nil, InFile(path, err)
+		}
+	}
+	return Open(path)
+}
+
+func isEmptyFile(info fs.FileInfo) bool { return info.Mode().IsRegular() && info.Size() == 0 }
+
+// writeBlank puts a whole, empty cache at path, unless another process does so first.
+func writeBlank(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	placeholder, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer placeholder.Close()
+	if err := lockBriefly(placeholder); err != nil {
+		return err
+	}
+	if path, err = filepath.EvalSymlinks(path); err != nil {
+		return err
+	}
+	if info, err := os.Stat(path); err != nil || !isEmptyFile(info) {
+		return err
+	}
+	return replace(path, func(f *os.File) error {
+		_, err := f.Write(store.Blank(rand.Uint64()))
+		return err
+	})
+}
+
+// replace durably puts the file that fill writes in the place of path.
+func replace(path string, fill func(*os.File) error) (err error) {
+	f, err := os.CreateTemp(filepath.Dir(path), ".classfs-new-")
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	defer func() {
+		if err != nil {
+			_ = os.Remove(f.Name()) // the first error says more
+		}
+	}()
+	if err := fill(f); err != nil {
+		return err
+	}
+	if err := f.Sync(); err != nil {
+		return err
+	}
+	if err := os.Rename(f.Name(), path); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Sync()
+}
+
+// Path returns the file's path, absolute and free of links.
+func (c *Cache) Path() string { return c.path }
+
+// Close closes the file. Snapshots of it can no longer be read.
+func (c *Cache) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.file.Close()
+}
+
+// Snapshot returns the latest committed state, whichever process wrote it. It
+// returns the same value for as long as nothing is committed.
+func (c *Cache) Snapshot() (*Snapshot, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.refresh(); err != nil {
+		return nil, InFile(c.path, err)
+	}
+	return c.latest, nil
+}
+
+func (c *Cache) refresh() error {
+	if info, err := os.Stat(c.path); c.file == nil || err == nil && !os.SameFile(info, c.info) {
+		return c.reopen()
+	}
+	head, err := store.Head(c.file)
+	if err == nil && head != c.latest.head {
+		c.latest = c.latest.at(head)
+	}
+	return err
+}
+
+// reopen follows the path to the file now there. The one before stays open
+// until no snapshot of it is left.
+func (c *Cache) reopen() error {
+	file, info, err := openRegular(c.path, os.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	head, err := store.Head(file)
+	if err != nil {
+		return errors.Join(err, file.Close())
+	}
+	c.file, c.info, c.latest = file, info, newSnapshot(file, head)
+	return nil
+}
+
+var errNotRegular = errors.New("not a regular file")
+
+// openRegular does not wait for a writer if path is a pipe.
+func openRegular(path string, flag int) (*os.File, fs.FileInfo, error) {
+	f, err := os.OpenFile(path, flag|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := f.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = errNotRegular
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, f.Close())
+	}
+	return f, info, nil
+}
+
+// InFile returns err as "path: cause", naming the file once.
+func InFile(path string, err error) error {
+	if direct, ok := err.(*fs.PathError); ok { //nolint:errorlint // only the outermost layer can be peeled
+		err = direct.Err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}

@@ -1,0 +1,101 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// A record:
+//
+//	 0  checksum  8  xxhash64 of all that follows, XOR the record's offset
+//	 8  size      4  of the whole record
+//	12  id        4  0 in index nodes
+//	16  kind      1
+//	17  payload
+const (
+	headerSize = 17
+	// MaxRecord bounds what a reader allocates for one record.
+	MaxRecord = 1 << 30
+)
+
+// A Ref locates a record, so that one read fetches it.
+type Ref struct {
+	Offset int64
+	Size   uint32
+}
+
+// Kind says how a record's payload is laid out.
+type Kind uint8
+
+// A Record is one checked unit of the file.
+type Record struct {
+	ID      uint32
+	Kind    Kind
+	Payload []byte
+}
+
+func (r Record) appendTo(b []byte, offset int64) []byte {
+	start := len(b)
+	b = le.AppendUint64(b, 0)
+	b = le.AppendUint32(b, uint32(headerSize+len(r.Payload)))
+	b = le.AppendUint32(b, r.ID)
+	b = append(append(b, byte(r.Kind)), r.Payload...)
+	le.PutUint64(b[start:], checksum(b[start:], offset))
+	return b
+}
+
+// checksum takes in the offset, so that a whole record in the wrong place fails.
+func checksum(record []byte, offset int64) uint64 {
+	return xxhash.Sum64(record[8:]) ^ uint64(offset)
+}
+
+// Read fetches a record and checks it.
+func Read(r io.ReaderAt, ref Ref) (Record, error) {
+	if ref.Offset < Start || ref.Size < headerSize || ref.Size > MaxRecord {
+		return Record{}, damaged(ref.Offset, "has an impossible size or place")
+	}
+	b := make([]byte, ref.Size)
+	if err := readAt(r, b, ref.Offset); err != nil {
+		return Record{}, err
+	}
+	if le.Uint64(b) != checksum(b, ref.Offset) {
+		return Record{}, damaged(ref.Offset, "fails its checksum")
+	}
+	return Record{ID: le.Uint32(b[12:]), Kind: Kind(b[16]), Payload: b[headerSize:]}, nil
+}
+
+// Scan checks every record up to end, in use or not. It stops at the first bad
+// one, whose size cannot be trusted to lead to the next.
+func Scan(r io.ReaderAt, end int64, progress func(offset int64)) error {
+	header := make([]byte, headerSize)
+	for offset := int64(Start); offset < end; {
+		if err := readAt(r, header, offset); err != nil {
+			return err
+		}
+		ref := Ref{Offset: offset, Size: le.Uint32(header[8:])}
+		if offset+int64(ref.Size) > end {
+			return damaged(offset, "runs past the end")
+		}
+		if _, err := Read(r, ref); err != nil {
+			return err
+		}
+		offset += int64(ref.Size)
+		progress(offset)
+	}
+	return nil
+}
+
+func readAt(r io.ReaderAt, b []byte, offset int64) error {
+	_, err := r.ReadAt(b, offset)
+	if errors.Is(err, io.EOF) {
+		return damaged(offset, "is cut short")
+	}
+	return err
+}
+
+func damaged(offset int64, how string) error {
+	return fmt.Errorf("%w: the record at byte %d %s", ErrDamaged, offset, how)
+}

@@ -1,0 +1,206 @@
+package cache
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"classfs/jar"
+	"classfs/jar/boot"
+)
+
+var (
+	errChanging   = errors.New("it keeps changing while it is read")
+	errHoldsCache = errors.New("this folder holds the cache, which cannot be stored in itself")
+)
+
+// A loader reads the files of a classpath into a new version.
+type loader struct {
+	ingest
+	version Version
+}
+
+func (l *loader) load(paths []string, progress func(done, total int64)) (*Version, error) {
+	elements, sources, err := Survey(paths)
+	if err != nil {
+		return nil, err
+	}
+	l.version.Sources = sources
+	if progress != nil {
+		var done, total int64
+		for _, source := range sources {
+			total += source.Stamp.Size
+		}
+		l.advance = func(n int64) { done += n; progress(min(done, total), total) }
+	}
+	for i, e := range elements {
+		var err error
+		switch {
+		case e.Kind == jar.Folder:
+			err = l.loadFolder(i)
+		case e.Kind == jar.Jar || !e.Listed: // java skips a bad file; a user who names one wants to know
+			err = l.loadJar(i)
+		}
+		if sources[i].Moved() {
+			err = errChanging
+		}
+		if err != nil {
+			return nil, InFile(sources[i].Path, err)
+		}
+	}
+	return &l.version, nil
+}
+
+// Survey returns what a JVM searches given these absolute paths, and each of
+// those places as a source. It waits for the stamps of files that were just
+// written to settle.
+func Survey(paths []string) ([]jar.Element, []Source, error) {
+	for attempt := 1; ; attempt++ {
+		start := time.Now()
+		elements, err := jar.SearchPath(paths)
+		if err != nil {
+			return nil, nil, err
+		}
+		sources := make([]Source, len(elements))
+		settled := start
+		for i, e := range elements {
+			if !e.Listed {
+				e.Path = paths[e.Root] // with its links, any of which may be re-pointed
+			}
+			sources[i] = Inspect(e.Path)
+			if at := sources[i].Stamp.SettlesAt(); at.After(settled) {
+				settled = at
+			}
+		}
+		// A link to a jar that comes earlier adds nothing now, but may later.
+		for _, path := range paths {
+			if !slices.ContainsFunc(sources, func(s Source) bool { return s.Path == path }) {
+				sources = append(sources, Inspect(path))
+			}
+		}
+		if settled.Equal(start) || attempt == 3 {
+			return elements, sources, nil
+		}
+		time.Sleep(time.Until(settled))
+	}
+}
+
+// loadFolder stores a folder as a jar, so that it can have an archive like any other.
+func (l *loader) loadFolder(source int) error {
+	dir := l.version.Sources[source].Path
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil && strings.HasPrefix(l.dir+"/", strings.TrimSuffix(resolved, "/")+"/") {
+		return errHoldsCache
+	}
+	stored, err := l.putWritten(func(w io.Writer) error { return jar.PackFolder(w, dir) })
+	if err != nil {
+		return err
+	}
+	return l.enrol(&l.version.Members, filepath.Base(dir)+".jar", stored, source, "")
+}
+
+func (l *loader) putWritten(write func(io.Writer) error) (stored storedJar, err error) {
+	err = l.spooled(write, func(r *io.SectionReader) (err error) {
+		stored, err = l.putJar(r, 1)
+		return err
+	})
+	return stored, err
+}
+
+func (l *loader) loadJar(source int) error {
+	path := l.version.Sources[source].Path
+	f, info, err := openRegular(path, os.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	file, err := jar.Open(f, info.Size())
+	if err != nil {
+		return err
+	}
+	manifest, err := file.Manifest()
+	if err != nil {
+		return err
+	}
+	flat, err := boot.Flatten(file, filepath.Base(path))
+	if err != nil {
+		return err
+	}
+	stored, err := l.putJar(io.NewSectionReader(f, 0, info.Size()), 0)
+	if err != nil {
+		return err
+	}
+
+	v := &l.version
+	if main := strings.TrimSpace(manifest.Get("Main-Class")); v.MainClass == "" && main != "" {
+		v.MainClass, v.Options = main, manifest.ModuleOptions()
+		if flat != nil && flat.MainClass != "" {
+			v.MainClass = flat.MainClass
+		}
+	}
+	if flat == nil {
+		return l.enrol(&v.Members, filepath.Base(path), stored, source, "")
+	}
+	if err := l.loadMembers(flat, stored, source); err != nil {
+		return err
+	}
+	return l.enrol(&v.Origins, filepath.Base(path), stored, source, "")
+}
+
+// loadMembers stores the flattened form of a fat jar.
+func (l *loader) loadMembers(flat *boot.Layout, fat storedJar, source int) error {
+	tree, err := l.Tree(fat.tree)
+	if err != nil {
+		return err
+	}
+	for _, m := range flat.Members {
+		var stored storedJar
+		file, _ := tree.Find(m.Path)
+		if inside, ok := tree.Find(m.Path + "!"); ok && inside.Kind == Nested && m.Entry != nil {
+			stored.tree = inside.Ref
+			stored.Content, _, err = l.Describe(file.Ref)
+		} else {
+			stored, err = l.putWritten(func(w io.Writer) error {
+				_, err := m.WriteTo(w)
+				return err
+			})
+		}
+		if err != nil {
+			return InFile(m.Path, err)
+		}
+		within := ""
+		if m.Path != "" {
+			within = "!/" + m.Path
+		}
+		if err := l.enrol(&l.version.Members, m.Name, stored, source, within); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// enrol gives a stored jar a file name and appends it to list.
+func (l *loader) enrol(list *[]Member, file string, stored storedJar, source int, within string) error {
+	j := NameJar(file, stored.Digest)
+	j.Content, j.Tree = stored.Content, stored.tree
+	for {
+		same, err := l.Jars().Named(j.Name)
+		switch {
+		case errors.Is(err, ErrNotFound):
+			j.Object = l.newObject(j.Name)
+			l.Jars().put(l.tx, j.Object, &j)
+		case err != nil:
+			return err
+		case same.File != j.File || same.Digest != j.Digest: // such as app.jar and its copy, app
+			j.Name = "_" + j.Name
+			continue
+		default:
+			j = *same
+		}
+		*list = append(*list, Member{j, source, within})
+		return nil
+	}
+}

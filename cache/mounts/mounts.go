@@ -1,0 +1,81 @@
+// Package mounts finds where caches are mounted. It asks the kernel, whose table
+// is right in every mount namespace and needs no clean-up after a crash.
+package mounts
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/moby/sys/mountinfo"
+	"golang.org/x/sys/unix"
+)
+
+// Subtype follows "fuse." in the type of a mounted cache.
+const Subtype = "classfs"
+
+// A Mount is a cache being served.
+type Mount struct {
+	Dir   string
+	Cache string // the file's path
+	Owner int    // the user who mounted it
+	// Device is the number that files on the mount have.
+	Device uint64
+}
+
+// All returns the mounted caches, but not those that other mounts hide.
+func All() ([]Mount, error) {
+	table, err := mountinfo.GetMounts(nil)
+	var all []Mount
+	for _, row := range table {
+		all = slices.DeleteFunc(all, func(m Mount) bool { return m.Dir == row.Mountpoint })
+		if row.FSType != "fuse."+Subtype || row.Root != "/" {
+			continue
+		}
+		m := Mount{Dir: row.Mountpoint, Cache: row.Source, Owner: -1, Device: unix.Mkdev(uint32(row.Major), uint32(row.Minor))}
+		for option := range strings.SplitSeq(row.VFSOptions, ",") {
+			if uid, ok := strings.CutPrefix(option, "user_id="); ok {
+				m.Owner, _ = strconv.Atoi(uid)
+			}
+		}
+		all = append(all, m)
+	}
+	return all, err
+}
+
+// Of returns the mounts of the cache at path that this user can trust: any user
+// can mount anything under any name.
+func Of(cachePath string) []Mount {
+	all, _ := All() // without /proc nothing is known to be mounted
+	return slices.DeleteFunc(all, func(m Mount) bool {
+		return m.Cache != cachePath || m.Owner != 0 && m.Owner != os.Geteuid()
+	})
+}
+
+// ErrSilent reports a server that does not answer.
+var ErrSilent = errors.New("its server does not answer")
+
+// Ping has the server catch up with its cache, and reports whether it did so in time.
+func (m Mount) Ping(patience time.Duration) error {
+	answer := make(chan error, 1)
+	go func() {
+		var st unix.Statfs_t // the one request that the kernel never answers itself
+		err := unix.Statfs(m.Dir, &st)
+		for errors.Is(err, unix.EINTR) {
+			err = unix.Statfs(m.Dir, &st)
+		}
+		if err == nil && st.Bsize == 0 { // what the kernel tells a user whom it keeps out
+			err = unix.EACCES
+		}
+		answer <- err
+	}()
+	select {
+	case err := <-answer:
+		return err
+	case <-time.After(patience):
+		return ErrSilent
+	}
+}

@@ -1,0 +1,116 @@
+package cache
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"classfs/jar"
+)
+
+// maxElement is the longest name that FUSE can list.
+const maxElement = 1024
+
+// A sapling is a tree that still grows.
+type sapling struct {
+	entry    Entry
+	children map[string]*sapling
+}
+
+func isElement(name string) bool {
+	return name != "" && name != "." && name != ".." && len(name) <= maxElement && !strings.ContainsAny(name, "/\x00")
+}
+
+// isTreePath reports whether path stays inside a tree and can be spelled in one.
+func isTreePath(path string) bool {
+	for name := range strings.SplitSeq(path, "/") {
+		if !isElement(name) {
+			return false
+		}
+	}
+	return true
+}
+
+// insert adds e at path, with any folders that the path implies. It skips a path
+// that no filesystem can show; the jar itself still holds that entry.
+func (s *sapling) insert(path string, e Entry) {
+	if !isTreePath(path) {
+		return
+	}
+	for {
+		name, rest, more := strings.Cut(path, "/")
+		if !more {
+			e.Name = name
+			s.put(e)
+			return
+		}
+		s, path = s.put(Entry{Name: name, Kind: Folder, Modified: e.Modified}), rest
+	}
+}
+
+// put adds a child and returns the one that now has its name. The first to
+// come keeps a name, except that a folder displaces a file: it hides less.
+func (s *sapling) put(e Entry) *sapling {
+	child := s.children[e.Name]
+	if child == nil || e.Kind == Folder && child.entry.Kind != Folder {
+		if s.children == nil {
+			s.children = map[string]*sapling{}
+		}
+		child = &sapling{entry: e}
+		s.children[e.Name] = child
+	}
+	return child
+}
+
+// graft adds a folder of a member's tree, but not the insides of nested jars.
+func (s *sapling) graft(t *Tree, folder Entry, member int) {
+	for _, e := range t.Entries[folder.First : folder.First+folder.Children] {
+		e.Member = member
+		switch e.Kind {
+		case Nested:
+		case Folder:
+			s.put(e).graft(t, e, member)
+		default:
+			s.put(e)
+		}
+	}
+}
+
+// grow lays the entries out breadth first.
+func (s *sapling) grow() (*Tree, error) {
+	t := new(Tree)
+	for queue := []*sapling{s}; len(queue) > 0; queue = queue[1:] {
+		next := queue[0]
+		next.entry.Children = len(next.children)
+		t.Entries = append(t.Entries, next.entry)
+		for _, name := range slices.Sorted(maps.Keys(next.children)) {
+			queue = append(queue, next.children[name])
+		}
+	}
+	if !t.link() {
+		return nil, fmt.Errorf("%w: more than %d entries, counting those of nested jars", jar.ErrLimit, MaxSpan)
+	}
+	return t, nil
+}
+
+// Merged returns the entries of all members of a version as one tree, in which
+// the first member to hold a name wins.
+func (s *Snapshot) Merged(v *Version) (*Tree, error) {
+	if t, ok := s.merged.Get(v.ID); ok {
+		return t, nil
+	}
+	var root sapling
+	for i, member := range v.Members {
+		t, err := s.Tree(member.Tree)
+		if err != nil {
+			return nil, err
+		}
+		root.graft(t, t.Entries[0], i)
+	}
+	t, err := root.grow()
+	if err == nil {
+		s.merged.Add(v.ID, t)
+	}
+	return t, err
+}

@@ -1,0 +1,100 @@
+package cache
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"classfs/cache/codec"
+	"classfs/jar"
+)
+
+// A Stamp is what changes when a file does. Tools put the old size and mtime
+// back, but they cannot put back the ctime. The zero Stamp is that of a file
+// that is not there.
+type Stamp struct {
+	Size         int64
+	Mtime, Ctime int64 // nanoseconds since 1970
+	Inode        uint64
+}
+
+// StampOf returns the stamp of a file.
+func StampOf(info fs.FileInfo) Stamp {
+	st := info.Sys().(*syscall.Stat_t)
+	return Stamp{st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino}
+}
+
+// Code visits the stamp's fields for package codec.
+func (s *Stamp) Code(c *codec.Coder) {
+	codec.Int(c, &s.Size)
+	codec.Int(c, &s.Mtime)
+	codec.Int(c, &s.Ctime)
+	codec.Int(c, &s.Inode)
+}
+
+// SettlesAt returns the time from which a further change is sure to move the
+// stamp. File times come from a clock that ticks only every few milliseconds,
+// or seconds, so content read before then may change unseen.
+func (s Stamp) SettlesAt() time.Time {
+	tick := 12 * time.Millisecond
+	if s.Ctime%int64(time.Second) == 0 {
+		tick = 2 * time.Second
+	}
+	changed := time.Unix(0, s.Ctime)
+	if time.Until(changed) > tick { // stamped by another clock: waiting will not help
+		return time.Time{}
+	}
+	return changed.Add(tick)
+}
+
+// A Source is a file or folder as it was when it was read.
+type Source struct {
+	Path  string // absolute
+	Stamp Stamp
+	Files int // how many a folder holds
+}
+
+func (s *Source) code(c *codec.Coder) {
+	c.String(&s.Path)
+	s.Stamp.Code(c)
+	codec.Int(c, &s.Files)
+}
+
+// Inspect returns path as it is now. The stamp of a folder sums up all that is
+// in it, and what cannot be reached has the zero stamp.
+func Inspect(path string) Source {
+	info, err := os.Stat(path)
+	if err != nil {
+		return Source{Path: path}
+	}
+	source := Source{Path: path, Stamp: StampOf(info)}
+	if !info.IsDir() {
+		return source
+	}
+	sum := xxhash.New()
+	err = jar.WalkFolder(path, func(name string, info fs.FileInfo) error {
+		stamp := StampOf(info)
+		source.Files++
+		source.Stamp.Mtime = max(source.Stamp.Mtime, stamp.Mtime)
+		source.Stamp.Ctime = max(source.Stamp.Ctime, stamp.Ctime)
+		_, err := sum.Write(codec.Encode(func(c *codec.Coder) {
+			c.String(&name)
+			stamp.Code(c)
+		}))
+		return err
+	})
+	fmt.Fprint(sum, err) // a folder that can no longer be read has changed too
+	source.Stamp.Inode ^= sum.Sum64()
+	return source
+}
+
+// Moved reports whether the source is no longer as it was.
+func (s Source) Moved() bool { return Inspect(s.Path) != s }
+
+// AnyMoved reports whether any of sources is no longer as it was.
+func AnyMoved(sources []Source) bool { return slices.ContainsFunc(sources, Source.Moved) }

@@ -1,0 +1,100 @@
+package cache
+
+import (
+	"cmp"
+	"fmt"
+
+	"classfs/cache/internal/store"
+)
+
+// Verify checks every record, and that all that is named can be read back with
+// the digest that it was stored under. It returns one error for each thing that
+// is not whole. Progress hears how far it is.
+func (s *Snapshot) Verify(progress func(done, total int64)) []error {
+	v := verifier{s: s, whole: map[ID]bool{}}
+	v.note("the header", store.CheckSuperblocks(s.file))
+	// The scan is quick; reading back takes about nine times as long.
+	v.note("the file", store.Scan(s.file, s.Size(), func(offset int64) { progress(offset/10, s.Size()) }))
+	v.progress = func() { progress(min(s.Size()/10+v.read/4, s.Size()), s.Size()) }
+
+	for _, err := range s.index.Scan("", "") {
+		v.note("the index", err)
+	}
+	verifyEach(&v, "jar", s.Jars(), func(j *Jar) error { return cmp.Or(v.blob(j.Blob), v.tree(j.Tree)) })
+	verifyEach(&v, "VM", s.VMs(), func(vm *VM) error { return v.tree(vm.Tree) })
+	verifyEach(&v, "archive", s.Archives(), func(a *Archive) error { return cmp.Or(v.blob(a.Image.Blob), v.blob(a.List.Blob)) })
+	verifyEach(&v, "version", s.Versions(), func(*Version) error { return nil })
+	verifyEach(&v, "classpath", s.Classpaths(), func(p *Classpath) error {
+		_, err := s.Versions().ByID(p.Version)
+		return err
+	})
+	return v.problems
+}
+
+type verifier struct {
+	s        *Snapshot
+	whole    map[ID]bool
+	read     int64
+	progress func()
+	problems []error
+}
+
+func (v *verifier) note(what string, err error) {
+	if err != nil {
+		v.problems = append(v.problems, fmt.Errorf("%s: %w", what, err))
+	}
+}
+
+func verifyEach[T any](v *verifier, noun string, table Table[T], check func(*T) error) {
+	list, _ := table.List() // the index was checked as a whole
+	for _, o := range list {
+		object, err := table.ByID(o.ID)
+		if err == nil {
+			err = check(object)
+		}
+		v.note(noun+" "+o.Name, err)
+		v.progress()
+	}
+}
+
+func (v *verifier) blob(id ID) error {
+	if v.whole[id] {
+		return nil
+	}
+	b, err := v.s.blob(id)
+	if err != nil {
+		return err
+	}
+	digest, err := DigestOf(v.s.contentOf(b))
+	if err == nil && digest != b.digest {
+		err = fmt.Errorf("%w: its content does not have its digest", ErrDamaged)
+	}
+	v.whole[id] = err == nil
+	v.read += b.size
+	return err
+}
+
+func (v *verifier) tree(id ID) error {
+	if v.whole[id] {
+		return nil
+	}
+	t, err := v.s.Tree(id)
+	if err != nil {
+		return err
+	}
+	v.whole[id] = true // already, so that a cycle ends
+	for i, e := range t.Entries {
+		switch e.Kind {
+		case Folder:
+		case Nested:
+			err = v.tree(e.Ref)
+		default:
+			err = v.blob(e.Ref)
+		}
+		if err != nil {
+			v.whole[id] = false
+			return fmt.Errorf("%s: %w", t.Path(i), err)
+		}
+	}
+	return nil
+}

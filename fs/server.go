@@ -1,0 +1,186 @@
+// Package fs serves a cache's tree over FUSE.
+//
+// Almost all of the tree never changes, and the kernel is told so: it may keep
+// names, attributes and pages for good, and it opens files without asking. A
+// warm JVM therefore sends the server nothing.
+package fs
+
+import (
+	"errors"
+	"io"
+	"log/slog"
+	"syscall"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+
+	"classfs/cache"
+	"classfs/fs/view"
+)
+
+const forever = 365 * 24 * time.Hour
+
+// A server answers the kernel. It keeps nothing that another server would need
+// in order to take over, and every request can be answered twice.
+type server struct {
+	fuse.RawFileSystem // the defaults
+	*timeline
+	listings listings
+	owner    fuse.Owner
+	log      *slog.Logger
+}
+
+// status turns an error into an errno. Whatever is unexpected becomes EIO, and
+// the log has its cause.
+func (s *server) status(err error) fuse.Status {
+	if err == nil {
+		return fuse.OK
+	}
+	if errno, ok := err.(syscall.Errno); ok { //nolint:errorlint // a wrapped errno is about some other file
+		return fuse.Status(errno)
+	}
+	if errors.Is(err, cache.ErrNotFound) {
+		return fuse.Status(syscall.ESTALE) // has the kernel look the path up again
+	}
+	s.log.Error("request failed", "error", err)
+	return fuse.EIO
+}
+
+func (s *server) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
+	parent, err := s.folder(view.ID(in.NodeId))
+	if err != nil {
+		return s.status(err)
+	}
+	child, err := parent.Lookup(name)
+	switch {
+	case err == nil:
+		return s.status(s.fillEntry(out, child))
+	case !errors.Is(err, cache.ErrNotFound):
+		return s.status(err)
+	case parent.Grows:
+		return fuse.ENOENT
+	}
+	out.SetEntryTimeout(forever) // with node 0: the kernel remembers that the name is absent
+	return fuse.OK
+}
+
+// folder returns a node whose children are as the cache has them now.
+func (s *server) folder(id view.ID) (view.Node, error) {
+	_, n, err := s.resolve(id)
+	if err == nil && n.Grows && s.catchUp() {
+		_, n, err = s.resolve(id)
+	}
+	return n, err
+}
+
+func (s *server) fillEntry(out *fuse.EntryOut, n view.Node) error {
+	timeout, err := s.fillAttr(&out.Attr, n)
+	if err == nil {
+		out.NodeId = uint64(n.ID)
+		out.SetEntryTimeout(timeout)
+		out.SetAttrTimeout(timeout)
+	}
+	return err
+}
+
+func (s *server) fillAttr(out *fuse.Attr, n view.Node) (timeout time.Duration, err error) {
+	if n, err = n.Stat(); err != nil {
+		return 0, err
+	}
+	mtime := uint64(n.Mtime)
+	*out = fuse.Attr{
+		Ino: uint64(n.ID), Mode: n.Mode, Owner: s.owner,
+		Size: uint64(n.Size), Blocks: uint64(n.Size+511) / 512, Blksize: maxRead,
+		Atime: mtime, Mtime: mtime, Ctime: mtime,
+		Nlink: 1, // for a folder, tells find that the number of subfolders is unknown
+	}
+	if n.Volatile {
+		return 0, nil
+	}
+	return forever, nil
+}
+
+func (s *server) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
+	_, n, err := s.resolve(view.ID(in.NodeId))
+	if err != nil {
+		return s.status(err)
+	}
+	timeout, err := s.fillAttr(&out.Attr, n)
+	out.SetTimeout(timeout)
+	return s.status(err)
+}
+
+func (s *server) Readlink(_ <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.Status) {
+	_, n, err := s.resolve(view.ID(in.NodeId))
+	if err != nil {
+		return nil, s.status(err)
+	}
+	target, err := n.Target()
+	return []byte(target), s.status(err)
+}
+
+// Open refuses, once, so that the kernel opens files by itself and keeps their pages.
+func (*server) Open(<-chan struct{}, *fuse.OpenIn, *fuse.OpenOut) fuse.Status { return fuse.ENOSYS }
+
+// Flush refuses, once, so that closing a file needs no request either.
+func (*server) Flush(<-chan struct{}, *fuse.FlushIn) fuse.Status { return fuse.ENOSYS }
+
+func (s *server) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadResult, fuse.Status) {
+	_, n, err := s.resolve(view.ID(in.NodeId))
+	if err != nil {
+		return nil, s.status(err)
+	}
+	content, err := n.Open()
+	if err != nil {
+		return nil, s.status(err)
+	}
+	count, err := content.ReadAt(buf[:in.Size], int64(in.Offset))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, s.status(err)
+	}
+	return fuse.ReadResultData(buf[:count]), fuse.OK
+}
+
+func (s *server) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, dest []byte) (uint32, fuse.Status) {
+	if !view.IsXattr(name) { // ls -l and exec ask for others
+		return 0, fuse.ENODATA
+	}
+	s.catchUp()
+	v, n, err := s.resolve(view.ID(in.NodeId))
+	if err != nil {
+		return 0, s.status(err)
+	}
+	value, err := v.Xattr(n, name)
+	if err != nil {
+		return 0, s.status(err)
+	}
+	return reply(dest, []byte(value))
+}
+
+func (s *server) ListXAttr(_ <-chan struct{}, in *fuse.InHeader, dest []byte) (uint32, fuse.Status) {
+	_, n, err := s.resolve(view.ID(in.NodeId))
+	if err != nil {
+		return 0, s.status(err)
+	}
+	return reply(dest, n.Xattrs())
+}
+
+func reply(dest, value []byte) (uint32, fuse.Status) {
+	if copy(dest, value) < len(value) {
+		return uint32(len(value)), fuse.ERANGE
+	}
+	return uint32(len(value)), fuse.OK
+}
+
+// StatFs is also how other processes ask whether the server is alive, and have
+// it forget what they have removed.
+func (s *server) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
+	s.catchUp()
+	s.evict()
+	const block = 4096
+	snapshot := s.now.Load().Snapshot
+	limits, _ := snapshot.Limits() // the defaults, in a damaged cache
+	free := uint64(max(limits.Hard-snapshot.Size(), 0)) / block
+	*out = fuse.StatfsOut{Bsize: block, Frsize: block, Blocks: uint64(limits.Hard) / block, Bfree: free, Bavail: free, NameLen: 1024}
+	return fuse.OK
+}

@@ -1,0 +1,60 @@
+package view
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"classfs/cache"
+)
+
+// reloadPatience bounds the wait for another writer when a link is followed.
+const reloadPatience = time.Minute
+
+func (v View) classpath(p *cache.Classpath) Node {
+	n := folder(v.id(kindClasspath, p.ID, 0), p.Name, p.Created, func() ([]Node, error) {
+		var links []Node
+		for i, name := range []string{"args", "classes", "classpath", "entries"} {
+			links = append(links, v.currentLink(v.id(kindClasspath, p.ID, 1+i), p, name))
+		}
+		return links, nil
+	})
+	n.Volatile = true
+	return n.with(&facts{
+		provenance: func(census *cache.Census) (provenance, error) {
+			ver, err := v.Snapshot.Versions().ByID(p.Version)
+			if err != nil {
+				return provenance{}, err
+			}
+			return provenance{cache.Origin{Version: ver}, census.Stale(ver)}, nil
+		},
+		identity: func() (identity, error) {
+			ver, err := v.Snapshot.Versions().ByID(p.Version)
+			if err != nil {
+				return identity{}, err
+			}
+			return identity{digest: ver.Digest}, nil
+		},
+	})
+}
+
+// currentLink returns a link into the current version. Following it is what
+// keeps a classpath fresh: the kernel asks for the target every time.
+func (v View) currentLink(id ID, p *cache.Classpath, name string) Node {
+	into := func(version string) string { return "../../versions/" + version + "/" + name }
+	n := link(id, name, p.Created, into(p.Name+"-"+cache.Digest{}.Short()))
+	n.target = func() (string, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), reloadPatience)
+		defer cancel()
+		current, err := v.cache.Current(ctx, p.Name)
+		switch {
+		case errors.Is(err, cache.ErrGone), errors.Is(err, cache.ErrNotFound):
+			return into(p.Name + "-is-gone"), nil // dangling, and ls -l shows why
+		case err != nil:
+			return "", fmt.Errorf("reloading %s: %w", p.Name, err)
+		}
+		return into(current.Name), nil
+	}
+	return n
+}

@@ -1,0 +1,47 @@
+package view
+
+import "classfs/cache"
+
+// An ID names a node for good and says how to find it, so that the server keeps
+// no table of nodes and another server can take over from it:
+//
+//	kind 4 bits | object 36 bits | part 24 bits
+//
+// The object is a cache.ID shifted by the cache's lineage, so that a cache made
+// anew under a live mount does not reuse what the kernel still remembers.
+type ID uint64
+
+// RootID is fixed by FUSE.
+const RootID ID = 1
+
+type kind uint8
+
+const (
+	kindTop       kind = iota // the root and what is directly in it
+	kindClasspath             // part: the folder, then its links
+	kindVersion               // part: see version.go
+	kindMerged                // of a version; part: a position in its merged tree
+	kindJar                   // part: the folder, the file, then positions in its tree
+	kindROMFolder             // of a class below it; part: how many elements of its name
+	kindROMClass
+	kindArchive // part: the folder, then its files
+	kindVM      // part: a position in its tree
+)
+
+const (
+	partBits   = 24
+	objectBits = 36
+)
+
+func (v View) id(k kind, object cache.ID, part int) ID {
+	shifted := (uint64(object) + v.Snapshot.Lineage()) % (1 << objectBits)
+	return ID(uint64(k)<<(objectBits+partBits) | shifted<<partBits | uint64(part))
+}
+
+// split returns object 0, which names nothing, for an ID of another lineage.
+func (v View) split(id ID) (k kind, object cache.ID, part int) {
+	if unshifted := (uint64(id)>>partBits - v.Snapshot.Lineage()) % (1 << objectBits); unshifted < 1<<32 {
+		object = cache.ID(unshifted)
+	}
+	return kind(id >> (objectBits + partBits)), object, int(id % (1 << partBits))
+}

@@ -1,0 +1,136 @@
+package view
+
+import (
+	"bytes"
+	"io"
+	"slices"
+	"syscall"
+
+	"classfs/cache"
+)
+
+// A Node is a file, folder or link of the tree. Nodes are cheap values, made
+// when they are asked for.
+type Node struct {
+	ID    ID
+	Name  string
+	Mode  uint32 // as in stat
+	Size  int64
+	Mtime int64 // seconds since 1970
+
+	// Grows marks a folder whose listing changes with the cache.
+	Grows bool
+	// Volatile marks a node whose name and attributes the kernel must ask for each time.
+	Volatile bool
+
+	list   func() ([]Node, error)
+	lookup func(name string) (Node, error) // if there is a quicker way than list
+	open   func() (*io.SectionReader, error)
+	target func() (string, error)
+	stat   func() (size, mtime int64, err error) // where that is costly
+	facts  *facts
+}
+
+// Modes are those of an ordinary tree, so that a copy of it is one; the mount
+// as a whole is read-only.
+const (
+	modeFolder  = syscall.S_IFDIR | 0o755
+	modeFile    = syscall.S_IFREG | 0o644
+	modeProgram = syscall.S_IFREG | 0o755
+	modeLink    = syscall.S_IFLNK | 0o777
+)
+
+// List returns the children of a folder, in a fixed order.
+func (n Node) List() ([]Node, error) {
+	if n.list == nil {
+		return nil, syscall.ENOTDIR
+	}
+	return n.list()
+}
+
+// Lookup returns a child of a folder, or [cache.ErrNotFound].
+func (n Node) Lookup(name string) (Node, error) {
+	if n.lookup != nil {
+		return n.lookup(name)
+	}
+	return n.find(func(child Node) bool { return child.Name == name })
+}
+
+// part returns n or the child of it that has this ID.
+func (n Node) part(id ID) (Node, error) {
+	if n.ID == id {
+		return n, nil
+	}
+	return n.find(func(child Node) bool { return child.ID == id })
+}
+
+func (n Node) find(match func(Node) bool) (Node, error) {
+	children, err := n.List()
+	if err != nil {
+		return Node{}, err
+	}
+	if i := slices.IndexFunc(children, match); i >= 0 {
+		return children[i], nil
+	}
+	return Node{}, cache.ErrNotFound
+}
+
+// Stat returns n with its Size and Mtime complete.
+func (n Node) Stat() (_ Node, err error) {
+	if n.stat != nil {
+		n.Size, n.Mtime, err = n.stat()
+	}
+	return n, err
+}
+
+// Open returns the content of a file.
+func (n Node) Open() (*io.SectionReader, error) {
+	if n.open == nil {
+		return nil, syscall.EINVAL
+	}
+	return n.open()
+}
+
+// Target returns what a link points to.
+func (n Node) Target() (string, error) {
+	if n.target == nil {
+		return "", syscall.EINVAL
+	}
+	return n.target()
+}
+
+func folder(id ID, name string, mtime int64, list func() ([]Node, error)) Node {
+	return Node{ID: id, Name: name, Mode: modeFolder, Mtime: mtime, list: list}
+}
+
+func link(id ID, name string, mtime int64, target string) Node {
+	return Node{
+		ID: id, Name: name, Mode: modeLink, Size: int64(len(target)), Mtime: mtime,
+		target: func() (string, error) { return target, nil },
+	}
+}
+
+// text returns a file whose content is made when it is needed.
+func text(id ID, name string, mtime int64, content func() []byte) Node {
+	return Node{
+		ID: id, Name: name, Mode: modeFile,
+		stat: func() (int64, int64, error) { return int64(len(content())), mtime, nil },
+		open: func() (*io.SectionReader, error) { return readerOf(content()), nil },
+	}
+}
+
+func readerOf(b []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(b), 0, int64(len(b)))
+}
+
+func (v View) stored(id ID, name string, mtime int64, content cache.Content) Node {
+	return Node{
+		ID: id, Name: name, Mode: modeFile, Size: content.Size, Mtime: mtime,
+		open: func() (*io.SectionReader, error) { return v.Snapshot.Open(content.Blob) },
+	}
+}
+
+func (n Node) with(f *facts) Node {
+	n.facts = f
+	return n
+}
