@@ -90,9 +90,14 @@ func (t *tx) add(req AddRequest) (Added, error) {
 	t.Versions().put(t, v.Object, v)
 
 	p.Paths, p.Keep, p.Version = req.Paths, keep, v.ID
-	t.Classpaths().put(t, p.Object, p)
-	t.pending[sourcesKey(p.Paths)] = p.ID.value()
+	t.Classpaths().layout.store(t, p.ID, p)
+	t.indexClasspath(p)
 	return Added{Version: v, NewClasses: l.newClasses}, nil
+}
+
+func (t *tx) indexClasspath(p *Classpath) {
+	t.pending[pathByName+p.Name] = p.ID.value()
+	t.pending[sourcesKey(p.Paths)] = p.ID.value()
 }
 
 func sourcesKey(paths []string) string { return pathBySources + DigestOfStrings(paths...).key() }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
 
 	"classfs/cache/codec"
 )
@@ -17,7 +18,7 @@ type Archive struct {
 	// archive of a slot supersedes the others.
 	Slot string
 	// App stands for the application across its versions, so that the last
-	// class list outlives a redeploy.
+	// class list outlives a redeploy. It may be empty.
 	App string
 	// Version is the classpath that the archive was built for; 0 if the cache does not hold it.
 	Version ID
@@ -46,7 +47,7 @@ func (a *Archive) code(c *codec.Coder) {
 	c.String(&a.App)
 	codec.Int(c, &a.Version)
 	codec.List(c, &a.Inputs, func(in *Input, c *codec.Coder) {
-		in.code(c)
+		in.Code(c)
 		c.Fixed(in.Digest[:])
 	})
 	c.String(&a.File)
@@ -62,6 +63,12 @@ func (a *Archive) code(c *codec.Coder) {
 // Path returns where the image lies below a mount or a folder of plain copies.
 func (a *Archive) Path() string { return "aot/" + a.Name + "/" + a.File }
 
+// InputsMoved reports whether a JVM, which goes by size and mtime, would refuse
+// the archive. A change that keeps both shows in the archive's version.
+func (a *Archive) InputsMoved() bool {
+	return slices.ContainsFunc(a.Inputs, func(in Input) bool { return !in.Stamp.SameToJVM(Inspect(in.Path).Stamp) })
+}
+
 // ArchiveInSlot returns the latest archive of a slot.
 func (s *Snapshot) ArchiveInSlot(slot string) (*Archive, error) {
 	return s.Archives().under(archiveBySlot + slot)
@@ -75,6 +82,11 @@ func (s *Snapshot) ArchiveOfApp(app string) (*Archive, error) {
 // Publish stores a with its image and class list, and fills in its Object, Image and List.
 func (c *Cache) Publish(ctx context.Context, a *Archive, image string, list []byte) error {
 	return c.update(ctx, func(t *tx) (err error) {
+		if a.Version != 0 { // a collection may have come in between
+			if _, err := t.Versions().ByID(a.Version); err != nil {
+				return err
+			}
+		}
 		if a.Image, err = t.putFile(image); err != nil {
 			return err
 		}
@@ -88,10 +100,30 @@ func (c *Cache) Publish(ctx context.Context, a *Archive, image string, list []by
 		} else {
 			a.Object = t.newObject(key)
 		}
-		t.Archives().put(t, a.Object, a)
-		t.pending[archiveBySlot+a.Slot] = a.ID.value()
-		t.pending[archiveByApp+a.App] = a.ID.value()
+		t.Archives().layout.store(t, a.ID, a)
+		t.indexArchive(a)
 		return nil
+	})
+}
+
+func (t *tx) indexArchive(a *Archive) {
+	t.pending[archiveByKey+a.Name] = a.ID.value()
+	t.pending[archiveBySlot+a.Slot] = a.ID.value()
+	if a.App != "" {
+		t.pending[archiveByApp+a.App] = a.ID.value()
+	}
+}
+
+// Adopt records that an archive also fits a later version, and so lives as long as that.
+func (c *Cache) Adopt(ctx context.Context, archive, version ID) error {
+	return c.update(ctx, func(t *tx) error {
+		a, err := t.Archives().ByID(archive)
+		if err == nil && a.Version != version {
+			a.Version = version
+			t.Archives().layout.store(t, a.ID, a)
+			_, err = t.Versions().ByID(version)
+		}
+		return err
 	})
 }
 

@@ -11,11 +11,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"sync"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"classfs/cache/internal/store"
 )
@@ -69,59 +70,8 @@ func Create(path string) (*Cache, error) {
 
 func isEmptyFile(info fs.FileInfo) bool { return info.Mode().IsRegular() && info.Size() == 0 }
 
-// writeBlank puts a whole, empty cache at path, unless another process does so first.
-func writeBlank(path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	placeholder, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	defer placeholder.Close()
-	if err := lockBriefly(placeholder); err != nil {
-		return err
-	}
-	if path, err = filepath.EvalSymlinks(path); err != nil {
-		return err
-	}
-	if info, err := os.Stat(path); err != nil || !isEmptyFile(info) {
-		return err
-	}
-	return replace(path, func(f *os.File) error {
-		_, err := f.Write(store.Blank(rand.Uint64()))
-		return err
-	})
-}
-
-// replace durably puts the file that fill writes in the place of path.
-func replace(path string, fill func(*os.File) error) (err error) {
-	f, err := os.CreateTemp(filepath.Dir(path), ".classfs-new-")
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	defer func() {
-		if err != nil {
-			_ = os.Remove(f.Name()) // the first error says more
-		}
-	}()
-	if err := fill(f); err != nil {
-		return err
-	}
-	if err := f.Sync(); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Name(), path); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return dir.Sync()
-}
+// Empty returns the snapshot of a cache that holds nothing.
+func Empty() *Snapshot { return newSnapshot(nil, store.Superblock{}) }
 
 // Path returns the file's path, absolute and free of links.
 func (c *Cache) Path() string { return c.path }
@@ -131,6 +81,14 @@ func (c *Cache) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.file.Close()
+}
+
+// DropPages frees the memory that the file's pages take, once what was read from
+// them lives elsewhere: on a mount, or in plain copies.
+func (c *Cache) DropPages() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return unix.Fadvise(int(c.file.Fd()), 0, 0, unix.FADV_DONTNEED)
 }
 
 // Snapshot returns the latest committed state, whichever process wrote it. It

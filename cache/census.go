@@ -187,11 +187,7 @@ func (c *Census) ArchiveStale(a *Archive) bool {
 			return true
 		}
 	}
-	// With a fresh version the content is the same, but a JVM goes by size and mtime.
-	return slices.ContainsFunc(a.Inputs, func(in Input) bool {
-		now := Inspect(in.Path).Stamp
-		return now.Size != in.Stamp.Size || now.Mtime != in.Stamp.Mtime || a.Version == 0 && now != in.Stamp
-	})
+	return a.InputsMoved()
 }
 
 // StaleClasses returns a test for whether no fresh version holds a class. It

@@ -27,10 +27,22 @@ func (j *Jar) code(c *codec.Coder) {
 	codec.Int(c, &j.Tree)
 }
 
-// NameJar returns the names that a jar with this file name and digest gets.
-func NameJar(file string, digest Digest) Jar {
+// NameJar returns the jar with this file name and digest. If the cache does not
+// hold it, its ID is 0, and its names are those that it would get.
+func (s *Snapshot) NameJar(file string, digest Digest) (Jar, error) {
 	file = safeName(file)
-	return Jar{Object: Object{Name: Stem(file) + "-" + digest.Short()}, File: file, Content: Content{Digest: digest}}
+	// Two files can have one stem and one digest, such as app.jar and its copy, app.
+	for name := Stem(file) + "-" + digest.Short(); ; name = "_" + name {
+		j, err := s.Jars().Named(name)
+		switch {
+		case errors.Is(err, ErrNotFound):
+			return Jar{Object: Object{Name: name}, File: file, Content: Content{Digest: digest}}, nil
+		case err != nil:
+			return Jar{}, err
+		case j.File == file && j.Digest == digest:
+			return *j, nil
+		}
+	}
 }
 
 // Path returns where the jar lies below a mount or a folder of plain copies.
@@ -69,7 +81,7 @@ func (v *Version) code(c *codec.Coder) {
 	v.Object.code(c)
 	c.Fixed(v.Digest[:])
 	c.String(&v.Classpath)
-	codec.List(c, &v.Sources, (*Source).code)
+	codec.List(c, &v.Sources, (*Source).Code)
 	member := func(m *Member, c *codec.Coder) {
 		m.code(c)
 		codec.Int(c, &m.Source)
@@ -91,6 +103,18 @@ func (v *Version) ClassPath(root string) []string {
 	}
 	return paths
 }
+
+// Jars returns the members' jars.
+func (v *Version) Jars() []Jar {
+	jars := make([]Jar, len(v.Members))
+	for i, m := range v.Members {
+		jars[i] = m.Jar
+	}
+	return jars
+}
+
+// IsOf reports whether v is the flattened form of the fat jar with this digest.
+func (v *Version) IsOf(fat Digest) bool { return len(v.Origins) == 1 && v.Origins[0].Digest == fat }
 
 // A Classpath is a name for whatever some files hold now.
 type Classpath struct {

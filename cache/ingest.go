@@ -175,11 +175,13 @@ func (in *ingest) putPiece(p *piece, depth int) error {
 	return err
 }
 
+func entryKey(name string, digest Digest) string { return byEntry + name + "\x00" + digest.key() }
+
 // putInline stores an examined entry as its jar compressed it.
 func (in *ingest) putInline(p *piece) error {
 	data := p.data
 	p.data = nil
-	key := byEntry + p.Name + "\x00" + p.digest.key()
+	key := entryKey(p.Name, p.digest)
 	if p.class != nil {
 		key = classKey(p.class.Name, p.digest)
 	}

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -53,6 +54,25 @@ func (l *loader) load(paths []string, progress func(done, total int64)) (*Versio
 		}
 	}
 	return &l.version, nil
+}
+
+// CheckSources reports a path that is neither a folder nor a jar, and returns
+// the size of the jars.
+func CheckSources(paths []string) (size int64, err error) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			continue
+		}
+		f, info, err := openRegular(path, os.O_RDONLY)
+		if err == nil {
+			_, err = jar.Open(f, info.Size())
+			size, err = size+info.Size(), cmp.Or(err, f.Close())
+		}
+		if err != nil {
+			return 0, InFile(path, err)
+		}
+	}
+	return size, nil
 }
 
 // Survey returns what a JVM searches given these absolute paths, and each of
@@ -184,23 +204,14 @@ func (l *loader) loadMembers(flat *boot.Layout, fat storedJar, source int) error
 
 // enrol gives a stored jar a file name and appends it to list.
 func (l *loader) enrol(list *[]Member, file string, stored storedJar, source int, within string) error {
-	j := NameJar(file, stored.Digest)
-	j.Content, j.Tree = stored.Content, stored.tree
-	for {
-		same, err := l.Jars().Named(j.Name)
-		switch {
-		case errors.Is(err, ErrNotFound):
-			j.Object = l.newObject(j.Name)
-			l.Jars().put(l.tx, j.Object, &j)
-		case err != nil:
-			return err
-		case same.File != j.File || same.Digest != j.Digest: // such as app.jar and its copy, app
-			j.Name = "_" + j.Name
-			continue
-		default:
-			j = *same
-		}
-		*list = append(*list, Member{j, source, within})
-		return nil
+	j, err := l.NameJar(file, stored.Digest)
+	if err != nil {
+		return err
 	}
+	if j.ID == 0 {
+		j.Object, j.Content, j.Tree = l.newObject(j.Name), stored.Content, stored.tree
+		l.Jars().put(l.tx, j.Object, &j)
+	}
+	*list = append(*list, Member{j, source, within})
+	return nil
 }

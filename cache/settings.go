@@ -3,48 +3,81 @@ package cache
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"classfs/cache/codec"
 )
 
-// Limits bound the size of a cache together with its plain copies.
+// Limits bound the size of a cache together with its annex.
 type Limits struct {
 	Soft int64 // past it, the least useful things are dropped
 	Hard int64 // never passed
 }
 
-// DefaultLimits hold until others are set. They have room for about a dozen
-// large services, each with its archive and plain copies.
-var DefaultLimits = Limits{Soft: 4 << 30, Hard: 8 << 30}
+// DefaultLimits hold until others are set. A large service takes about half a
+// gigabyte with its archives and plain copies.
+var DefaultLimits = Limits{Soft: 8 << 30, Hard: 12 << 30}
 
-func (l *Limits) code(c *codec.Coder) {
-	codec.Int(c, &l.Soft)
-	codec.Int(c, &l.Hard)
+// With returns l with those of given that are not zero. A limit that is not
+// given moves only if it has to.
+func (l Limits) With(given Limits) Limits {
+	switch {
+	case given.Soft == 0 && given.Hard == 0:
+		return l
+	case given.Hard == 0:
+		return Limits{given.Soft, max(l.Hard, given.Soft)}
+	case given.Soft == 0 && l.Soft > given.Hard:
+		return Limits{given.Hard / 3 * 2, given.Hard}
+	case given.Soft == 0:
+		return Limits{l.Soft, given.Hard}
+	}
+	return given
 }
 
-const limitsKey = settings + "limits"
+// Check reports limits that make no sense.
+func (l Limits) Check() error {
+	switch {
+	case l.Soft > l.Hard:
+		return errors.New("the soft limit is above the hard limit")
+	case l.Soft <= 0 || l.Hard < 64<<10: // room for the header and a few records
+		return errors.New("the soft limit must be above zero, and the hard limit at least 64 KiB")
+	}
+	return nil
+}
+
+var limitsLayout = layout[Limits]{kindLimits, func(l *Limits, c *codec.Coder) {
+	codec.Int(c, &l.Soft)
+	codec.Int(c, &l.Hard)
+}}
 
 // Limits returns the cache's limits.
 func (s *Snapshot) Limits() (Limits, error) {
-	limits := DefaultLimits
-	value, err := s.get(limitsKey)
+	id, err := s.find(limitsKey)
 	if errors.Is(err, ErrNotFound) {
-		return limits, nil
+		return DefaultLimits, nil
 	}
-	if err == nil {
-		err = codec.Decode([]byte(value), limits.code)
+	if err != nil {
+		return DefaultLimits, err
 	}
-	return limits, err
+	limits, err := limitsLayout.load(s, id, nil, 0)
+	if err != nil {
+		return DefaultLimits, err
+	}
+	return *limits, nil
 }
 
-// SetLimits stores new limits. It drops nothing itself.
+// SetLimits stores new limits, even in a cache that is full. It drops nothing.
 func (c *Cache) SetLimits(ctx context.Context, limits Limits) error {
-	if limits.Soft <= 0 || limits.Soft > limits.Hard {
-		return fmt.Errorf("the soft limit (%d bytes) must be above zero and no more than the hard limit (%d bytes)", limits.Soft, limits.Hard)
+	if err := limits.Check(); err != nil {
+		return err
 	}
 	return c.update(ctx, func(t *tx) error {
-		t.pending[limitsKey] = string(codec.Encode(limits.code))
-		return nil
+		t.unmeter()
+		id, err := t.find(limitsKey)
+		if errors.Is(err, ErrNotFound) {
+			id, err = t.newID(), nil
+		}
+		limitsLayout.store(t, id, &limits)
+		t.pending[limitsKey] = id.value()
+		return err
 	})
 }

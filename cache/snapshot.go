@@ -26,7 +26,10 @@ const (
 	kindClasspath
 	kindArchive
 	kindVM
+	kindLimits
 )
+
+const firstRecord = store.Start
 
 // The index is one map, and the first byte of a key says what it finds. The
 // letters are part of the format.
@@ -44,7 +47,7 @@ const (
 	archiveBySlot = "s"
 	archiveByApp  = "l"
 	vmByName      = "m"
-	settings      = "x" // name → value
+	limitsKey     = "x"
 )
 
 // A Snapshot is the cache as one commit left it. It is safe for concurrent use.

@@ -37,6 +37,11 @@ func (s *Stamp) Code(c *codec.Coder) {
 	codec.Int(c, &s.Inode)
 }
 
+// SameToJVM reports whether HotSpot takes two stamps for those of one jar.
+func (s Stamp) SameToJVM(other Stamp) bool {
+	return s.Size == other.Size && s.Mtime/int64(time.Second) == other.Mtime/int64(time.Second)
+}
+
 // SettlesAt returns the time from which a further change is sure to move the
 // stamp. File times come from a clock that ticks only every few milliseconds,
 // or seconds, so content read before then may change unseen.
@@ -59,7 +64,8 @@ type Source struct {
 	Files int // how many a folder holds
 }
 
-func (s *Source) code(c *codec.Coder) {
+// Code visits the source's fields for package codec.
+func (s *Source) Code(c *codec.Coder) {
 	c.String(&s.Path)
 	s.Stamp.Code(c)
 	codec.Int(c, &s.Files)

@@ -3,7 +3,7 @@ package cache
 import (
 	"context"
 	"errors"
-	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -22,10 +22,12 @@ type tx struct {
 	*Snapshot
 	w   *store.Writer
 	dir string // of the cache, for scratch files
+	// unmeter lets the change pass the hard limit.
+	unmeter func()
 }
 
 // device lets tests stand between a transaction and its file.
-var device = func(f *os.File) store.Device { return f }
+var device = func(file store.Device) store.Device { return file }
 
 // update commits what change writes, or nothing if it fails. It waits for the
 // lock until ctx ends.
@@ -35,10 +37,13 @@ func (c *Cache) update(ctx context.Context, change func(*tx) error) error {
 		return InFile(c.path, err)
 	}
 	defer file.Close()
-	t, err := begin(file, filepath.Dir(c.path))
+	m := &meter{File: file, c: c, release: func() {}}
+	defer func() { m.release() }()
+	t, err := begin(device(m), filepath.Dir(c.path))
 	if err != nil {
 		return InFile(c.path, err)
 	}
+	t.unmeter = func() { m.reserved = math.MaxInt64 }
 	err = change(t)
 	if t.w.Err() != nil { // the cause of whatever else went wrong
 		err = InFile(c.path, t.w.Err())
@@ -52,8 +57,8 @@ func (c *Cache) update(ctx context.Context, change func(*tx) error) error {
 	return nil
 }
 
-func begin(file *os.File, dir string) (*tx, error) {
-	w, err := store.Begin(device(file))
+func begin(dev store.Device, dir string) (*tx, error) {
+	w, err := store.Begin(dev)
 	if err != nil {
 		return nil, err
 	}
@@ -107,15 +112,20 @@ func (c *Cache) lock(ctx context.Context) (*os.File, error) {
 // Flock takes the exclusive lock on f, which lasts until f is closed. It tries
 // once even if ctx has ended, and fails with [ErrBusy]. It polls, because a
 // thread that waits in flock cannot be called back.
-func Flock(ctx context.Context, f *os.File) error {
+func Flock(ctx context.Context, f *os.File) error { return flock(ctx, f, unix.LOCK_EX) }
+
+// FlockShared is [Flock] for the shared lock.
+func FlockShared(ctx context.Context, f *os.File) error { return flock(ctx, f, unix.LOCK_SH) }
+
+func flock(ctx context.Context, f *os.File, how int) error {
 	for pause := time.Millisecond; ; pause = min(2*pause, 25*time.Millisecond) {
-		err := unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+		err := unix.Flock(int(f.Fd()), how|unix.LOCK_NB)
 		if !errors.Is(err, unix.EWOULDBLOCK) {
 			return os.NewSyscallError("flock", err)
 		}
 		select {
 		case <-ctx.Done():
-			return fmt.Errorf("%w (%w)", ErrBusy, context.Cause(ctx))
+			return ErrBusy
 		case <-time.After(pause):
 		}
 	}

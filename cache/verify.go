@@ -14,7 +14,10 @@ func (s *Snapshot) Verify(progress func(done, total int64)) []error {
 	v := verifier{s: s, whole: map[ID]bool{}}
 	v.note("the header", store.CheckSuperblocks(s.file))
 	// The scan is quick; reading back takes about nine times as long.
-	v.note("the file", store.Scan(s.file, s.Size(), func(offset int64) { progress(offset/10, s.Size()) }))
+	for scanned, err := range store.Scan(s.file, s.Size()) {
+		v.note("the file", err)
+		progress(scanned.Offset/10, s.Size())
+	}
 	v.progress = func() { progress(min(s.Size()/10+v.read/4, s.Size()), s.Size()) }
 
 	for _, err := range s.index.Scan("", "") {

@@ -1,41 +1,94 @@
 // Package annex is the folder CACHE.d beside a cache. It holds what launches
 // need without taking the cache's lock or waiting for a disk: plain copies for
-// JVMs that have no mount, notes on files already hashed, counters and leases.
-// All of it can be lost and made again.
+// JVMs that have no mount, notes on files already hashed, and counters. All of
+// it can be lost and made again.
 package annex
 
 import (
+	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"classfs/cache"
 )
 
-// A Dir is the path of an annex. It need not exist.
-type Dir string
+// A Dir is an annex. It need not exist.
+type Dir struct {
+	path string
+	// mode is that of the cache, which all in the annex follows, whatever the umask.
+	mode fs.FileMode
+}
 
 // Of returns the annex of the cache at path.
-func Of(cachePath string) Dir { return Dir(cachePath + ".d") }
+func Of(cachePath string) Dir {
+	d := Dir{path: cache.AnnexPath(cachePath), mode: 0o600}
+	if info, err := os.Stat(cachePath); err == nil {
+		d.mode |= info.Mode() & 0o064
+	}
+	return d
+}
 
 // Path returns the path of something in the annex.
-func (d Dir) Path(elem ...string) string { return filepath.Join(string(d), filepath.Join(elem...)) }
+func (d Dir) Path(elem ...string) string { return filepath.Join(d.path, filepath.Join(elem...)) }
 
-// OpenFile is os.OpenFile below the annex, making the folders on the way.
+// searchable returns mode with leave to search for whoever may read.
+func searchable(mode fs.FileMode) fs.FileMode { return mode | mode&0o444>>2 }
+
+func (d Dir) folderMode() fs.FileMode {
+	if d.mode&0o020 != 0 { // what is made inside then belongs to the same group
+		return searchable(d.mode) | fs.ModeSetgid
+	}
+	return searchable(d.mode)
+}
+
+// mkdir makes a folder of the annex, with those above it.
+func (d Dir) mkdir(path string) error {
+	err := os.Mkdir(path, 0o700)
+	if errors.Is(err, fs.ErrNotExist) && path != d.path {
+		if err = d.mkdir(filepath.Dir(path)); err == nil {
+			err = os.Mkdir(path, 0o700)
+		}
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return os.Chmod(path, d.folderMode())
+}
+
+// OpenFile opens a file in the annex, making it and its folders if they are missing.
 func (d Dir) OpenFile(name string, flag int) (*os.File, error) {
 	path := d.Path(name)
-	f, err := os.OpenFile(path, flag|os.O_CREATE, 0o600)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
-			f, err = os.OpenFile(path, flag|os.O_CREATE, 0o600)
-		}
+	f, err := os.OpenFile(path, flag, 0)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return f, err
+	}
+	if err := d.mkdir(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	if f, err = os.OpenFile(path, flag|os.O_CREATE, 0o600); err == nil {
+		_ = f.Chmod(d.mode) // fails only if another user made it first
 	}
 	return f, err
 }
 
+// OpenLog opens a log to append to, which starts afresh once it has grown large.
+func (d Dir) OpenLog(name string) (*os.File, error) {
+	flag := os.O_WRONLY | os.O_APPEND
+	if info, err := os.Stat(d.Path(name + ".log")); err == nil && info.Size() > 256<<10 {
+		flag |= os.O_TRUNC
+	}
+	return d.OpenFile(name+".log", flag)
+}
+
 // WriteFile replaces a file, so that a reader finds all of the old or all of the new.
 func (d Dir) WriteFile(name string, content []byte) error {
-	return d.install(name, 0o600, func(f *os.File) error {
+	return d.install(name, d.mode, func(f *os.File) error {
 		_, err := f.Write(content)
 		return err
 	})
@@ -44,7 +97,7 @@ func (d Dir) WriteFile(name string, content []byte) error {
 // install does not sync: after a reboot nothing in the annex is trusted unread.
 func (d Dir) install(name string, mode fs.FileMode, fill func(*os.File) error) error {
 	path := d.Path(name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := d.mkdir(filepath.Dir(path)); err != nil {
 		return err
 	}
 	f, err := os.CreateTemp(filepath.Dir(path), ".new-")
@@ -60,39 +113,24 @@ func (d Dir) install(name string, mode fs.FileMode, fill func(*os.File) error) e
 	return err
 }
 
-// Size returns the number of bytes in the annex's files.
-func (d Dir) Size() int64 {
-	var size int64
-	// What vanishes during the walk takes no room.
-	_ = filepath.WalkDir(string(d), func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			if info, err := entry.Info(); err == nil {
-				size += info.Size()
-			}
-		}
-		return nil
-	})
-	return size
-}
+// Enter holds off [Dir.Bar] until the result is closed, as exec does. A launch
+// enters before it looks at the cache; from exec on, its arguments show what it uses.
+func (d Dir) Enter(ctx context.Context) (io.Closer, error) { return d.gate(ctx, cache.FlockShared) }
 
-// appendByte is atomic among processes, needs no lock, and leaves a count and a
-// time of last use in the file's size and mtime.
-func (d Dir) appendByte(name string, b byte) error {
-	f, err := d.OpenFile(name, os.O_WRONLY|os.O_APPEND)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write([]byte{b})
-	return errors.Join(err, f.Close())
-}
+// Bar holds off launches until the result is closed, so that what is found
+// unused can be removed.
+func (d Dir) Bar(ctx context.Context) (io.Closer, error) { return d.gate(ctx, cache.Flock) }
 
-func readHead(path string, n int64) (head []byte, size int64) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, 0
+func (d Dir) gate(ctx context.Context, lock func(context.Context, *os.File) error) (io.Closer, error) {
+	if err := d.mkdir(d.path); err != nil {
+		return nil, err
 	}
-	defer f.Close()
-	head, _ = io.ReadAll(io.LimitReader(f, n))
-	size, _ = f.Seek(0, io.SeekEnd)
-	return head, size
+	f, err := os.Open(d.path)
+	if err != nil {
+		return nil, err
+	}
+	if err := lock(ctx, f); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
 }

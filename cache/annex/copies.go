@@ -20,13 +20,17 @@ type Copy struct {
 	Digest  cache.Digest
 	Mtime   int64 // in seconds, which a JVM checks against its archive; 0 for any
 	Program bool
-	Open    func() (io.Reader, error)
+	Write   func(io.Writer) error
 }
 
 // CopyOf returns the copy of stored content.
 func CopyOf(s *cache.Snapshot, path string, content cache.Content) Copy {
-	return Copy{Path: path, Size: content.Size, Digest: content.Digest, Open: func() (io.Reader, error) {
-		return s.Open(content.Blob)
+	return Copy{Path: path, Size: content.Size, Digest: content.Digest, Write: func(w io.Writer) error {
+		r, err := s.Open(content.Blob)
+		if err == nil {
+			_, err = io.CopyBuffer(w, r, make([]byte, min(content.Size+1, 1<<20)))
+		}
+		return err
 	}}
 }
 
@@ -41,12 +45,35 @@ func CopiesOf(s *cache.Snapshot, v *cache.Version) []Copy {
 	return copies
 }
 
-// Lacking returns those of copies that are missing, damaged or have the wrong
-// mtime. It reads only files whose stamps have moved, and writes nothing.
-func (m *Memo) Lacking(copies []Copy) []Copy {
+// CopiesOfVM returns the copies of a VM's files.
+func CopiesOfVM(s *cache.Snapshot, vm *cache.VM) ([]Copy, error) {
+	tree, err := s.Tree(vm.Tree)
+	if err != nil {
+		return nil, err
+	}
+	var copies []Copy
+	for i, e := range tree.Entries {
+		// The only links that jlink makes lead to licences that are there anyway.
+		if e.Kind != cache.File && e.Kind != cache.Program {
+			continue
+		}
+		content, _, err := s.Describe(e.Ref)
+		if err != nil {
+			return nil, err
+		}
+		file := CopyOf(s, vm.Path()+"/"+tree.Path(i), content)
+		file.Program = e.Kind == cache.Program
+		copies = append(copies, file)
+	}
+	return copies, nil
+}
+
+// Lacking returns those of copies that are missing from d, are damaged or have
+// the wrong mtime. It reads only files whose stamps have moved, and writes nothing.
+func (d Dir) Lacking(m *Memo, copies []Copy) []Copy {
 	var lacking []Copy
 	for _, c := range copies {
-		if stamp, whole := m.check(c); !whole || !c.dated(stamp) {
+		if stamp, whole := d.check(m, c); !whole || !c.dated(stamp) {
 			lacking = append(lacking, c)
 		}
 	}
@@ -57,8 +84,8 @@ func (c Copy) dated(stamp cache.Stamp) bool {
 	return c.Mtime == 0 || stamp.Mtime/int64(time.Second) == c.Mtime
 }
 
-func (m *Memo) check(c Copy) (stamp cache.Stamp, whole bool) {
-	path := m.dir.Path(c.Path)
+func (d Dir) check(m *Memo, c Copy) (stamp cache.Stamp, whole bool) {
+	path := d.Path(c.Path)
 	info, err := os.Lstat(path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() != c.Size {
 		return cache.Stamp{}, false
@@ -68,39 +95,50 @@ func (m *Memo) check(c Copy) (stamp cache.Stamp, whole bool) {
 	return stamp, err == nil && digest == c.Digest
 }
 
-// Provide makes or mends copies.
-func (m *Memo) Provide(copies []Copy) error {
+// Provide makes or mends the copies that the annex of c lacks, within its hard limit.
+func Provide(c *cache.Cache, m *Memo, copies []Copy) error {
+	d := Of(c.Path())
+	var room int64
+	var missing []Copy
+	for _, file := range d.Lacking(m, copies) {
+		if _, whole := d.check(m, file); !whole || d.date(m, file, m.recall(d.Path(file.Path))) != nil {
+			missing, room = append(missing, file), room+file.Size
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	release, err := c.Reserve(room)
+	if err != nil {
+		return err
+	}
+	defer release()
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, c := range copies {
-		group.Go(func() error { return m.provide(c) })
+	for _, file := range missing {
+		group.Go(func() error { return d.write(m, file) })
 	}
 	return group.Wait()
 }
 
-func (m *Memo) provide(c Copy) error {
-	path := m.dir.Path(c.Path)
-	stamp, whole := m.check(c)
-	if whole && c.dated(stamp) {
-		return nil
-	}
-	f := m.recall(path)
-	if !whole {
-		// By rename, so that a JVM which has the old file open keeps it.
-		err := m.dir.install(c.Path, c.mode(), func(file *os.File) error {
-			r, err := c.Open()
-			if err != nil {
-				return err
-			}
-			if f, err = fingerprintOf(file, r); err == nil && f.digest != c.Digest {
-				return fmt.Errorf("the source of %s: %w", c.Path, ErrChanged)
-			}
-			return err
-		})
-		if err != nil {
-			return err
+// write goes by rename, so that a JVM which has the old file open keeps it.
+func (d Dir) write(m *Memo, c Copy) error {
+	var f fingerprint
+	err := d.install(c.Path, d.copyMode(c.Program), func(file *os.File) (err error) {
+		if f, err = fingerprintOf(file, c.Write); err == nil && f.digest != c.Digest {
+			return fmt.Errorf("the source of %s: %w", c.Path, ErrChanged)
 		}
+		return err
+	})
+	if err != nil {
+		return err
 	}
+	return d.date(m, c, f)
+}
+
+// date gives a whole copy its mtime, and remembers it as it then is.
+func (d Dir) date(m *Memo, c Copy, f fingerprint) error {
+	path := d.Path(c.Path)
 	if c.Mtime != 0 {
 		if err := os.Chtimes(path, time.Time{}, time.Unix(c.Mtime, 0)); err != nil {
 			return err
@@ -114,9 +152,9 @@ func (m *Memo) provide(c Copy) error {
 	return err
 }
 
-func (c Copy) mode() fs.FileMode {
-	if c.Program {
-		return 0o500
+func (d Dir) copyMode(program bool) fs.FileMode {
+	if program {
+		return searchable(d.mode &^ 0o222)
 	}
-	return 0o400
+	return d.mode &^ 0o222
 }

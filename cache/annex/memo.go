@@ -2,7 +2,6 @@ package annex
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"io"
 	"maps"
@@ -41,7 +40,7 @@ type fingerprint struct {
 func (d Dir) Memo(key string) *Memo {
 	m := &Memo{dir: d, name: "seen/" + key, files: map[string]fingerprint{}}
 	b, _ := os.ReadFile(d.Path(m.name))
-	if len(b) < 8 || binary.LittleEndian.Uint64(b) != xxhash.Sum64(b[8:]) || codec.Decode(b[8:], m.code) != nil {
+	if codec.Unseal(b, m.code) != nil {
 		clear(m.files)
 	}
 	// A power cut can keep a file's stamp and lose its bytes.
@@ -81,14 +80,27 @@ func (m *Memo) Save() error {
 		return err != nil
 	})
 	m.dirty = false
-	b := codec.Encode(m.code)
-	return m.dir.WriteFile(m.name, append(binary.LittleEndian.AppendUint64(nil, xxhash.Sum64(b)), b...))
+	return m.dir.WriteFile(m.name, codec.Seal(m.code))
 }
 
-// Known returns the digest of a file if its stamp is the remembered one.
-func (m *Memo) Known(path string, now cache.Stamp) (cache.Digest, bool) {
-	f := m.recall(path)
-	return f.digest, f.stamp == now && now != cache.Stamp{}
+// Changed returns the path of an input that is not as an archive needs it, or "".
+func (m *Memo) Changed(inputs []cache.Input) string {
+	for _, in := range inputs {
+		var now cache.Stamp
+		if info, err := os.Stat(in.Path); err == nil {
+			now = cache.StampOf(info)
+		}
+		if now == (cache.Stamp{}) && in.Stamp == now {
+			continue
+		}
+		if !in.Stamp.SameToJVM(now) {
+			return in.Path
+		}
+		if digest, err := m.Digest(in.Path, now); err != nil || digest != in.Digest {
+			return in.Path
+		}
+	}
+	return ""
 }
 
 func (m *Memo) recall(path string) fingerprint {
@@ -108,8 +120,8 @@ var ErrChanged = errors.New("it changed while it was read")
 
 // Digest returns the digest of the regular file at path, whose stamp is now.
 func (m *Memo) Digest(path string, now cache.Stamp) (cache.Digest, error) {
-	if digest, ok := m.Known(path, now); ok {
-		return digest, nil
+	if f := m.recall(path); f.stamp == now && now != (cache.Stamp{}) {
+		return f.digest, nil
 	}
 	settled := time.Now().After(now.SettlesAt())
 	file, err := os.Open(path)
@@ -139,12 +151,15 @@ func refresh(old fingerprint, file io.ReaderAt, size int64) (fingerprint, error)
 			return old, err
 		}
 	}
-	return fingerprintOf(io.Discard, io.NewSectionReader(file, 0, size))
+	return fingerprintOf(io.Discard, func(w io.Writer) error {
+		_, err := io.Copy(w, io.NewSectionReader(file, 0, size))
+		return err
+	})
 }
 
-// fingerprintOf hashes what it copies from r to w.
-func fingerprintOf(w io.Writer, r io.Reader) (fingerprint, error) {
+// fingerprintOf hashes what it has write pass on to w.
+func fingerprintOf(w io.Writer, write func(io.Writer) error) (fingerprint, error) {
 	digest, sum := sha256.New(), xxhash.New()
-	_, err := io.Copy(io.MultiWriter(w, digest, sum), r)
+	err := write(io.MultiWriter(w, digest, sum))
 	return fingerprint{digest: cache.Digest(digest.Sum(nil)), sum: sum.Sum64()}, err
 }

@@ -1,9 +1,22 @@
 package annex
 
 import (
+	"errors"
+	"io"
 	"os"
 	"time"
 )
+
+// appendByte is atomic among processes, needs no lock, and leaves a count and a
+// time of last use in the file's size and mtime.
+func (d Dir) appendByte(name string, b byte) error {
+	f, err := d.OpenFile(name, os.O_WRONLY|os.O_APPEND)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write([]byte{b})
+	return errors.Join(err, f.Close())
+}
 
 // Count adds one to the counter with this name.
 func (d Dir) Count(name string) error { return d.appendByte("tally/"+name, '.') }
@@ -24,9 +37,18 @@ func (d Dir) Counts() map[string]int64 {
 // byte by which the caller tells its uses apart.
 func (d Dir) NoteUse(key string, trait byte) error { return d.appendByte("used/"+key, trait) }
 
+// ClasspathKey returns the key under which the uses of a classpath through a mount are noted.
+func ClasspathKey(name string) string { return "classpath." + name }
+
 // Uses returns how often key was used, and the traits of the first uses.
 func (d Dir) Uses(key string) (count int64, traits []byte) {
-	traits, count = readHead(d.Path("used", key), 512)
+	f, err := os.Open(d.Path("used", key))
+	if err != nil {
+		return 0, nil
+	}
+	defer f.Close()
+	traits, _ = io.ReadAll(io.LimitReader(f, 512))
+	count, _ = f.Seek(0, io.SeekEnd)
 	return count, traits
 }
 

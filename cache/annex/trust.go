@@ -7,37 +7,54 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
+
+	"classfs/cache"
 )
 
-// CheckTrust reports how somebody other than this user or root could have
-// written the cache at path, which holds no links, or its annex. Whoever can do
-// that can run code in every JVM that uses it.
+// CheckTrust reports how somebody other than this user, root or a group that
+// the cache was shared with could have written the cache at path, which holds no
+// links, or its annex. Whoever can do that can run code in every JVM that uses it.
 func CheckTrust(cachePath string) error {
-	if err := checkWriters(cachePath, false); err != nil {
-		return err
+	t := trust{group: -1}
+	// Only its owner can mark the annex as shared, and only with a group of theirs.
+	if info, err := os.Lstat(cache.AnnexPath(cachePath)); err == nil && info.Mode()&sharedMark == sharedMark {
+		groups, _ := os.Getgroups()
+		st := info.Sys().(*syscall.Stat_t)
+		if gid := int(st.Gid); gid == os.Getegid() || slices.Contains(groups, gid) || int(st.Uid) == os.Geteuid() {
+			t.group = gid
+		}
 	}
-	if err := checkWriters(string(Of(cachePath)), false); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := errors.Join(t.check(cachePath, false), t.check(cache.AnnexPath(cachePath), false)); err != nil {
 		return err
 	}
 	for dir := cachePath; dir != "/"; {
 		dir = filepath.Dir(dir)
-		if err := checkWriters(dir, true); err != nil {
+		if err := t.check(dir, true); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func checkWriters(path string, above bool) error {
+const sharedMark = fs.ModeDir | fs.ModeSetgid | 0o020
+
+type trust struct{ group int }
+
+func (t trust) check(path string, above bool) error {
 	info, err := os.Lstat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	if err != nil {
 		return err
 	}
 	st := info.Sys().(*syscall.Stat_t)
+	shared := int(st.Gid) == t.group
 	switch mode := info.Mode(); {
-	case st.Uid != 0 && int(st.Uid) != os.Geteuid():
+	case st.Uid != 0 && int(st.Uid) != os.Geteuid() && !shared:
 		return fmt.Errorf("%s belongs to another user", path)
 	case mode&fs.ModeSymlink != 0:
 		return fmt.Errorf("%s is a symbolic link", path)
@@ -45,7 +62,7 @@ func checkWriters(path string, above bool) error {
 		return nil
 	case mode&0o002 != 0:
 		return fmt.Errorf("anyone can write to %s", path)
-	case mode&0o020 != 0 && !isOwnGroup(st.Gid):
+	case mode&0o020 != 0 && !shared && !isOwnGroup(st.Gid):
 		return fmt.Errorf("its group can write to %s", path)
 	}
 	return nil
@@ -60,4 +77,45 @@ func isOwnGroup(gid uint32) bool {
 	}
 	group, err := user.LookupGroupId(me.Gid)
 	return err == nil && group.Name == me.Username
+}
+
+// Access says who besides its owner may use a cache.
+type Access struct {
+	Group  int  // may read and write; -1 for none
+	Public bool // anyone may read
+}
+
+// Share gives the cache at path, and all in its annex, this access.
+func Share(cachePath string, access Access) error {
+	d := Dir{path: cache.AnnexPath(cachePath), mode: 0o600}
+	if access.Group >= 0 {
+		d.mode |= 0o060
+	}
+	if access.Public {
+		d.mode |= 0o044
+	}
+	give := func(path string, mode fs.FileMode) error {
+		if err := os.Lchown(path, -1, access.Group); err != nil {
+			return err
+		}
+		return os.Chmod(path, mode)
+	}
+	if err := errors.Join(give(cachePath, d.mode), d.mkdir(d.path)); err != nil {
+		return err
+	}
+	return filepath.WalkDir(d.path, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type() == fs.ModeSymlink {
+			return err
+		}
+		info, err := entry.Info()
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir():
+			return give(path, d.folderMode())
+		case info.Mode()&0o200 == 0:
+			return give(path, d.copyMode(info.Mode()&0o100 != 0))
+		}
+		return give(path, d.mode)
+	})
 }

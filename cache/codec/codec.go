@@ -8,6 +8,8 @@ package codec
 import (
 	"encoding/binary"
 	"errors"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 // ErrMalformed reports bytes that no layout could have written.
@@ -137,4 +139,18 @@ func (c *Coder) count(n int) int {
 		return 0
 	}
 	return int(stated)
+}
+
+// Seal is Encode behind a checksum, for a file that is written without a sync.
+func Seal(layout func(*Coder)) []byte {
+	b := Encode(layout)
+	return append(binary.LittleEndian.AppendUint64(nil, xxhash.Sum64(b)), b...)
+}
+
+// Unseal is the inverse of Seal.
+func Unseal(b []byte, layout func(*Coder)) error {
+	if len(b) < 8 || binary.LittleEndian.Uint64(b) != xxhash.Sum64(b[8:]) {
+		return ErrMalformed
+	}
+	return Decode(b[8:], layout)
 }

@@ -70,7 +70,7 @@ func Gather(path string, s *cache.Snapshot, with Listings) (*Stats, error) {
 		return nil, cache.InFile(path, err)
 	}
 	dir := annex.Of(path)
-	g := gatherer{s: s, census: census, Stats: &Stats{Cache: path, CacheBytes: s.Size(), CopyBytes: dir.Size()}}
+	g := gatherer{s: s, census: census, Stats: &Stats{Cache: path, CacheBytes: s.Size(), CopyBytes: cache.FolderSize(cache.AnnexPath(path))}}
 	if with.Classpaths {
 		g.ClasspathList = []Classpath{}
 	}

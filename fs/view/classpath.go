@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"classfs/cache"
+	"classfs/cache/annex"
 )
 
 // reloadPatience bounds the wait for another writer when a link is followed.
@@ -53,6 +54,10 @@ func (v View) currentLink(id ID, p *cache.Classpath, name string) Node {
 			return into(p.Name + "-is-gone"), nil // dangling, and ls -l shows why
 		case err != nil:
 			return "", fmt.Errorf("reloading %s: %w", p.Name, err)
+		}
+		// For eviction to go by. A read-only cache has none.
+		if dir, key := annex.Of(v.cache.Path()), annex.ClasspathKey(p.Name); time.Since(dir.LastUse(key)) > time.Second {
+			_ = dir.NoteUse(key, 0)
 		}
 		return into(current.Name), nil
 	}

@@ -121,5 +121,5 @@ func (l *Layout) rootHazard() string {
 }
 
 func isVersioned(name string) bool {
-	return strings.HasPrefix(name, "META-INF/versions/") && !strings.HasSuffix(name, "/")
+	return jar.IsVersioned(name) && !strings.HasSuffix(name, "/")
 }

@@ -46,6 +46,30 @@ func (l *Layout) openLibrary(e *jar.Entry) (f *jar.File, hazard string) {
 	return f, ""
 }
 
+// Shadowed returns, sorted, the classes of libraries that one of the application's own hides.
+func (l *Layout) Shadowed() ([]string, error) {
+	own := map[string]bool{}
+	for _, it := range slices.Concat(l.root, l.classes) {
+		if name, ok := jar.ClassName(it.name); ok {
+			own[name] = true
+		}
+	}
+	var shadowed []string
+	for _, e := range l.libraries {
+		library, err := openStored(e)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range library.Entries {
+			if name, ok := jar.ClassName(e.Name); ok && own[name] {
+				shadowed = append(shadowed, name)
+			}
+		}
+	}
+	slices.Sort(shadowed)
+	return slices.Compact(shadowed), nil
+}
+
 // zipHazard says why Spring Boot's own zip readers may not see in f what the JDK sees.
 func (l *Layout) zipHazard(f *jar.File) string {
 	if f.Irregular {

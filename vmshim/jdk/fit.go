@@ -77,6 +77,13 @@ func (j *JDK) Fit(options []string, limits host.Limits) (Fit, error) {
 	return fit, nil
 }
 
+// Required returns those of a [Fit.Dump] that a JVM must have too, to accept the archive.
+func Required(dump []string) []string {
+	return slices.DeleteFunc(slices.Clone(dump), func(option string) bool {
+		return option == "-XX:+"+string(g1) || strings.HasPrefix(option, "-Xm") || strings.HasPrefix(option, "-D")
+	})
+}
+
 // layoutOptions returns the options that shape objects and parsed classes.
 func (t Traits) layoutOptions(s *settings, h heap) []string {
 	var options []string

@@ -39,10 +39,11 @@ func (j *JDK) Probe(ctx context.Context) (Traits, error) {
 	_, t.CompactHeaders = flags["UseCompactObjectHeaders"]
 	_, t.ClassLinking = flags["AOTClassLinking"]
 	_, t.RelocationMode = flags["ArchiveRelocationMode"]
+	_, t.Tier4Thresholds = flags["Tier4CompileThreshold"]
 	_, t.TrimNativeHeap = flags["TrimNativeHeapInterval"]
-	t.Silence = silenceCDS
+	t.LogTags = []string{"cds*"}
 	if t.ClassLinking && strings.Contains(help, " aot,") { // 11 has the tag too, for its AOT compiler
-		t.Silence = silenceCDSAndAOT
+		t.LogTags = append(t.LogTags, "aot*")
 	}
 	return t, nil
 }

@@ -4,8 +4,8 @@ import "strings"
 
 // Traits is what differs between releases. It is plain data, fit for JSON.
 type Traits struct {
-	// Silence is the option that keeps messages about archives off stdout.
-	Silence string
+	// LogTags selects the messages about archives. An unknown tag is fatal.
+	LogTags []string
 	// NoisyClassList: -XX:DumpLoadedClassList prints to stdout. See Record.
 	NoisyClassList bool
 	// NeedsCompressedOops: there is no sharing with ZGC or a large heap.
@@ -21,31 +21,33 @@ type Traits struct {
 	// HooksSeeVersions: for an archived class of a multi-release jar, agents
 	// are given the bytes of the version in use rather than the base version.
 	HooksSeeVersions bool
+	// SkipsMissingEntries: a class path still fits an archive with entries
+	// added that HotSpot cannot find.
+	SkipsMissingEntries bool
 
 	CompactHeaders          bool // has -XX:+UseCompactObjectHeaders
 	CompactHeadersByDefault bool
 	ClassLinking            bool // has -XX:+AOTClassLinking
 	RelocationMode          bool // has -XX:ArchiveRelocationMode, a diagnostic option
+	Tier4Thresholds         bool // has the -XX:Tier4*Threshold options
 	TrimNativeHeap          bool // has -XX:TrimNativeHeapInterval as a product option
 }
 
 const (
 	oldestFeature = 11
 	newestFeature = 25
-
-	silenceCDS       = "-Xlog:cds*=off"
-	silenceCDSAndAOT = "-Xlog:cds*=off,aot*=off" // an unknown tag is fatal
 )
 
 // traitsOf is the table of releases. Each row says what changed since the one
 // before, and a release between two rows takes the earlier.
 func traitsOf(feature, update int) Traits {
-	t := Traits{Silence: silenceCDS, NoisyClassList: true, NeedsCompressedOops: true, OopsMargin: 32 * mib, SerialWhenSmall: true}
+	t := Traits{LogTags: []string{"cds*"}, Tier4Thresholds: true, NoisyClassList: true, NeedsCompressedOops: true, OopsMargin: 32 * mib, SerialWhenSmall: true}
 	if feature >= 17 {
 		t.NoisyClassList = false
 		t.NeedsCompressedOops = false
 		t.RAMFlagsLiftHeapLimit = true
 		t.RelocationMode = true
+		t.SkipsMissingEntries = true
 		t.TrimNativeHeap = feature == 17 && update >= 12
 	}
 	if feature >= 21 {
@@ -53,7 +55,7 @@ func traitsOf(feature, update int) Traits {
 		t.TrimNativeHeap = feature == 21 && update >= 4 || feature >= 23
 	}
 	if feature >= 25 {
-		t.Silence = silenceCDSAndAOT
+		t.LogTags = append(t.LogTags, "aot*")
 		t.OopsMargin = 32 * mib
 		t.HooksSeeVersions = true
 		t.CompactHeaders = true
@@ -61,6 +63,10 @@ func traitsOf(feature, update int) Traits {
 	}
 	return t
 }
+
+// Silence returns the option that keeps messages about archives off stdout,
+// where the user has no logging of their own.
+func (t Traits) Silence() string { return "-Xlog:" + strings.Join(t.LogTags, "=off,") + "=off" }
 
 // Record returns the option that makes a JVM write the classes that it loads
 // to file, for package classlist, and print nothing. The file must be writable,

@@ -61,31 +61,14 @@ func Read(r io.ReaderAt, ref Ref) (Record, error) {
 	if err := readAt(r, b, ref.Offset); err != nil {
 		return Record{}, err
 	}
-	if le.Uint64(b) != checksum(b, ref.Offset) {
-		return Record{}, damaged(ref.Offset, "fails its checksum")
-	}
-	return Record{ID: le.Uint32(b[12:]), Kind: Kind(b[16]), Payload: b[headerSize:]}, nil
+	return parse(b, ref.Offset)
 }
 
-// Scan checks every record up to end, in use or not. It stops at the first bad
-// one, whose size cannot be trusted to lead to the next.
-func Scan(r io.ReaderAt, end int64, progress func(offset int64)) error {
-	header := make([]byte, headerSize)
-	for offset := int64(Start); offset < end; {
-		if err := readAt(r, header, offset); err != nil {
-			return err
-		}
-		ref := Ref{Offset: offset, Size: le.Uint32(header[8:])}
-		if offset+int64(ref.Size) > end {
-			return damaged(offset, "runs past the end")
-		}
-		if _, err := Read(r, ref); err != nil {
-			return err
-		}
-		offset += int64(ref.Size)
-		progress(offset)
+func parse(b []byte, offset int64) (Record, error) {
+	if le.Uint64(b) != checksum(b, offset) {
+		return Record{}, damaged(offset, "fails its checksum")
 	}
-	return nil
+	return Record{ID: le.Uint32(b[12:]), Kind: Kind(b[16]), Payload: b[headerSize:]}, nil
 }
 
 func readAt(r io.ReaderAt, b []byte, offset int64) error {

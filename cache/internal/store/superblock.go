@@ -109,8 +109,10 @@ func newest(r io.ReaderAt) (Superblock, int, error) {
 		return Superblock{}, 0, secondErr
 	case firstErr == nil && (secondErr != nil || first.Generation >= second.Generation):
 		return first, 0, nil
-	case secondErr == nil || errors.Is(firstErr, ErrForeign):
-		return second, 1, secondErr
+	case secondErr == nil:
+		return second, 1, nil
+	case errors.Is(firstErr, ErrForeign):
+		return Superblock{}, 0, secondErr
 	}
 	return Superblock{}, 0, firstErr
 }
@@ -126,9 +128,9 @@ func CheckSuperblocks(r io.ReaderAt) error {
 }
 
 // Blank returns the bytes of a file that holds no record.
-func Blank(lineage uint64) []byte {
+func Blank(lineage uint64, nextID uint32) []byte {
 	b := make([]byte, Start)
-	head := Superblock{Lineage: lineage, End: Start, NextID: 1}.encode()
+	head := Superblock{Lineage: lineage, End: Start, NextID: nextID}.encode()
 	copy(b, head)
 	copy(b[slotSize:], head)
 	return b

@@ -1,0 +1,146 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"classfs/cache/internal/btree"
+	"classfs/cache/internal/store"
+)
+
+// A Compaction says what [Cache.Compact] keeps.
+type Compaction struct {
+	// Choose tells the sieve what to keep. If it returns false, the file stays as it is.
+	Choose func(*Sieve) bool
+	// Switch, if set, is called when the new file is ready. It must call
+	// install, which puts it in place, or else return an error.
+	Switch func(install func() error) error
+}
+
+// Compact replaces the file with one that holds only what is chosen and whole.
+// Objects keep their IDs. Readers go on reading the old file for as long as
+// they hold a snapshot of it.
+func (c *Cache) Compact(ctx context.Context, plan Compaction) error {
+	old, err := c.lock(ctx)
+	if err != nil {
+		return InFile(c.path, err)
+	}
+	defer old.Close()
+	head, err := store.Head(old)
+	if err != nil {
+		return InFile(c.path, err)
+	}
+	sieve, err := newSieve(old, head)
+	if err != nil {
+		return InFile(c.path, err)
+	}
+	if !plan.Choose(sieve) {
+		return nil
+	}
+	next, err := newSuccessor(c.path)
+	if err != nil {
+		return InFile(c.path, err)
+	}
+	defer next.discard()
+	if err := sieve.copyTo(next.File, head); err != nil {
+		return InFile(c.path, err)
+	}
+	if plan.Switch == nil {
+		return next.install()
+	}
+	return plan.Switch(next.install)
+}
+
+// copyTo writes the kept records, and an index derived from them.
+func (v *Sieve) copyTo(file *os.File, head store.Superblock) error {
+	dev := device(file)
+	blank := store.Blank(head.Lineage, head.NextID)
+	if _, err := dev.WriteAt(blank, 0); err != nil {
+		return err
+	}
+	t, err := begin(dev, filepath.Dir(file.Name()))
+	if err != nil {
+		return err
+	}
+	for _, id := range v.order {
+		record, err := store.Read(v.s.file, v.records[id].ref)
+		if err != nil {
+			return err
+		}
+		t.pending[byID+id.value()] = btree.FormatRef(t.w.Append(record))
+	}
+	// In the order they were made, which decides what a shared key names.
+	for _, id := range slices.Sorted(maps.Keys(v.kept)) {
+		if err := v.index(t, id); err != nil {
+			return err
+		}
+	}
+	return t.commit()
+}
+
+// index makes the rows that find an object by something other than its ID.
+func (v *Sieve) index(t *tx, id ID) error {
+	switch s := v.s; v.records[id].kind {
+	case kindBlob:
+		return indexWith(t, id, s.blob, func(b *blob) {
+			if b.class != nil {
+				t.indexClass(b.class.Name, Content{id, b.size, b.digest})
+			} else if len(b.data) == 0 && !b.deflated {
+				t.pending[byDigest+b.digest.key()] = id.value()
+			}
+		})
+	case kindTree:
+		tree, err := s.Tree(id)
+		if err != nil {
+			return err
+		}
+		return v.indexEntries(t, tree)
+	case kindJar:
+		return indexWith(t, id, s.Jars().ByID, func(j *Jar) {
+			t.pending[jarByName+j.Name] = id.value()
+			t.pending[treeByDigest+j.Digest.key()] = j.Tree.value()
+		})
+	case kindVersion:
+		return indexWith(t, id, s.Versions().ByID, func(ver *Version) { t.pending[versionByName+ver.Name] = id.value() })
+	case kindClasspath:
+		return indexWith(t, id, s.Classpaths().ByID, t.indexClasspath)
+	case kindArchive:
+		return indexWith(t, id, s.Archives().ByID, t.indexArchive)
+	case kindVM:
+		return indexWith(t, id, s.VMs().ByID, func(vm *VM) { t.pending[vmByName+vm.Name] = id.value() })
+	case kindLimits:
+		t.pending[limitsKey] = id.value()
+	}
+	return nil
+}
+
+func indexWith[T any](t *tx, id ID, load func(ID) (*T, error), index func(*T)) error {
+	object, err := load(id)
+	if err == nil {
+		index(object)
+	}
+	return errors.Join(err, t.w.Err())
+}
+
+// indexEntries makes the rows by which a later add finds what a tree holds already.
+func (v *Sieve) indexEntries(t *tx, tree *Tree) error {
+	for i, e := range tree.Entries {
+		if e.Kind != File {
+			continue
+		}
+		b, err := v.s.blob(e.Ref)
+		if err != nil {
+			return err
+		}
+		if inside, ok := tree.Child(e.Parent, e.Name+"!"); ok && tree.Entries[inside].Kind == Nested {
+			t.pending[treeByDigest+b.digest.key()] = tree.Entries[inside].Ref.value()
+		} else if len(b.extents) == 0 {
+			t.pending[entryKey(tree.Path(i), b.digest)] = e.Ref.value()
+		}
+	}
+	return nil
+}

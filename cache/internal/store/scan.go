@@ -1,0 +1,68 @@
+package store
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"iter"
+)
+
+// Scanned is a whole record, without its payload.
+type Scanned struct {
+	Ref
+	ID   uint32
+	Kind Kind
+}
+
+// lookAhead is how large a record may be for Scan to find it right after damage.
+// Few are larger, and trying every size that garbage claims would take hours.
+const lookAhead = 256 << 10
+
+// Scan checks every record up to end, in use or not. It yields one error for
+// each damaged stretch, and goes on from the next whole record.
+func Scan(file io.ReaderAt, end int64) iter.Seq2[Scanned, error] {
+	return func(yield func(Scanned, error) bool) {
+		r := bufio.NewReaderSize(io.NewSectionReader(file, Start, end-Start), 4*lookAhead)
+		var lost bool
+		var stated int64 // where the damaged record says that it ends
+		for offset := int64(Start); offset < end; {
+			header, err := r.Peek(headerSize)
+			if errors.Is(err, io.EOF) {
+				err = damaged(offset, "is cut short")
+			}
+			if err != nil {
+				yield(Scanned{Ref: Ref{Offset: offset}}, err)
+				return
+			}
+			ref := Ref{Offset: offset, Size: le.Uint32(header[8:])}
+			step := 1
+			if !lost || offset == stated || ref.Size >= headerSize && ref.Size <= lookAhead && plausible(header) {
+				record, err := readNext(file, r, ref, end)
+				if err == nil {
+					step = int(ref.Size)
+				} else if !lost {
+					stated = offset + int64(ref.Size)
+				}
+				if (err == nil || !lost) && !yield(Scanned{ref, record.ID, record.Kind}, err) {
+					return
+				}
+				lost = err != nil
+			}
+			_, _ = r.Discard(step) // the next Peek fails if this did
+			offset += int64(step)
+		}
+	}
+}
+
+// plausible saves a checksum at most offsets of garbage: kinds are small numbers.
+func plausible(header []byte) bool { return header[16] > 0 && header[16] < 32 }
+
+func readNext(file io.ReaderAt, r *bufio.Reader, ref Ref, end int64) (Record, error) {
+	if ref.Offset+int64(ref.Size) > end {
+		return Record{}, damaged(ref.Offset, "runs past the end")
+	}
+	if b, err := r.Peek(min(int(ref.Size), r.Size())); err == nil && len(b) == int(ref.Size) && len(b) >= headerSize {
+		return parse(b, ref.Offset)
+	}
+	return Read(file, ref)
+}

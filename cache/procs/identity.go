@@ -1,0 +1,31 @@
+package procs
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"strings"
+)
+
+// Self returns a name for this process that exec keeps and that no later
+// process gets: its id and its start time.
+func Self() string { return identify(os.Getpid()) }
+
+// Alive reports whether the process that [Self] named is still running, as far
+// as this PID namespace can tell.
+func Alive(name string) bool {
+	digits, _, _ := strings.Cut(name, ".")
+	pid, err := strconv.Atoi(digits)
+	return err == nil && identify(pid) == name
+}
+
+func identify(pid int) string {
+	stat := Process{PID: pid}.Read("stat")
+	// The second field is the command's name in brackets, and may hold anything.
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	const state, startTime = 0, 19
+	if len(fields) <= startTime || string(fields[state]) == "Z" {
+		return strconv.Itoa(pid) + ".ended"
+	}
+	return strconv.Itoa(pid) + "." + string(fields[startTime])
+}

@@ -1,0 +1,114 @@
+package cache
+
+import (
+	"errors"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// ErrFull reports that the cache would pass its hard limit.
+var ErrFull = errors.New("the cache is full")
+
+// AnnexPath returns the folder beside the cache at path, whose files count
+// towards its limits. See package annex.
+func AnnexPath(path string) string { return path + ".d" }
+
+// FolderSize returns the number of bytes in the files below dir.
+func FolderSize(dir string) int64 {
+	var size int64
+	// What vanishes during the walk takes no room.
+	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			if info, err := entry.Info(); err == nil {
+				size += info.Size()
+			}
+		}
+		return nil
+	})
+	return size
+}
+
+// Used returns the size of the cache and its annex together.
+func (c *Cache) Used() int64 {
+	size := FolderSize(AnnexPath(c.path))
+	if info, err := os.Stat(c.path); err == nil {
+		size += info.Size()
+	}
+	return size
+}
+
+// Reserve claims room for n more bytes below the hard limit, until release is
+// called or the process ends, or fails with [ErrFull].
+//
+// A claim is a read lock of n bytes at a random place far past the end of the
+// file. So the kernel keeps the list, and drops the claims of the dead.
+func (c *Cache) Reserve(n int64) (release func(), err error) {
+	s, err := c.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	limits, err := s.Limits()
+	if err != nil {
+		return nil, InFile(c.path, err)
+	}
+	f, err := os.Open(c.path)
+	if err != nil {
+		return nil, InFile(c.path, err)
+	}
+	release = func() { _ = f.Close() } // nothing was written
+	const claims = 1 << 61
+	claim := unix.Flock_t{Type: unix.F_RDLCK, Start: claims + rand.Int64N(claims), Len: max(n, 1)}
+	err = unix.FcntlFlock(f.Fd(), unix.F_OFD_SETLK, &claim)
+	// Claims before sizes: a writer that finishes in between then counts at least once.
+	others := claimed(f, claims, 3*claims)
+	slack := min(limits.Hard/16, 1<<20) // for counters and notes, which claim nothing
+	if err == nil && others+c.Used()+n+slack > limits.Hard {
+		err = ErrFull
+	}
+	if err != nil {
+		release()
+		return nil, InFile(c.path, err)
+	}
+	return release, nil
+}
+
+// claimed sums the lengths of others' locks in a range.
+func claimed(f *os.File, from, to int64) int64 {
+	lock := unix.Flock_t{Type: unix.F_WRLCK, Start: from, Len: to - from}
+	if from >= to || unix.FcntlFlock(f.Fd(), unix.F_OFD_GETLK, &lock) != nil || lock.Type == unix.F_UNLCK || lock.Len <= 0 {
+		return 0
+	}
+	return claimed(f, from, lock.Start) + lock.Len + claimed(f, lock.Start+lock.Len, to)
+}
+
+// A meter is a cache file that grows only into room that it has reserved.
+type meter struct {
+	*os.File
+	c        *Cache
+	reserved int64 // the size that the file may reach
+	release  func()
+}
+
+func (m *meter) WriteAt(p []byte, offset int64) (int, error) {
+	// Overwriting a superblock takes no room.
+	if end := offset + int64(len(p)); end > m.reserved && offset >= firstRecord {
+		m.release()
+		// Ask for plenty, so as to ask seldom.
+		err := ErrFull
+		for _, n := range []int64{int64(len(p)) + 32<<20, int64(len(p))} {
+			var release func()
+			if release, err = m.c.Reserve(n); err == nil {
+				m.reserved, m.release = offset+n, release
+				break
+			}
+		}
+		if err != nil {
+			return 0, errors.Unwrap(err)
+		}
+	}
+	return m.File.WriteAt(p, offset)
+}

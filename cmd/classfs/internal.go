@@ -1,0 +1,26 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"classfs/fs/daemon"
+	"classfs/vmshim/builder"
+	"classfs/vmshim/process"
+)
+
+// internalCommands returns the commands by which classfs starts itself.
+func internalCommands() []*cobra.Command {
+	commands := []*cobra.Command{
+		{Use: daemon.Command, RunE: tidyAction(daemon.Run)},
+		{Use: process.DetachCommand, RunE: action(func(_ context.Context, args []string) error { return process.Orphan(args) })},
+		{Use: builder.Command, Args: cobra.ExactArgs(1), RunE: tidyAction(func(ctx context.Context, args []string) error {
+			return builder.Background(ctx, args[0])
+		})},
+	}
+	for _, cmd := range commands {
+		cmd.Hidden, cmd.DisableFlagParsing = true, true
+	}
+	return commands
+}

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"classfs/vmshim"
+)
+
+// launch returns only if it fails.
+func launch(args []string) error { return vmshim.Launch(args, vmshim.Options{}) }
+
+// javaCommand is for the help; main calls launch before cobra sees anything.
+func javaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "java ARG...",
+		Short: "Run `java ARG...`, faster",
+		Long: `Run java with these arguments, faster. Every argument is java's, --help too.
+
+The first run records which classes the application loads, an archive is then built
+in the background, and later runs start from it. If the cache cannot be used, plain
+java runs. Under the name java, this binary is this command.
+
+  CLASSFS_CACHE        the cache (default: the name "default")
+  CLASSFS_VM           a JDK's home or a bundled VM's name (default: java on PATH)
+  CLASSFS_MOUNT=off    read plain copies even where the cache is mounted
+  CLASSFS_FLATTEN=off  leave fat jars to their own launcher
+  CLASSFS_BUILD=off    start no builder; classfs wait still builds
+  CLASSFS_LOG          a file to append a line to for each launch and build`,
+		Example:               "  classfs java -Xmx1g -jar app.jar --server.port=8080",
+		DisableFlagParsing:    true,
+		DisableFlagsInUseLine: true,
+		RunE:                  action(func(_ context.Context, args []string) error { return launch(args) }),
+	}
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"classfs/fs/daemon"
+)
+
+func mountCommand() *cobra.Command {
+	var options daemon.Options
+	var foreground bool
+	var group groupFlag
+	cmd := &cobra.Command{
+		Use:   "mount CACHE DIR",
+		Short: "Serve a cache as a read-only filesystem",
+		Long: `Serve a cache as a read-only filesystem, and return once DIR is ready. A missing
+cache or folder is made, and a dead mount at DIR is cleared. If the cache is
+served there already, its server is replaced, under running JVMs, by the classfs
+now installed.`,
+		Example: `  classfs mount default /mnt/cls
+  java @/mnt/cls/classpaths/app/args`,
+		Args: cobra.ExactArgs(2),
+		RunE: tidyAction(func(ctx context.Context, args []string) error {
+			c, err := createCache(args)
+			if err != nil {
+				return err
+			}
+			if err := group.share(c); err != nil {
+				return err
+			}
+			if foreground {
+				options.Foreground = os.Stderr
+			}
+			return daemon.Mount(ctx, c, args[1], options)
+		}),
+	}
+	cmd.Flags().BoolVarP(&foreground, "foreground", "f", false, "stay in the foreground; SIGINT or SIGTERM unmounts")
+	cmd.Flags().BoolVar(&options.AllowOther, "allow-other", false, "let in the other users who may read the cache file")
+	group.addTo(cmd)
+	return cmd
+}
+
+func unmountCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "unmount DIR",
+		Aliases: []string{"umount"},
+		Short:   "Stop serving a cache, unless a process uses it",
+		Example: "  classfs unmount /mnt/cls",
+		Args:    cobra.ExactArgs(1),
+		RunE:    action(func(_ context.Context, args []string) error { return daemon.Unmount(args[0]) }),
+	}
+}

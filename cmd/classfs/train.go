@@ -1,0 +1,77 @@
+package main
+
+import (
+	"context"
+	"os/exec"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"classfs/cache/report"
+	"classfs/vmshim"
+	"classfs/vmshim/ready"
+)
+
+// readyFlags say when an application has started.
+type readyFlags struct {
+	condition ready.Condition
+	timeout   time.Duration
+}
+
+func (r *readyFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().Var(&r.condition, "ready", "when it has started: exit, port:N, an http:// URL or log:REGEX")
+	cmd.Flags().DurationVar(&r.timeout, "timeout", 5*time.Minute, "how long it may take to be ready; 0 for no limit")
+}
+
+func trainCommand() *cobra.Command {
+	var when readyFlags
+	cmd := &cobra.Command{
+		Use:   "train [--ready R] -- ARG...",
+		Short: "Run an application once, and build its archive before returning",
+		Long: `Run java with these arguments until the application is ready, stop it with
+SIGTERM, and build its archive before returning. It is for image builds, where no
+builder would outlive the step.`,
+		Example: `  classfs train -- -jar tool.jar --help
+  classfs train --ready http://localhost:8080/health -- -jar app.jar`,
+		Args:                  cobra.MinimumNArgs(1),
+		DisableFlagsInUseLine: true,
+		RunE: tidyAction(func(ctx context.Context, args []string) error {
+			var bar progress
+			plan, err := vmshim.Train(ctx, args, vmshim.Options{}, func(java *exec.Cmd) error {
+				defer func() { bar = startProgress("building") }()
+				return ready.Run(ctx, java, when.condition, when.timeout)
+			})
+			bar.end()
+			return announce(plan, err)
+		}),
+	}
+	when.addTo(cmd)
+	return cmd
+}
+
+// announce goes to standard error, because standard output is the application's.
+func announce(plan *vmshim.Plan, err error) error {
+	if err == nil {
+		a := plan.Archive()
+		note("the archive holds %s in %s: aot/%s", count(a.Classes, "class"), report.Size(a.Image.Size), a.Name)
+	}
+	return err
+}
+
+func prepareCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "prepare -- ARG...",
+		Short: "Build the archive for a new jar without running it",
+		Long: `Build the archive for java with these arguments from the class list of the
+application's last version, without running it. It is for ExecStartPre and image builds.`,
+		Example:               "  classfs prepare -- -jar app.jar",
+		Args:                  cobra.MinimumNArgs(1),
+		DisableFlagsInUseLine: true,
+		RunE: tidyAction(func(ctx context.Context, args []string) error {
+			bar := startProgress("building")
+			plan, err := vmshim.Prepare(ctx, args, vmshim.Options{})
+			bar.end()
+			return announce(plan, err)
+		}),
+	}
+}

@@ -1,0 +1,99 @@
+package daemon
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+)
+
+// launch starts a server and returns once it is ready. The server then finds
+// its keeper gone, and starts one.
+func (d daemon) launch() error {
+	partner, _, err := d.startServer(running)
+	if err != nil {
+		return err
+	}
+	return partner.Close()
+}
+
+// keepHere makes this process the keeper of a new server.
+func (d daemon) keepHere(ctx context.Context, log io.Writer) error {
+	partner, rest, err := d.startServer(running)
+	if err != nil {
+		return err
+	}
+	return d.keep(ctx, partner, rest, log)
+}
+
+// startServer returns the socket to a server that is ready, and a reader of its log.
+func (d daemon) startServer(binary string) (*os.File, io.Reader, error) {
+	partner, err := d.spawn(server, binary)
+	if err != nil {
+		return nil, nil, err
+	}
+	r := bufio.NewReader(partner)
+	line, _ := r.ReadString('\n')
+	if line == readyLine {
+		return partner, r, nil
+	}
+	defer partner.Close()
+	if line == "" {
+		return nil, nil, errors.New("the server ended before it was ready")
+	}
+	return nil, nil, errors.New(strings.TrimSpace(line))
+}
+
+// keep copies a server's log to out, and starts another server whenever one
+// ends, until the mount does. When ctx ends it unmounts, as soon as it can.
+func (d daemon) keep(ctx context.Context, partner *os.File, serverLog io.Reader, out io.Writer) error {
+	log := slog.New(slog.NewTextHandler(out, nil))
+	defer context.AfterFunc(ctx, func() { d.unmountWhenFree(log) })()
+	for {
+		if _, err := io.Copy(out, serverLog); err != nil {
+			_, _ = io.Copy(io.Discard, serverLog) // a log that fails must not look like a server that ended
+		}
+		if err := partner.Close(); err != nil || unmounted(d.conn.Device, 0) {
+			return err
+		}
+		log.Warn("the server ended; starting another", "mount", d.conn.Dir)
+		var err error
+		if partner, serverLog, err = d.restartServer(log); err != nil {
+			return err // with the device closed, readers get errors rather than hang
+		}
+	}
+}
+
+func (d daemon) restartServer(log *slog.Logger) (partner *os.File, serverLog io.Reader, err error) {
+	for attempt := range 40 {
+		// An upgrade may be half done, or broken.
+		binary := installed()
+		if attempt%2 == 1 {
+			binary = running
+		}
+		if partner, serverLog, err = d.startServer(binary); err == nil || unmounted(d.conn.Device, 10*attempt) {
+			break
+		}
+		log.Error("the server did not start", "error", err)
+	}
+	return partner, serverLog, err
+}
+
+func (d daemon) unmountWhenFree(log *slog.Logger) {
+	var last string
+	for !unmounted(d.conn.Device, 0) {
+		err := Unmount(d.conn.Dir)
+		if err == nil {
+			return
+		}
+		if err.Error() != last {
+			last = err.Error()
+			log.Warn("waiting to unmount", "error", err)
+		}
+		time.Sleep(500 * time.Millisecond)
+	}
+}

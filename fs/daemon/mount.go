@@ -1,0 +1,175 @@
+// Package daemon mounts a cache and keeps it served.
+//
+// A JVM whose FUSE connection is gone dies at its next page fault, so two
+// processes hold the connection: the server, which answers requests, and the
+// keeper, which does nothing else. When either dies the other starts a new one.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"classfs/cache"
+	"classfs/cache/mounts"
+	"classfs/cache/procs"
+)
+
+// Options say how to mount.
+type Options struct {
+	// AllowOther lets other users in, as far as the cache's own mode does.
+	AllowOther bool
+	// Foreground, if not nil, makes the caller the keeper, and gets the server's log.
+	Foreground io.Writer
+}
+
+// patience is how long a live server may take to answer a ping.
+const patience = 2 * time.Second
+
+// Mount serves c at dir and returns once that is ready or, in the foreground,
+// once it is unmounted, which it tries when ctx ends. If c is served there
+// already, Mount has the server replaced, which is how classfs is upgraded.
+func Mount(ctx context.Context, c *cache.Cache, dir string, options Options) error {
+	dir, err := mountPoint(dir)
+	if err != nil {
+		return err
+	}
+	if m, ok := mountAt(dir); ok {
+		switch err := m.Ping(patience); {
+		case errors.Is(err, syscall.ENOTCONN), errors.Is(err, syscall.ECONNABORTED):
+			if err := detach(dir); err != nil {
+				return err
+			}
+		case m.Cache != c.Path() || options.Foreground != nil:
+			return fmt.Errorf("%s: %s is mounted here already", dir, m.Cache)
+		default:
+			return replaceServer(m)
+		}
+	}
+	if err := prepare(dir, c.Path()); err != nil {
+		return err
+	}
+	conn, err := connect(c.Path(), dir, options.AllowOther)
+	if err != nil {
+		return err
+	}
+	defer conn.Device.Close()
+	d := daemon{conn: conn, cachePath: c.Path()}
+	if options.Foreground != nil {
+		err = d.keepHere(ctx, options.Foreground)
+	} else {
+		err = d.launch()
+	}
+	if err != nil && !unmounted(conn.Device, 0) {
+		_ = detach(dir) // the first error says more
+	}
+	return err
+}
+
+// mountPoint returns dir as the kernel lists it. It looks into no mount of
+// ours, whose server may be dead or frozen.
+func mountPoint(dir string) (string, error) {
+	path := cache.Absolute(dir)
+	for range 40 {
+		parent, err := filepath.EvalSymlinks(filepath.Dir(path))
+		if errors.Is(err, os.ErrNotExist) {
+			return path, nil
+		}
+		if err != nil {
+			return "", cache.InFile(dir, err)
+		}
+		path = filepath.Join(parent, filepath.Base(path))
+		target, _ := os.Readlink(path)
+		if target == "" {
+			return path, nil
+		}
+		if !filepath.IsAbs(target) {
+			target = parent + "/" + target
+		}
+		path = cache.Absolute(target)
+	}
+	return "", cache.InFile(dir, syscall.ELOOP)
+}
+
+func mountAt(dir string) (mounts.Mount, bool) {
+	all, _ := mounts.All()
+	i := slices.IndexFunc(all, func(m mounts.Mount) bool { return m.Dir == dir })
+	if i < 0 {
+		return mounts.Mount{}, false
+	}
+	return all[i], true
+}
+
+// prepare makes sure that dir can be a mount point.
+func prepare(dir, cachePath string) error {
+	switch {
+	case strings.ContainsAny(dir, ":!\n"):
+		return fmt.Errorf("%s: java cannot take a class path that holds ':', '!' or a line break", dir)
+	case strings.HasPrefix(cachePath, dir+"/"):
+		return fmt.Errorf("%s: the mount would hide the cache, which lies in this folder", dir)
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return cache.InFile(dir, err)
+	}
+	return nil
+}
+
+// replaceServer ends the server of m, for its keeper to start another from the
+// binary now installed.
+func replaceServer(m mounts.Mount) error {
+	for _, p := range procs.All() {
+		if len(p.Args) > 4 && slices.Equal(p.Args[1:5], []string{Command, string(server), m.Cache, m.Dir}) {
+			if err := syscall.Kill(p.PID, syscall.SIGKILL); err != nil {
+				return fmt.Errorf("%s: replacing its server, %s: %w", m.Dir, p, err)
+			}
+		}
+	}
+	if err := m.Ping(patience); err != nil {
+		return cache.InFile(m.Dir, err)
+	}
+	return nil
+}
+
+// Unmount ends the mount at dir. It refuses while a process uses it.
+func Unmount(dir string) error {
+	path, err := mountPoint(dir)
+	if err != nil {
+		return err
+	}
+	m, ok := mountAt(path)
+	if !ok {
+		return fmt.Errorf("%s: no cache is mounted here", dir)
+	}
+	if errors.Is(m.Ping(patience/10), syscall.ENOTCONN) {
+		return detach(path) // nothing that uses it can be helped
+	}
+	if users := usersOf(path); len(users) > 0 {
+		return fmt.Errorf("%s: in use by %s", dir, strings.Join(users, ", "))
+	}
+	// The kernel may take a moment to let go of the files of a process that has just ended.
+	for deadline := time.Now().Add(300 * time.Millisecond); ; time.Sleep(20 * time.Millisecond) {
+		if err = release(path); err == nil || time.Now().After(deadline) {
+			return err
+		}
+	}
+}
+
+// usersOf names the processes that hold something below dir, and the JVMs that
+// were given a path there, which they may open at any time.
+func usersOf(dir string) []string {
+	var users []string
+	for _, p := range procs.All() {
+		held := p.Held()
+		if len(procs.Below(dir, held)) > 0 || p.IsJVM(held) && len(p.Named(dir)) > 0 {
+			users = append(users, p.String())
+		}
+	}
+	return users
+}

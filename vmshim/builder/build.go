@@ -1,0 +1,243 @@
+package builder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"classfs/cache"
+	"classfs/cache/annex"
+	"classfs/cache/report"
+	"classfs/cache/upkeep"
+	"classfs/vmshim/classlist"
+	"classfs/vmshim/jdk"
+	"classfs/vmshim/spool"
+)
+
+// errOutdated reports a job that events have overtaken. The next launch leaves another.
+var errOutdated = errors.New("its files or its JDK have changed or are gone")
+
+// A build makes the archives that one job asks for.
+type build struct {
+	*builder
+	*spool.Job
+	jdk  *jdk.JDK
+	memo *annex.Memo
+	dir  string // for scratch files
+
+	recorded *classlist.List // by the runs that left the job
+	earlier  *classlist.List // of the slot's or the application's last archive
+
+	version *cache.Version // nil if the cache does not hold the class path
+	spelled []string       // the class path of the dump
+	jars    []string       // all that it leads to, by absolute paths
+	inputs  []cache.Input
+}
+
+// build reports whether it made an archive.
+func (b *builder) build(ctx context.Context, job *spool.Job, w spool.Work) (built bool, err error) {
+	x := &build{builder: b, Job: job, memo: b.spool.Annex.Memo(job.Memo), dir: cache.ScratchPath(b.cache.Path(), "build")}
+	if x.jdk, err = jdk.Identify(job.Java); err != nil || x.jdk.Build != job.Build {
+		return false, errOutdated
+	}
+	Recall(b.spool.Annex, x.jdk)
+	if wanted, err := x.readLists(w); err != nil || !wanted {
+		return false, err
+	}
+	if err := errors.Join(os.RemoveAll(x.dir), os.Mkdir(x.dir, 0o700)); err != nil {
+		return false, err
+	}
+	defer os.RemoveAll(x.dir) //nolint:errcheck // else the next build does it
+
+	if job.Flattened() {
+		err = x.surveyFlattened(ctx)
+	} else {
+		err = x.surveyInPlace(ctx)
+	}
+	if err == nil {
+		err = x.buildWhole(ctx)
+	}
+	if err == nil && job.Libraries.Key != "" {
+		if err := x.buildLibraries(ctx); err != nil { // only a redeploy will miss it
+			b.log.Warn("no archive of the libraries", "for", describe(job), "error", err)
+		}
+	}
+	if err != nil {
+		return false, err
+	}
+	return true, errors.Join(x.memo.Save(), b.cache.DropPages())
+}
+
+// readLists reports whether the lists call for a new archive.
+func (x *build) readLists(w spool.Work) (wanted bool, err error) {
+	x.recorded, x.earlier = new(classlist.List), new(classlist.List)
+	for _, f := range w.Files {
+		if content, err := os.ReadFile(f.Path); err == nil && f.Recorder != "" {
+			x.recorded.Merge(classlist.Parse(content))
+		}
+	}
+	x.recorded.KeepSources(x.lasts)
+
+	s, err := x.cache.Snapshot()
+	if err != nil {
+		return false, err
+	}
+	last, err := s.ArchiveInSlot(x.Slot)
+	fits := err == nil && x.memo.Changed(last.Inputs) == ""
+	if err != nil {
+		last, err = s.ArchiveOfApp(x.App)
+	}
+	if err == nil {
+		content, _ := s.ReadAll(last.List.Blob) // a damaged list is only a lost hint
+		x.earlier = classlist.Parse(content)
+	}
+	if fits {
+		return x.outgrows(x.recorded, x.earlier), nil
+	}
+	// Another application with the same main class may have left the list.
+	x.earlier.KeepSources(func(path string) bool {
+		return len(x.Jars) > 0 && strings.HasPrefix(path, filepath.Dir(x.Jars[0].Path)+"/") && x.lasts(path)
+	})
+	return x.recorded.Len()+x.earlier.Len() > 0, nil
+}
+
+// outgrows reports whether an archive of list would be markedly better than one of old.
+func (x *build) outgrows(list, old *classlist.List) bool {
+	return list.Missing(old) >= max(50, old.Len()/20) || x.Linkable && list.HasConstants() && !old.HasConstants()
+}
+
+// lasts reports whether a custom loader's source is a jar that was there before
+// the launch. One that each run unpacks anew would void each archive.
+func (x *build) lasts(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && cache.StampOf(info).Ctime < x.Time
+}
+
+func (x *build) list() *classlist.List {
+	list := new(classlist.List)
+	list.Merge(x.recorded)
+	list.Merge(x.earlier)
+	return list
+}
+
+func (x *build) buildWhole(ctx context.Context) error {
+	// Each step asks less of the JVM, down to the JDK's own classes.
+	plain := x.list()
+	plain.KeepSources(func(string) bool { return false })
+	attempts := []dump{{list: x.list(), classPath: x.spelled, link: true}}
+	if attempts[0].list.Len() > plain.Len() || x.links(attempts[0]) {
+		attempts = append(attempts, dump{list: plain, classPath: x.spelled})
+	}
+	if len(x.spelled) > 0 && !x.Flattened() {
+		attempts = append(attempts, dump{list: plain})
+	}
+	var first error
+	for _, d := range attempts {
+		d.exclude = x.versioned()
+		inputs, err := x.withSources(d.list.Sources())
+		if err != nil {
+			return err
+		}
+		image, err := x.dump(ctx, d)
+		if errors.Is(err, errPostponed) || ctx.Err() != nil {
+			return err
+		}
+		if err == nil {
+			// What this version no longer has would only pile up.
+			x.earlier.Drop(image.notFound...)
+			a := &cache.Archive{Slot: x.Slot, App: x.App, Inputs: inputs, Args: x.args(x.spelled)}
+			return x.publish(ctx, a, image, x.list())
+		}
+		x.log.Warn("dump failed", "for", describe(x.Job), "error", err)
+		if first == nil {
+			first = err
+		}
+	}
+	return first
+}
+
+func (x *build) buildLibraries(ctx context.Context) error {
+	members := x.version.Jars()
+	slot := x.Libraries.Slot(x.Root, members)
+	s, err := x.cache.Snapshot()
+	if err != nil {
+		return err
+	}
+	list := x.list()
+	list.KeepSources(func(string) bool { return false })
+	if last, err := s.ArchiveInSlot(slot); err == nil {
+		if content, err := s.ReadAll(last.List.Blob); err == nil && !x.outgrows(list, classlist.Parse(content)) {
+			return x.cache.Adopt(ctx, last.ID, x.version.ID)
+		}
+	}
+	classPath := x.Libraries.ClassPath(x.Root, members)
+	image, err := x.dump(ctx, dump{
+		list: list, classPath: x.spelled[x.Libraries.After:], link: true,
+		exclude: slices.Concat(x.versioned(), x.Libraries.Shadowed),
+		loadAs:  []string{"-cp", strings.Join(classPath, ":"), "--dry-run", x.version.MainClass},
+	})
+	if err != nil {
+		return err
+	}
+	return x.publish(ctx, &cache.Archive{Slot: slot, Inputs: x.inputs, Args: x.args(classPath)}, image, list)
+}
+
+// args returns the options and the start of a command that uses the archive.
+func (x *build) args(classPath []string) []string {
+	args := slices.Concat([]string{x.jdk.Silence()}, jdk.Required(x.Dump))
+	if x.Flattened() {
+		return append(args, "-cp", strings.Join(classPath, ":"), x.version.MainClass)
+	}
+	return append(args, x.Start...)
+}
+
+func (x *build) publish(ctx context.Context, a *cache.Archive, image *image, list *classlist.List) error {
+	if x.memo.Changed(a.Inputs) != "" {
+		return errOutdated
+	}
+	if x.version != nil {
+		a.Version = x.version.ID
+	}
+	a.File, a.Flag, a.Classes = "classes.jsa", archiveFlag, list.Len()
+	a.About = x.about(a, image)
+	err := upkeep.Persist(ctx, x.cache, image.size, func() error { return x.cache.Publish(ctx, a, image.path, list.Bytes()) })
+	if errors.Is(err, cache.ErrNotFound) { // the collection took its version
+		return fmt.Errorf("%w: %w", cache.ErrFull, err)
+	}
+	if err != nil || x.Root != x.spool.Annex.Path() {
+		return err
+	}
+	return x.provide(ctx, func(s *cache.Snapshot) []annex.Copy { return []annex.Copy{annex.CopyOf(s, a.Path(), a.Image)} })
+}
+
+func (x *build) provide(ctx context.Context, list func(*cache.Snapshot) []annex.Copy) error {
+	s, err := x.cache.Snapshot()
+	if err != nil {
+		return err
+	}
+	copies := list(s)
+	var size int64
+	for _, c := range copies {
+		size += c.Size
+	}
+	return upkeep.Persist(ctx, x.cache, size, func() error { return annex.Provide(x.cache, x.memo, copies) })
+}
+
+func (x *build) about(a *cache.Archive, image *image) string {
+	var about strings.Builder
+	line := func(name string, values ...string) {
+		for _, value := range values {
+			fmt.Fprintf(&about, "%-11s%s\n", name+":", report.Printable(value))
+		}
+	}
+	line("for", describe(x.Job))
+	line("jdk", strings.TrimSpace(x.jdk.Vendor+" "+x.jdk.Version)+" in "+x.jdk.Home)
+	line("classes", fmt.Sprint(a.Classes))
+	line("option", image.options...)
+	line("jar", image.classPath...)
+	return about.String()
+}

@@ -1,0 +1,165 @@
+package builder
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"classfs/jar/argfile"
+	"classfs/vmshim/classlist"
+	"classfs/vmshim/jdk"
+)
+
+const archiveFlag = "-XX:SharedArchiveFile="
+
+// A dump is one attempt at an archive.
+type dump struct {
+	list      *classlist.List
+	classPath []string
+	link      bool     // link classes ahead of time, if the job and the list allow
+	exclude   []string // classes that must not be in it
+	loadAs    []string // how to end the command that tests it, if not with the same class path
+}
+
+// An image is an archive that the JVM has accepted.
+type image struct {
+	path               string
+	size               int64
+	options, classPath []string
+	notFound           []string
+}
+
+func (x *build) links(d dump) bool { return d.link && x.Linkable && d.list.HasConstants() }
+
+func (x *build) dump(ctx context.Context, d dump) (*image, error) {
+	list := new(classlist.List)
+	list.Merge(d.list)
+	out := &image{path: filepath.Join(x.dir, "classes.jsa"), options: slices.Clone(x.Dump), classPath: d.classPath}
+	if x.links(d) {
+		out.options = append(out.options, "-XX:+AOTClassLinking")
+	} else if common, err := os.ReadFile(filepath.Join(x.jdk.Home, "lib", "classlist")); err == nil {
+		// Ours replaces the JDK's own archive, and should lack nothing of it.
+		// Linked classes are all loaded at the start, though, needed or not.
+		list.Merge(classlist.Parse(common))
+	}
+	if x.jdk.RelocationMode {
+		// Launches map the archive where it says, so this is its address
+		// randomisation: a multiple of 4 GiB, which suits every architecture.
+		out.options = append(out.options, fmt.Sprintf("-XX:SharedBaseAddress=%#x", (1<<8+rand.Uint64N(1<<14))<<32))
+	}
+	list.Drop(d.exclude...)
+
+	listFile, loadLog := filepath.Join(x.dir, "classlist"), filepath.Join(x.dir, "loaded")
+	if err := errors.Join(os.RemoveAll(out.path), os.WriteFile(listFile, list.Bytes(), 0o600)); err != nil {
+		return nil, err
+	}
+	args := slices.Concat([]string{"-Xshare:dump", "-XX:SharedClassListFile=" + listFile, archiveFlag + out.path}, out.options)
+	if len(d.exclude) > 0 {
+		args = append(args, `-Xlog:class+load:file="`+loadLog+`":none:filecount=0`)
+	}
+	dir, classPath := x.dir, []string(nil)
+	if len(d.classPath) > 0 {
+		dir, classPath = cmp.Or(x.Dir, dir), []string{"-cp", strings.Join(d.classPath, ":")}
+	}
+	jvm := jvm{java: x.Java, dir: dir, env: x.environment()}
+	output, err := jvm.run(ctx, append(args, classPath...))
+	if err != nil {
+		return nil, err
+	}
+	if err := checkExcluded(loadLog, d.exclude); err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(out.path)
+	if err != nil {
+		return nil, err
+	}
+	out.size, out.notFound = info.Size(), classlist.NotFound(output)
+	if d.loadAs == nil {
+		d.loadAs = append(classPath, "-version")
+	}
+	return out, jvm.load(ctx, x.Load, out.path, d.loadAs)
+}
+
+// checkExcluded catches a class that was left off the list but loaded for another's sake.
+func checkExcluded(loadLog string, excluded []string) error {
+	if len(excluded) == 0 {
+		return nil
+	}
+	content, err := os.ReadFile(loadLog)
+	if err != nil {
+		return err
+	}
+	loaded := classlist.Parse(content)
+	all := loaded.Len()
+	if loaded.Drop(excluded...); loaded.Len() < all || all == 0 {
+		return errors.New("the archive would hold a class that must come from its jar")
+	}
+	return nil
+}
+
+// environment holds none of the variables that give a JVM options: the user's
+// would run agents, rotate live logs and touch the whole heap.
+func (x *build) environment() []string {
+	env := slices.Clone(x.Locale)
+	if libraries := os.Getenv("LD_LIBRARY_PATH"); libraries != "" {
+		env = append(env, "LD_LIBRARY_PATH="+libraries)
+	}
+	return env
+}
+
+// Accepts reports whether java, in the working folder, takes an archive with
+// this class path and the options of [jdk.Fit.Load].
+func Accepts(ctx context.Context, java string, load []string, archive string, classPath []string) error {
+	j := jvm{java: java, env: jdk.CleanEnv(os.Environ())}
+	return j.load(ctx, load, archive, []string{"-cp", strings.Join(classPath, ":"), "-version"})
+}
+
+// A jvm runs java for our own ends.
+type jvm struct {
+	java, dir string
+	env       []string
+}
+
+func (j jvm) load(ctx context.Context, options []string, archive string, rest []string) error {
+	if _, err := j.run(ctx, slices.Concat([]string{"-Xshare:on", archiveFlag + archive}, options, rest)); err != nil {
+		return fmt.Errorf("the JVM refuses the archive: %w", err)
+	}
+	return nil
+}
+
+func (j jvm) run(ctx context.Context, args []string) ([]byte, error) {
+	quietly := []string{"-XX:-UsePerfData", "-XX:-CreateCoredumpOnCrash", "-XX:ErrorFile=/dev/null"}
+	cmd := exec.CommandContext(ctx, j.java, "@/dev/stdin") // a class path can be longer than an argument
+	cmd.Stdin = bytes.NewReader(argfile.Format(append(quietly, args...)))
+	cmd.Dir, cmd.Env = j.dir, append([]string{}, j.env...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	output, err := cmd.CombinedOutput()
+	var exit *exec.ExitError
+	switch {
+	case err == nil:
+		return output, nil
+	case errors.Is(err, os.ErrNotExist):
+		return nil, errOutdated
+	case !errors.As(err, &exit):
+		return nil, err
+	}
+	if status := exit.Sys().(syscall.WaitStatus); status.Signal() == syscall.SIGKILL || status.Signal() == syscall.SIGTERM || exit.ExitCode() == 128+int(syscall.SIGTERM) {
+		return nil, fmt.Errorf("%w: its JVM was killed", errPostponed)
+	}
+	return nil, fmt.Errorf("%w: %s", err, lastLines(output))
+}
+
+func lastLines(output []byte) string {
+	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
+	last := strings.Join(lines[max(len(lines)-2, 0):], "; ")
+	return last[:min(len(last), 400)]
+}

@@ -1,0 +1,36 @@
+package builder
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+
+	"classfs/cache"
+	"classfs/cache/annex"
+	"classfs/vmshim/jdk"
+)
+
+func traitsFile(j *jdk.JDK) string { return "jdks/" + cache.DigestOfStrings(j.Build).Short() + ".json" }
+
+// probe asks a JDK what it can do, and keeps the answer for [Recall].
+func probe(ctx context.Context, dir annex.Dir, java string) error {
+	j, err := jdk.Identify(java)
+	if err != nil {
+		return err
+	}
+	traits, err := j.Probe(ctx)
+	if err != nil {
+		return err
+	}
+	b, err := json.Marshal(traits)
+	if err != nil {
+		return err
+	}
+	return dir.WriteFile(traitsFile(j), b)
+}
+
+// Recall gives j the traits that it was probed for, and reports whether it was.
+func Recall(dir annex.Dir, j *jdk.JDK) bool {
+	b, err := os.ReadFile(dir.Path(traitsFile(j)))
+	return err == nil && json.Unmarshal(b, &j.Traits) == nil
+}

@@ -1,0 +1,106 @@
+package vmshim
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"classfs/cache/report"
+	"classfs/vmshim/builder"
+	"classfs/vmshim/cmdline"
+)
+
+// Explain writes the command, as one line for a shell, and then why it is that.
+func (plan *Plan) Explain(w io.Writer) {
+	words := make([]string, 0, 1+len(plan.Args))
+	for _, word := range slices.Concat([]string{plan.Java}, plan.Args) {
+		words = append(words, shellQuote(word))
+	}
+	fmt.Fprintf(w, "%s\n\n", strings.Join(words, " "))
+	say := func(label, format string, args ...any) {
+		fmt.Fprintf(w, "%-9s %s\n", label+":", report.Printable(fmt.Sprintf(format, args...)))
+	}
+
+	if plan.Outcome == Hit {
+		say("hit", "An archive of %d classes was built for this command.", plan.archive.Classes)
+	} else {
+		say(string(plan.Outcome), "%s", plan.Reason.Why)
+	}
+	if plan.Reason.Fix != "" {
+		say("fix", "%s", plan.Reason.Fix)
+	}
+	if plan.jdk != nil {
+		say("jdk", "%s in %s", plan.jdk.Version, plan.jdk.Home)
+	}
+	if plan.Outcome == Fallback {
+		return
+	}
+	if s := plan.from; s.mount != "" {
+		say("cache", "%s, read through its mount at %s", s.path, s.mount)
+	} else {
+		say("cache", "%s, read from plain copies in %s", s.path, s.annex.Path())
+	}
+	if plan.archive != nil {
+		say("archive", "%s", plan.archivePath())
+	}
+	for _, note := range plan.notes() {
+		say("note", "%s", note)
+	}
+}
+
+func (plan *Plan) notes() (notes []string) {
+	sub, c := plan.subject, plan.command
+	if plan.Outcome == Hit && sub.fat == nil && !sub.forNow { // a hit has no need to find out
+		if chosen, err := plan.choose(sub); err == nil && chosen.fat != nil {
+			sub.unflattened = chosen.fat.hazard()
+		}
+	}
+	switch {
+	case sub.fat != nil:
+		notes = append(notes, fmt.Sprintf("The fat jar is flattened into %d jars.", len(plan.classPath)))
+	case sub.unflattened != "":
+		notes = append(notes, fmt.Sprintf("The fat jar is left to its own launcher, which is slower, because %s.", sub.unflattened))
+	case len(sub.jars) < len(c.ClassPath) && c.Mode == cmdline.Class:
+		notes = append(notes, fmt.Sprintf("HotSpot archives nothing from %q on, which is not a jar. Put folders last, or pack them.", c.ClassPath[len(sub.jars)]))
+	}
+	if len(plan.copies) > 0 {
+		notes = append(notes, fmt.Sprintf("The launch first makes %d plain copies.", len(plan.copies)))
+	}
+	if plan.Outcome == Hit && plan.job != nil {
+		notes = append(notes, "This run also records its classes, in case the archive should grow.")
+	}
+	if plan.jdk.CompactHeaders && !plan.jdk.CompactHeadersByDefault && !plan.userSets("UseCompactObjectHeaders") {
+		notes = append(notes, "-XX:+UseCompactObjectHeaders would shrink the heap. It is not added, because code that uses Unsafe can tell.")
+	}
+	return notes
+}
+
+// Check asks the JVM whether it accepts the archive that was built for the
+// command. It runs neither the application nor its agents.
+func (plan *Plan) Check(ctx context.Context) error {
+	if plan.Outcome != Hit {
+		return fmt.Errorf("no archive was built for this command (%s: %s)", plan.Outcome, plan.Reason.Code)
+	}
+	if err := plan.prepareFiles(); err != nil {
+		return err
+	}
+	classPath := plan.classPath
+	if plan.subject.fat == nil {
+		classPath = plan.command.ClassPath
+	}
+	return builder.Accepts(ctx, plan.java, plan.subject.fit.Load, plan.archivePath(), classPath)
+}
+
+// shellQuote keeps a word one word, and on one line, for bash and its kin.
+func shellQuote(word string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@%+=:,./_-"
+	switch {
+	case word != "" && strings.Trim(word, plain) == "":
+		return word
+	case report.Printable(word) == word:
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return "$'" + report.Printable(strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(word)) + "'"
+}

@@ -1,0 +1,177 @@
+package vmshim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"syscall"
+
+	"classfs/cache"
+	"classfs/cache/annex"
+	"classfs/vmshim/builder"
+	"classfs/vmshim/process"
+	"classfs/vmshim/spool"
+)
+
+// Launch becomes the JVM. It returns only if not even plain java can be run.
+func Launch(args []string, options Options) error {
+	options.launching = true
+	plan, err := prepared(args, options)
+	if err != nil {
+		return err
+	}
+	plan.account()
+	err = process.Exec(plan.Java, plan.Args)
+	if plan.Outcome != Fallback { // our arguments may have been too long
+		err = process.Exec(plan.Java, args)
+	}
+	return err
+}
+
+// prepared returns a plan whose files are in place, falling back as far as it must.
+func prepared(args []string, options Options) (plan *Plan, err error) {
+	defer func() {
+		// Not even a bug of ours may keep an application from starting.
+		if bug := recover(); bug != nil {
+			p := &planner{args: args}
+			if err = p.findJava(); err == nil {
+				plan = p.fallback(fmt.Errorf("a bug in classfs: %v", bug))
+			}
+		}
+	}()
+	if plan, err = Make(args, options); err != nil || plan.Outcome == Fallback {
+		return plan, err
+	}
+	err = plan.prepare()
+	switch {
+	case err == nil:
+		return plan, nil
+	case plan.from.mount != "" && errors.Is(err, cache.ErrBusy):
+		plan.leave()
+		options.noMount = true // plain copies need no lock
+		return prepared(args, options)
+	case plan.Outcome == Hit && plan.job != nil && !plan.training && plan.filesReady:
+		plan.job = nil // a full disk is no reason to give up an archive
+		return plan, plan.compose(plan.classPath)
+	}
+	return plan.fallback(err), nil
+}
+
+func (plan *Plan) prepare() error {
+	if err := plan.prepareFiles(); err != nil {
+		return err
+	}
+	plan.filesReady = true
+	if plan.job == nil {
+		return nil
+	}
+	const recordingSize = 4 << 20 // some 25,000 classes
+	release, err := plan.own.cache.Reserve(recordingSize)
+	if err != nil {
+		return err
+	}
+	release()
+	// A JVM that cannot make the file says so on stdout, or does not start.
+	if err := plan.own.spool().Create(plan.recording); err != nil || plan.training {
+		return err
+	}
+	return plan.own.spool().Submit(plan.job)
+}
+
+// prepareFiles sees that all that the JVM is given is there and whole.
+func (plan *Plan) prepareFiles() error {
+	s := plan.from
+	if plan.store {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		added, err := s.cache.Add(ctx, cache.AddRequest{Paths: []string{plan.subject.jars[0].Path}})
+		if err != nil {
+			return err
+		}
+		if !added.Version.IsOf(plan.subject.fat.digest) {
+			return cache.InFile(plan.subject.jars[0].Path, annex.ErrChanged)
+		}
+	}
+	if len(plan.copies) > 0 {
+		if err := annex.Provide(s.cache, plan.memo, plan.copies); err != nil {
+			return err
+		}
+	}
+	var files []string
+	if s.mount != "" {
+		files = slices.Clone(plan.classPath)
+	}
+	if plan.archive != nil {
+		files = append(files, plan.archivePath())
+	}
+	err := pageIn(files)
+	if errors.Is(err, syscall.EIO) {
+		return fmt.Errorf("%w: %w", cache.ErrDamaged, err)
+	}
+	return err
+}
+
+// account counts the launch and starts a builder if there is work for one.
+// None of that may stop the launch.
+func (plan *Plan) account() {
+	log := builder.OpenLog()
+	log.Info("launch", "outcome", plan.Outcome, "reason", plan.Reason.Code, "why", plan.Reason.Why, "java", plan.Java)
+	s := plan.own
+	if s == nil || !s.writable {
+		return
+	}
+	name := string(plan.Outcome)
+	if plan.Outcome != Hit {
+		name += "." + plan.Reason.Code
+	}
+	errs := []error{s.annex.Count(name)}
+	if plan.memo != nil {
+		errs = append(errs, plan.memo.Save())
+	}
+	if plan.Outcome != Fallback {
+		errs = append(errs, plan.noteUse())
+	}
+	errs = append(errs, plan.askForHelp())
+	if os.Getenv("CLASSFS_BUILD") != "off" && plan.leavesWork() {
+		errs = append(errs, builder.Start(s.path))
+	}
+	if err := errors.Join(errs...); err != nil {
+		log.Warn("launch", "error", err)
+	}
+}
+
+// askForHelp leaves an errand for what the builder can cure.
+func (plan *Plan) askForHelp() error {
+	switch {
+	case plan.Reason.Code == unprobed:
+		return plan.own.spool().Ask(spool.Probe, plan.java)
+	case errors.Is(plan.Reason, cache.ErrDamaged), errors.Is(plan.Reason, cache.ErrFull):
+		return plan.own.spool().Ask(spool.Collect, "")
+	}
+	return nil
+}
+
+// leavesWork reports whether a builder would have something to do. What a hit
+// records seldom comes to anything, and can wait for a later launch.
+func (plan *Plan) leavesWork() bool {
+	if plan.Outcome == Miss && plan.job != nil {
+		return true
+	}
+	return plan.own.spool().Due()
+}
+
+func (plan *Plan) noteUse() error {
+	s, slot := plan.own, plan.subject.slot(plan.from)
+	var errs []error
+	switch uses, _ := s.annex.Uses(slot); {
+	case uses == 0 && plan.Outcome == Miss && plan.job != nil && !plan.training:
+		errs = append(errs, s.spool().Venture(plan.job.App, slot))
+	case uses == 1 && plan.Outcome == Hit:
+		errs = append(errs, s.spool().Prove(plan.archive.App, slot))
+	case uses == 1 && plan.job != nil:
+		errs = append(errs, s.spool().Prove(plan.job.App, slot))
+	}
+	return errors.Join(append(errs, s.annex.NoteUse(slot, plan.trait()))...)
+}

@@ -1,0 +1,56 @@
+package vmshim
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path/filepath"
+	"unsafe"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+)
+
+// pageIn reads those of files that are not wholly in memory. One pass in order
+// is quicker than the JVM's scattered faults; and on a mount it finds damage
+// while we can still fall back, where the JVM would die of it.
+func pageIn(files []string) error {
+	var group errgroup.Group
+	group.SetLimit(4)
+	for _, path := range files {
+		path = filepath.Clean(path)
+		if resident(path) {
+			continue
+		}
+		group.Go(func() error {
+			f, err := os.Open(path)
+			if err != nil {
+				return err
+			}
+			defer f.Close()
+			_, err = io.CopyBuffer(struct{ io.Writer }{io.Discard}, struct{ io.Reader }{f}, make([]byte, 1<<20))
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func resident(path string) bool {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(fd)
+	var st unix.Stat_t
+	if unix.Fstat(fd, &st) != nil {
+		return false
+	}
+	mapped, err := unix.Mmap(fd, 0, int(st.Size), unix.PROT_READ, unix.MAP_SHARED)
+	if err != nil {
+		return false
+	}
+	defer unix.Munmap(mapped) //nolint:errcheck // exec would do it anyway
+	pages := make([]byte, (len(mapped)+os.Getpagesize()-1)/os.Getpagesize())
+	_, _, errno := unix.Syscall(unix.SYS_MINCORE, uintptr(unsafe.Pointer(&mapped[0])), uintptr(len(mapped)), uintptr(unsafe.Pointer(&pages[0])))
+	return errno == 0 && bytes.IndexByte(pages, 0) < 0
+}

@@ -1,0 +1,110 @@
+// Package vmshim is the launcher: it turns java's command line into one that
+// starts faster and does the same.
+//
+// [Make] decides, from the arguments, the environment, the JDK and the cache,
+// and changes nothing. [Launch] carries a plan out; [Plan.Explain] prints it.
+package vmshim
+
+import (
+	"errors"
+	"fmt"
+
+	"classfs/cache"
+	"classfs/cache/annex"
+	"classfs/vmshim/jdk"
+	"classfs/vmshim/spool"
+)
+
+// Outcome is what a launch gets from the cache.
+type Outcome string
+
+// The outcomes, by the names that count them.
+const (
+	Hit      Outcome = "hit"      // an archive built for this command
+	Miss     Outcome = "miss"     // none yet; the JVM's classes are recorded for one
+	Fallback Outcome = "fallback" // the command runs as it was given
+)
+
+// A Reason says why a launch is not a hit. It holds no argument of the
+// application and no value of an option, which may be secret.
+type Reason struct {
+	Code     string // one word, for counting
+	Why, Fix string // sentences; Fix may be empty
+	cause    error
+}
+
+func (r Reason) Error() string { return r.Why }
+func (r Reason) Unwrap() error { return r.cause }
+
+// reasonFor puts any error into words.
+func reasonFor(err error) Reason {
+	var reason Reason
+	var refusal jdk.Reason
+	sentence := func(format string) string { return fmt.Sprintf(format, err) }
+	switch {
+	case errors.As(err, &reason):
+		return reason
+	case errors.As(err, &refusal):
+		return Reason{"options", refusal.Why, refusal.Fix, err}
+	case errors.Is(err, cache.ErrFull):
+		return Reason{"full", sentence("There is no room: %v."), "Raise its limits with classfs limit.", err}
+	case errors.Is(err, cache.ErrDamaged):
+		return Reason{"damaged", sentence("The cache cannot be read: %v."), "It mends itself; classfs verify --repair does so at once.", err}
+	case errors.Is(err, cache.ErrForeign), errors.Is(err, cache.ErrNewer):
+		return Reason{"cache", sentence("The cache cannot be used: %v."), "Point CLASSFS_CACHE at another file.", err}
+	case errors.Is(err, cache.ErrBusy):
+		return Reason{"busy", sentence("The cache is busy: %v."), "The next launch tries again.", err}
+	}
+	return Reason{"error", sentence("Something failed: %v."), "", err}
+}
+
+// A Plan is the command that a launch runs, and what must be done first.
+type Plan struct {
+	Java    string
+	Args    []string
+	Outcome Outcome
+	Reason  Reason // zero for a hit
+
+	*planner
+	subject *subject
+	from    *site          // whose files the JVM reads
+	archive *cache.Archive // that it is given, if any
+	copies  []annex.Copy   // that the annex of from lacks
+	store   bool           // the fat jar must be added before the mount shows it
+	job     *spool.Job     // set if the JVM records its classes
+
+	classPath  []string // of a flattened fat jar
+	recording  string
+	filesReady bool
+}
+
+// Archive returns the archive that the JVM is given, or nil.
+func (plan *Plan) Archive() *cache.Archive { return plan.archive }
+
+// Options adjust a launch.
+type Options struct {
+	// Cache names the cache, as cache.Locate takes it.
+	Cache string
+
+	launching bool // the cache may be made, and is entered
+	training  bool // record, whatever it costs
+	noMount   bool
+}
+
+// Make returns the plan for java's arguments. It fails only if there is no java.
+func Make(args []string, options Options) (*Plan, error) {
+	p := &planner{Options: options, args: args}
+	sitesErr := p.openSites()
+	if err := p.findJava(); err != nil {
+		return nil, err
+	}
+	plan, err := p.plan(sitesErr)
+	if err != nil {
+		return p.fallback(err), nil
+	}
+	return plan, nil
+}
+
+func (p *planner) fallback(err error) *Plan {
+	return &Plan{Java: p.java, Args: p.args, Outcome: Fallback, Reason: reasonFor(err), planner: p}
+}

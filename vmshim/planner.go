@@ -1,0 +1,223 @@
+package vmshim
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"classfs/cache"
+	"classfs/cache/annex"
+	"classfs/vmshim/builder"
+	"classfs/vmshim/cmdline"
+	"classfs/vmshim/host"
+	"classfs/vmshim/jdk"
+)
+
+// A planner holds what is known of one launch.
+type planner struct {
+	Options
+	args  []string
+	own   *site   // where writes go; nil if there is none
+	sites []*site // where archives are looked for, in order
+
+	java    string
+	jdk     *jdk.JDK
+	command *cmdline.Command
+	limits  host.Limits
+	memo    *annex.Memo
+	memoKey string
+	changed string // a file that an archive was passed over for
+}
+
+// plan returns an error if the command should run untouched.
+func (p *planner) plan(ownErr error) (*Plan, error) {
+	if err := p.readCommand(); err != nil {
+		return nil, err
+	}
+	inPlace, err := p.inPlace()
+	if err != nil {
+		return nil, err
+	}
+	if len(p.sites) == 0 {
+		return nil, ownErr
+	}
+	p.memoKey = inPlace.pathsKey()
+	p.memo = p.sites[0].annex.Memo(p.memoKey)
+
+	// This comes first because it needs no look into any jar.
+	if plan, err := p.hit(inPlace); plan != nil || err != nil {
+		return plan, err
+	}
+	chosen, err := p.choose(inPlace)
+	if err != nil {
+		return nil, err
+	}
+	if chosen != inPlace {
+		if plan, err := p.hit(chosen); plan != nil || err != nil {
+			return plan, err
+		}
+	}
+	if p.own == nil {
+		return nil, ownErr
+	}
+	if chosen.fat != nil {
+		if inPlace.unflattened = chosen.fat.hazard(); inPlace.unflattened != "" {
+			chosen = inPlace
+		}
+	}
+	return p.miss(chosen)
+}
+
+func (p *planner) readCommand() (err error) {
+	if p.jdk, err = jdk.Identify(p.java); err != nil {
+		reason := reasonFor(err)
+		reason.Code = "jdk"
+		return reason
+	}
+	if p.command, err = cmdline.Parse(p.args, os.LookupEnv, p.jdk.Feature); err != nil {
+		return Reason{Code: "command", Why: err.Error(), cause: err}
+	}
+	if !p.jdk.Known() && (len(p.sites) == 0 || !builder.Recall(p.sites[0].annex, p.jdk)) {
+		return Reason{Code: unprobed, Why: fmt.Sprintf("JDK %d is newer than classfs, which has yet to ask it what it can do.", p.jdk.Feature),
+			Fix: "A launch has that done in the background; classfs wait waits for it."}
+	}
+	p.limits = host.Read()
+	return nil
+}
+
+const unprobed = "new-jdk"
+
+// hit returns nil if no site has a fitting archive.
+func (p *planner) hit(sub *subject) (*Plan, error) {
+	for _, s := range p.sites {
+		a, err := s.snapshot.ArchiveInSlot(sub.slot(s))
+		if errors.Is(err, cache.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if changed := p.memo.Changed(a.Inputs); changed != "" {
+			p.changed = changed
+			continue
+		}
+		plan := &Plan{Outcome: Hit, planner: p, subject: sub, from: s, archive: a}
+		var classPath []string
+		var copies []annex.Copy
+		if sub.fat != nil {
+			v, err := s.snapshot.Versions().ByID(a.Version)
+			if err != nil {
+				return nil, err
+			}
+			classPath, copies = v.ClassPath(s.root()), annex.CopiesOf(s.snapshot, v)
+		}
+		if err := plan.need(copies); err != nil {
+			return nil, err
+		}
+		if s == p.own && s.writable && p.worthRecording(a.Slot) {
+			plan.job = sub.job(s, a.App)
+			plan.job.Libraries = sub.libraries()
+		}
+		return plan, plan.compose(classPath)
+	}
+	return nil, nil
+}
+
+// need notes which of copies, and of the archive's, have to be made.
+func (plan *Plan) need(copies []annex.Copy) error {
+	s := plan.from
+	if s.mount != "" {
+		return nil
+	}
+	if a := plan.archive; a != nil {
+		copies = append(copies, annex.CopyOf(s.snapshot, a.Path(), a.Image))
+	}
+	if plan.copies = s.annex.Lacking(plan.memo, copies); len(plan.copies) > 0 && !s.writable {
+		return Reason{Code: "read-only", Fix: readOnlyFix,
+			Why: fmt.Sprintf("%s is missing or changed, and the cache is read-only.", s.annex.Path(plan.copies[0].Path))}
+	}
+	return nil
+}
+
+// worthRecording picks the hits that may show an archive to be too small, as
+// when --help was its first run. Recording slows a start by a few percent, so
+// these are only the first with each kind of arguments, and ever rarer samples.
+func (p *planner) worthRecording(slot string) bool {
+	uses, traits := p.own.annex.Uses(slot)
+	if p.training || slices.Contains([]int64{16, 128, 1024}, uses) || uses > 0 && uses%8192 == 0 {
+		return true
+	}
+	slices.Sort(traits)
+	const maxKinds = 32
+	return !slices.Contains(traits, p.trait()) && len(slices.Compact(traits)) < maxKinds
+}
+
+// trait sorts command lines into kinds by their words, leaving out what varies
+// between like runs: numbers, paths and the values of options. One byte of a
+// hash gives no secret away.
+func (p *planner) trait() byte {
+	var words []string
+	for _, arg := range p.command.AppArgs {
+		if word, _, _ := strings.Cut(arg, "="); !strings.ContainsAny(word, "/0123456789") {
+			words = append(words, word)
+		}
+	}
+	return cache.DigestOfStrings(words...)[0]
+}
+
+func (p *planner) miss(sub *subject) (*Plan, error) {
+	s := p.own
+	if !s.writable {
+		return nil, Reason{Code: "read-only", Why: "No archive fits this command, and the cache is read-only.", Fix: readOnlyFix}
+	}
+	if err := sub.checkAgents(); err != nil {
+		return nil, err
+	}
+	plan := &Plan{Outcome: Miss, planner: p, subject: sub, from: s, job: sub.job(s, sub.app())}
+	plan.Reason = p.whyMiss(plan)
+	if code := plan.Reason.Code; (code == failed || code == unproven) && !p.training {
+		plan.job = nil
+	}
+	if sub.fat == nil {
+		return plan, plan.compose(nil)
+	}
+	classPath, err := plan.flatten()
+	if err != nil {
+		return nil, err
+	}
+	return plan, plan.compose(classPath)
+}
+
+// The misses that record nothing.
+const (
+	failed   = "failed"
+	unproven = "unproven"
+)
+
+const buildFix = "This run records its classes, and the archive is built in the background; classfs wait waits for it."
+
+func (p *planner) whyMiss(plan *Plan) Reason {
+	s, job := p.own, plan.job
+	uses, _ := s.annex.Uses(job.Slot)
+	_, lastErr := s.snapshot.ArchiveOfApp(job.App)
+	_, jobErr := s.spool().Job(job.Slot)
+	switch cause, retry := s.spool().Failure(job.Slot); {
+	case time.Now().Before(retry):
+		return Reason{Code: failed, Why: fmt.Sprintf("Building the archive failed: %s.", cause),
+			Fix: fmt.Sprintf("It is tried again after %s; classfs train tries at once.", retry.Format(time.DateTime))}
+	case p.changed != "":
+		return Reason{Code: "changed", Why: fmt.Sprintf("%s has changed since the archive was built.", p.changed), Fix: buildFix}
+	case jobErr == nil:
+		return Reason{Code: "pending", Why: "The archive for this command is not built yet.", Fix: "classfs wait builds it."}
+	case uses == 0 && !s.spool().Admits(job.App):
+		return Reason{Code: unproven, Why: "Several archives were built lately for class paths that never came again, so this one must come twice.",
+			Fix: "Run it again, or use classfs train."}
+	case lastErr == nil:
+		return Reason{Code: "changed", Fix: buildFix,
+			Why: "This application has an archive, but for other jars, file times, JVM options or another JDK, or for use with or without a mount."}
+	}
+	return Reason{Code: "new", Why: "This application has no archive yet.", Fix: buildFix}
+}

@@ -1,0 +1,20 @@
+// Package process turns the launcher into the JVM, and starts helpers that the
+// JVM never learns of.
+package process
+
+import (
+	"os"
+	"runtime"
+	"syscall"
+)
+
+// Some state belongs to a thread, such as the signal that it gets when its
+// parent dies, and exec keeps that of the calling one.
+func init() { runtime.LockOSThread() }
+
+// Exec replaces this process with another program, which inherits what we did.
+// It must be called on the main goroutine, and returns only if it fails.
+func Exec(path string, args []string) error {
+	restoreSignals()
+	return &os.PathError{Op: "exec", Path: path, Err: syscall.Exec(path, append([]string{path}, args...), os.Environ())}
+}

@@ -1,0 +1,94 @@
+package process
+
+import (
+	"bytes"
+	"debug/elf"
+	"encoding/binary"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// restoreSignals ignores and blocks again the signals that were so when we
+// were started.
+//
+// The Go runtime takes over the signals before any of our code runs, and exec
+// then resets them. The runtime notes what it found, but has no API for it, so
+// the notes are read as a debugger would. In a binary stripped of its symbols,
+// only SIGHUP and SIGINT stay ignored.
+func restoreSignals() {
+	self, err := openSelf()
+	if err != nil {
+		return
+	}
+	defer self.close()
+	var handlers [65]uint64
+	if self.read("runtime.fwdSig", &handlers) {
+		const ignored = 1 // SIG_IGN
+		for number, handler := range handlers {
+			if handler == ignored {
+				signal.Ignore(syscall.Signal(number))
+			}
+		}
+	}
+	var mask unix.Sigset_t
+	if self.read("runtime.initSigmask", &mask.Val[0]) {
+		_ = unix.PthreadSigmask(unix.SIG_SETMASK, &mask, nil) // fails only for bad arguments
+	}
+}
+
+// image is this binary's symbol table, unparsed: elf.File.Symbols would take
+// longer than all the rest of a launch.
+type image struct{ mapped, symbols, names []byte }
+
+func openSelf() (*image, error) {
+	f, err := os.Open("/proc/self/exe")
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	file, err := elf.NewFile(f)
+	if err != nil {
+		return nil, err
+	}
+	symbols, names := file.Section(".symtab"), file.Section(".strtab")
+	if symbols == nil || names == nil || file.Type != elf.ET_EXEC || file.Class != elf.ELFCLASS64 {
+		return nil, elf.ErrNoSymbols
+	}
+	size, err := f.Seek(0, io.SeekEnd)
+	if err != nil {
+		return nil, err
+	}
+	mapped, err := unix.Mmap(int(f.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_PRIVATE)
+	if err != nil {
+		return nil, err
+	}
+	return &image{mapped, mapped[symbols.Offset:][:symbols.Size], mapped[names.Offset:][:names.Size]}, nil
+}
+
+func (im *image) close() { _ = unix.Munmap(im.mapped) }
+
+// read fills value from the variable with this name, which must have its size.
+func (im *image) read(name string, value any) bool {
+	offset := bytes.Index(im.names, []byte("\x00"+name+"\x00")) + 1
+	for entry := range slices.Chunk(im.symbols, elf.Sym64Size) {
+		var symbol elf.Sym64
+		if offset == 0 || binary.NativeEndian.Uint32(entry) != uint32(offset) {
+			continue
+		}
+		if _, err := binary.Decode(entry, binary.NativeEndian, &symbol); err != nil || int(symbol.Size) != binary.Size(value) {
+			return false
+		}
+		memory, err := os.Open("/proc/self/mem")
+		if err != nil {
+			return false
+		}
+		defer memory.Close()
+		return binary.Read(io.NewSectionReader(memory, int64(symbol.Value), int64(symbol.Size)), binary.NativeEndian, value) == nil
+	}
+	return false
+}

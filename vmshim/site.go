@@ -1,0 +1,135 @@
+package vmshim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"classfs/cache"
+	"classfs/cache/annex"
+	"classfs/cache/mounts"
+	"classfs/cache/upkeep"
+	"classfs/vmshim/spool"
+)
+
+// patience is the longest that a launch waits for any other process.
+const patience = 200 * time.Millisecond
+
+// A site is a cache as a launch finds it.
+type site struct {
+	path     string
+	cache    *cache.Cache // nil if it has yet to be made
+	snapshot *cache.Snapshot
+	annex    annex.Dir
+	mount    string // where it is served, if it is and may be used
+	writable bool
+	gate     io.Closer
+}
+
+// root returns the folder below which JVMs find the site's files.
+func (s *site) root() string {
+	if s.mount != "" {
+		return s.mount
+	}
+	return s.annex.Path()
+}
+
+func (s *site) spool() spool.Spool { return spool.Spool{Annex: s.annex} }
+
+func (p *planner) openSites() error {
+	path, err := cache.Locate(p.Cache)
+	if err != nil {
+		return Reason{"cache", fmt.Sprintf("There is %v.", err), "", err}
+	}
+	if p.own, err = p.openSite(path); err == nil {
+		p.sites = append(p.sites, p.own)
+	}
+	return err
+}
+
+// leave lets collections run again, if no exec has done so.
+func (p *planner) leave() {
+	for _, s := range p.sites {
+		if s.gate != nil {
+			_ = s.gate.Close() // it was only locked
+		}
+	}
+}
+
+func (p *planner) openSite(path string) (*site, error) {
+	s := &site{path: resolve(cache.Absolute(path)), snapshot: cache.Empty()}
+	if err := annex.CheckTrust(s.path); err != nil {
+		return nil, Reason{"untrusted", fmt.Sprintf("The cache is not safe to run code from: %v.", err),
+			"Keep the cache where only you and root can write, or share it on purpose with classfs share.", err}
+	}
+	if strings.ContainsAny(s.path, ":!") {
+		return nil, Reason{Code: "cache", Why: "The cache's path holds ':' or '!', which java would misread.", Fix: "Move the cache."}
+	}
+	var err error
+	if p.launching {
+		s.cache, _, err = upkeep.Create(s.path)
+	} else if s.cache, err = cache.Open(s.path); errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	switch {
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, unix.EROFS):
+		return nil, Reason{"read-only", fmt.Sprintf("The cache cannot be opened or made: %v.", err), readOnlyFix, err}
+	case err != nil:
+		return nil, err
+	}
+	s.annex, s.writable = annex.Of(s.path), canWrite(s.path) && canWrite(cache.AnnexPath(s.path))
+	if s.cache == nil {
+		return s, nil
+	}
+	if p.launching {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		if s.gate, err = s.annex.Enter(ctx); errors.Is(err, cache.ErrBusy) {
+			return nil, cache.InFile(s.path, err)
+		}
+	}
+	if s.snapshot, err = s.cache.Snapshot(); err != nil {
+		return nil, err
+	}
+	if !p.noMount && os.Getenv("CLASSFS_MOUNT") != "off" {
+		s.mount = liveMount(s.path)
+	}
+	return s, nil
+}
+
+const readOnlyFix = "Point CLASSFS_CACHE at a place that you can write, or fill this cache beforehand with classfs train."
+
+func liveMount(path string) string {
+	for _, m := range mounts.Of(path) {
+		err := m.Ping(patience)
+		if err == nil {
+			return m.Dir
+		}
+		if errors.Is(err, mounts.ErrSilent) { // one wait is all that a launch can afford
+			break
+		}
+	}
+	return ""
+}
+
+// resolve follows the links in as much of path as exists.
+func resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == "/" {
+		return resolved
+	}
+	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
+}
+
+// canWrite reports whether path can be written, or made.
+func canWrite(path string) bool {
+	err := unix.Access(path, unix.W_OK)
+	return err == nil || errors.Is(err, unix.ENOENT) && canWrite(filepath.Dir(path))
+}

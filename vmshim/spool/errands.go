@@ -1,0 +1,45 @@
+package spool
+
+import (
+	"os"
+	"slices"
+	"time"
+)
+
+// An Errand is work for the builder other than an archive.
+type Errand string
+
+// The errands.
+const (
+	Collect Errand = "collect" // the cache is damaged or full
+	Probe   Errand = "probe"   // the JDK whose java is the detail is newer than we know
+)
+
+func (e Errand) file() string { return folder + string(e) + ".errand" }
+
+// Ask leaves an errand.
+func (s Spool) Ask(e Errand, detail string) error { return s.Annex.WriteFile(e.file(), []byte(detail)) }
+
+// Take removes an errand and returns its detail, if it was asked for.
+func (s Spool) Take(e Errand) (detail string, asked bool) {
+	b, err := os.ReadFile(s.Annex.Path(e.file()))
+	return string(b), err == nil && os.Remove(s.Annex.Path(e.file())) == nil
+}
+
+// quiet is how long a JVM must load no class for its start to count as over.
+const quiet = 2 * time.Second
+
+// Ripe reports whether all JVMs that record for w have ended or gone quiet.
+func (w Work) Ripe() bool {
+	return !slices.ContainsFunc(w.Files, func(f File) bool { return time.Since(f.Changed).Abs() < quiet && f.Recording() })
+}
+
+// Due reports whether a builder would find something to do at once.
+func (s Spool) Due() bool {
+	for _, e := range []Errand{Collect, Probe} {
+		if _, err := os.Stat(s.Annex.Path(e.file())); err == nil {
+			return true
+		}
+	}
+	return slices.ContainsFunc(s.Pending(), Work.Ripe)
+}

@@ -1,0 +1,99 @@
+// Package spool is where launches leave work for the builder: a folder in the
+// cache's annex that holds, for each slot,
+//
+//	SLOT.job              what to build
+//	SLOT.PID.START.list   the classes that one JVM has loaded so far
+//	SLOT.failed           a line for each build that failed
+//
+// It holds no argument of an application and no option that could be secret.
+package spool
+
+import (
+	"os"
+	"strconv"
+
+	"classfs/cache"
+	"classfs/cache/annex"
+	"classfs/cache/codec"
+)
+
+// A Spool is the spool of one cache.
+type Spool struct{ Annex annex.Dir }
+
+// folder is the user's own: in a shared cache nobody builds for another, whose
+// files they may not be able to read.
+var folder = "spool/" + strconv.Itoa(os.Geteuid()) + "/"
+
+// A Job asks for the archive of one slot.
+type Job struct {
+	Slot string // see cache.Archive
+	App  string
+	Memo string // the key of the launcher's memo, for the builder to fill in
+	Time int64  // of the launch, in nanoseconds since 1970
+
+	Java   string
+	Build  string   // of its JDK
+	Dir    string   // the working folder, if a path is relative to it
+	Locale []string // variables that say how file names are encoded
+
+	Dump, Load  []string // see jdk.Fit
+	Linkable    bool
+	Unversioned bool
+
+	// Root is where the launcher reads the cache: a mount, or the annex.
+	Root string
+	// Jars is the part of the class path that can be archived, or the fat jar.
+	Jars []Jar
+	// Modules holds the jars on the module path.
+	Modules []cache.Source
+	// Fat is the digest of a fat jar that is flattened, or zero.
+	Fat cache.Digest
+	// Libraries, if its Key is set, asks for a second archive.
+	Libraries Libraries
+	// Start is what follows the options in a command that uses the archive.
+	Start []string
+}
+
+// A Jar is an entry of the class path.
+type Jar struct {
+	Spelled string // as the JVM is given it
+	cache.Source
+}
+
+// Flattened reports whether the job is for the flattened form of a fat jar.
+func (j *Job) Flattened() bool { return j.Fat != cache.Digest{} }
+
+func (j *Job) code(c *codec.Coder) {
+	for _, s := range []*string{&j.Slot, &j.App, &j.Memo, &j.Java, &j.Build, &j.Dir, &j.Root, &j.Libraries.Key} {
+		c.String(s)
+	}
+	for _, list := range []*[]string{&j.Locale, &j.Dump, &j.Load, &j.Start, &j.Libraries.Shadowed} {
+		c.Strings(list)
+	}
+	codec.Int(c, &j.Time)
+	codec.Int(c, &j.Libraries.After)
+	c.Bool(&j.Linkable)
+	c.Bool(&j.Unversioned)
+	codec.List(c, &j.Jars, func(jar *Jar, c *codec.Coder) {
+		c.String(&jar.Spelled)
+		jar.Code(c)
+	})
+	codec.List(c, &j.Modules, (*cache.Source).Code)
+	c.Fixed(j.Fat[:])
+	c.Require(!j.Flattened() || len(j.Jars) == 1)
+}
+
+// Submit leaves a job, in the place of an earlier one for its slot.
+func (s Spool) Submit(j *Job) error {
+	return s.Annex.WriteFile(folder+j.Slot+".job", codec.Seal(j.code))
+}
+
+// Job returns the job of a slot.
+func (s Spool) Job(slot string) (*Job, error) {
+	b, err := os.ReadFile(s.Annex.Path(folder + slot + ".job"))
+	if err != nil {
+		return nil, err
+	}
+	j := new(Job)
+	return j, codec.Unseal(b, j.code)
+}

@@ -1,0 +1,174 @@
+package spool
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"classfs/cache"
+	"classfs/cache/procs"
+)
+
+// Work is what the spool holds for one slot.
+type Work struct {
+	Slot  string
+	Files []File // the job and the recordings
+}
+
+// A File is a job or a recording, as it was when the spool was listed.
+type File struct {
+	Path     string
+	Recorder string // the JVM that writes it, as procs.Self names it; "" for a job
+	Size     int64
+	Changed  time.Time
+}
+
+// read is the mtime that the builder gives a file which it has dealt with. The
+// JVM's next write moves it.
+var read = time.Unix(0, 0)
+
+// Unread reports whether the builder has yet to look at the file as it is.
+func (f File) Unread() bool { return !f.Changed.Equal(read) }
+
+// Recording reports whether a JVM may still add to the file.
+func (f File) Recording() bool { return f.Recorder != "" && procs.Alive(f.Recorder) }
+
+// RecordingPath returns the file in which the JVM that recorder names lists its
+// classes. The builder leaves a withheld one alone until it is given to [Spool.Hand].
+func (s Spool) RecordingPath(slot, recorder string, withheld bool) string {
+	path := s.Annex.Path(folder + slot + "." + recorder + ".list")
+	if withheld {
+		path += ".part"
+	}
+	return path
+}
+
+// Create makes an empty recording.
+func (s Spool) Create(recording string) error {
+	f, err := s.Annex.OpenFile(folder+filepath.Base(recording), os.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	return f.Close()
+}
+
+// Hand submits a job with its finished recording, whatever has failed before.
+func (s Spool) Hand(j *Job, recording string) error {
+	ended := s.RecordingPath(j.Slot, "ended-"+procs.Self(), false)
+	lock, err := s.Lock(context.Background()) // or a builder might see only one of the two
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	return errors.Join(s.Forgive(j.Slot), os.Rename(recording, ended), s.Submit(j))
+}
+
+// Pending returns the work that has something unread, or something to clear away.
+func (s Spool) Pending() []Work {
+	entries, _ := os.ReadDir(s.Annex.Path(folder))
+	var all []Work
+	for _, entry := range entries {
+		slot, rest, _ := strings.Cut(entry.Name(), ".")
+		recorder, isList := strings.CutSuffix(rest, ".list")
+		if !isList && rest != "job" {
+			continue
+		}
+		info, err := entry.Info()
+		if err != nil {
+			continue
+		}
+		if !isList {
+			recorder = ""
+		}
+		if len(all) == 0 || all[len(all)-1].Slot != slot {
+			all = append(all, Work{Slot: slot})
+		}
+		w := &all[len(all)-1]
+		w.Files = append(w.Files, File{s.Annex.Path(folder + entry.Name()), recorder, info.Size(), info.ModTime()})
+	}
+	return slices.DeleteFunc(all, func(w Work) bool {
+		return !slices.ContainsFunc(w.Files, File.Unread) && slices.ContainsFunc(w.Files, File.Recording)
+	})
+}
+
+// Done marks w as dealt with. A JVM that still runs keeps its recording, and
+// the job stays for the sake of what it may yet load.
+func (w Work) Done() error {
+	var errs []error
+	keepJob := false
+	for _, f := range w.Files {
+		if f.Recorder != "" {
+			keep, err := f.settle(f.Recording())
+			keepJob, errs = keepJob || keep, append(errs, err)
+		}
+	}
+	for _, f := range w.Files {
+		if f.Recorder == "" {
+			_, err := f.settle(keepJob)
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// settle removes f or marks it read, unless it has changed since it was listed.
+func (f File) settle(keep bool) (kept bool, err error) {
+	info, err := os.Stat(f.Path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return false, nil
+	case err != nil || info.Size() != f.Size || !info.ModTime().Equal(f.Changed):
+		return true, err
+	case keep:
+		return true, os.Chtimes(f.Path, time.Time{}, read)
+	}
+	return false, os.Remove(f.Path)
+}
+
+// Lock makes the caller the only builder of this cache until it closes the
+// file. One at a time keeps a burst of launches from flooding the CPUs.
+func (s Spool) Lock(ctx context.Context) (*os.File, error) {
+	f, err := s.Annex.OpenFile("builder.lock", os.O_RDWR)
+	if err != nil {
+		return nil, err
+	}
+	if err := cache.Flock(ctx, f); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}
+
+// Fail notes why the slot's archive could not be built.
+func (s Spool) Fail(slot string, cause error) error {
+	f, err := s.Annex.OpenFile(folder+slot+".failed", os.O_WRONLY|os.O_APPEND)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(f, strings.ReplaceAll(cause.Error(), "\n", "; "))
+	return errors.Join(err, f.Close())
+}
+
+// Forgive forgets the slot's failures.
+func (s Spool) Forgive(slot string) error {
+	return os.RemoveAll(s.Annex.Path(folder + slot + ".failed"))
+}
+
+// Failure returns why the slot's last build failed, and when to try again:
+// after ten minutes, then twice as long each time, up to about a day.
+func (s Spool) Failure(slot string) (cause string, retry time.Time) {
+	path := s.Annex.Path(folder + slot + ".failed")
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", time.Time{}
+	}
+	log, _ := os.ReadFile(path)
+	lines := bytes.Split(bytes.TrimSpace(log), []byte("\n"))
+	return string(lines[len(lines)-1]), info.ModTime().Add(10 * time.Minute << min(len(lines)-1, 7))
+}

@@ -1,0 +1,219 @@
+package vmshim
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"classfs/cache"
+	"classfs/jar"
+	"classfs/vmshim/cmdline"
+	"classfs/vmshim/jdk"
+	"classfs/vmshim/spool"
+)
+
+// A subject is one way to run the application, and so what one archive is for:
+// its jars where they are, or a fat jar flattened.
+type subject struct {
+	*planner
+	fit     jdk.Fit
+	jars    []spool.Jar // up to the first entry that HotSpot cannot archive
+	modules []cache.Source
+	fat     *fatJar // set if it is flattened
+
+	// unflattened says why a fat jar is left to its own launcher.
+	unflattened string
+	// forNow: that is due to this launch, and another could flatten it.
+	forNow bool
+}
+
+func (p *planner) inPlace() (*subject, error) {
+	sub := &subject{planner: p}
+	if err := sub.fitWith(nil); err != nil {
+		return nil, err
+	}
+	wd, _ := os.Getwd()
+	for _, entry := range p.command.ClassPath {
+		path := entry
+		if !filepath.IsAbs(path) {
+			path = wd + "/" + path
+		}
+		source, ok := regularFile(cache.Absolute(path))
+		if !ok {
+			break
+		}
+		sub.jars = append(sub.jars, spool.Jar{Spelled: entry, Source: source})
+	}
+	if p.command.Mode == cmdline.Jar && len(sub.jars) == 0 {
+		return nil, Reason{Code: "command", Why: fmt.Sprintf("There is no file %s.", p.command.Main)}
+	}
+	return sub, sub.listModules()
+}
+
+func regularFile(path string) (cache.Source, bool) {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return cache.Source{}, false
+	}
+	return cache.Source{Path: path, Stamp: cache.StampOf(info)}, true
+}
+
+func (sub *subject) fitWith(extra []string) (err error) {
+	options := slices.Concat(extra, sub.command.Options)
+	if sub.command.Mode == cmdline.Module {
+		options = append(options, "--module="+sub.command.Main)
+	}
+	sub.fit, err = sub.jdk.Fit(options, sub.limits)
+	return err
+}
+
+// listModules finds the jars of the module path, whose folders are searched for them.
+func (sub *subject) listModules() error {
+	for _, entry := range sub.fit.ModulePath {
+		paths := []string{entry}
+		children, _ := os.ReadDir(entry)
+		for _, child := range children {
+			path := filepath.Join(entry, child.Name())
+			if _, err := os.Stat(path + "/module-info.class"); err == nil || child.Name() == "module-info.class" {
+				return Reason{Code: "options", Why: fmt.Sprintf("The module path holds an unpacked module in %s, which HotSpot cannot archive.", entry),
+					Fix: "Pack the module into a jar."}
+			}
+			if strings.HasSuffix(path, ".jar") {
+				paths = append(paths, path)
+			}
+		}
+		for _, path := range paths {
+			if source, ok := regularFile(path); ok {
+				sub.modules = append(sub.modules, source)
+			}
+		}
+	}
+	return nil
+}
+
+// pathsKey stands for the command's files, whatever they hold.
+func (sub *subject) pathsKey() string {
+	parts := slices.Clone(sub.fit.ModulePath)
+	for _, j := range sub.jars {
+		parts = append(parts, j.Path)
+	}
+	return cache.DigestOfStrings(parts...).Short()
+}
+
+// jvmKey holds what an archive depends on besides the class path.
+func (sub *subject) jvmKey() []string {
+	parts := slices.Concat([]string{sub.jdk.Build, strconv.FormatBool(sub.fit.Linkable)}, sub.fit.Dump)
+	for _, module := range sub.modules {
+		parts = append(parts, asJVMSees(module))
+	}
+	// Not in the archive, but so they need checking only on a miss.
+	for _, agent := range sub.fit.Agents {
+		source, _ := regularFile(agent)
+		parts = append(parts, asJVMSees(source))
+	}
+	return parts
+}
+
+func asJVMSees(s cache.Source) string {
+	return s.Path + "\n" + strconv.FormatInt(s.Stamp.Size, 10) + " " + strconv.FormatInt(s.Stamp.Mtime/int64(time.Second), 10)
+}
+
+// slot stands for all that HotSpot checks. What it fails to check, the content
+// of jars in place, is among the archive's inputs.
+func (sub *subject) slot(s *site) string {
+	parts := sub.jvmKey()
+	if sub.fat != nil {
+		parts = append(parts, "flattened", s.root(), filepath.Base(sub.jars[0].Path), sub.fat.digest.String())
+		return cache.DigestOfStrings(parts...).Short()
+	}
+	parts = append(parts, "in place", strconv.FormatBool(sub.forNow), strconv.FormatBool(sub.command.Mode == cmdline.Jar))
+	if len(sub.jars) == 0 { // nothing else tells such applications apart
+		parts = append(parts, sub.app())
+	}
+	for _, j := range sub.jars {
+		parts = append(parts, j.Spelled, asJVMSees(j.Source))
+	}
+	return cache.DigestOfStrings(parts...).Short()
+}
+
+// app names the application by its main class, which outlasts redeploys,
+// renames and moves. A wrong guess only makes a class list less apt.
+func (sub *subject) app() string {
+	main := sub.command.Main
+	switch {
+	case sub.fat != nil:
+		main = sub.fat.layout.MainClass
+	case sub.command.Mode == cmdline.Source:
+		main = "source file"
+	case sub.command.Mode == cmdline.Jar:
+		manifest := manifestOf(sub.jars[0].Path)
+		main = cmp.Or(manifest.Get("Main-Class")+manifest.Get("Start-Class"), main)
+	}
+	return cache.DigestOfStrings(strconv.Itoa(sub.jdk.Feature), main).Short()
+}
+
+// manifestOf returns an empty manifest for a bad jar, of which java will complain.
+func manifestOf(path string) (manifest jar.Manifest) {
+	if file, err := jar.OpenFile(path); err == nil {
+		defer file.Close()
+		manifest, _ = file.Manifest()
+	}
+	return manifest
+}
+
+func (sub *subject) checkAgents() error {
+	for _, agent := range sub.fit.Agents {
+		if manifestOf(agent).Has("Boot-Class-Path") {
+			return Reason{Code: "options", Why: fmt.Sprintf("The agent %s extends the boot class path, and the JVM then ignores an archive.", agent)}
+		}
+	}
+	return nil
+}
+
+func (sub *subject) job(s *site, app string) *spool.Job {
+	job := &spool.Job{
+		Slot: sub.slot(s), App: app, Memo: sub.memoKey, Time: time.Now().UnixNano(),
+		Java: sub.java, Build: sub.jdk.Build, Root: s.root(),
+		Dump: sub.fit.Dump, Load: sub.fit.Load, Linkable: sub.fit.Linkable, Unversioned: sub.fit.Unversioned,
+		Jars: sub.jars, Modules: sub.modules,
+	}
+	for _, name := range []string{"LANG", "LC_ALL", "LC_CTYPE", "LOCPATH"} {
+		if value, ok := os.LookupEnv(name); ok {
+			job.Locale = append(job.Locale, name+"="+value)
+		}
+	}
+	if sub.fat != nil {
+		job.Fat = sub.fat.digest
+		return job
+	}
+	if slices.ContainsFunc(sub.jars, func(j spool.Jar) bool { return !filepath.IsAbs(j.Spelled) }) {
+		job.Dir, _ = os.Getwd()
+	}
+	job.Start = sub.start()
+	return job
+}
+
+// start returns the end of a command that runs the application from any folder.
+func (sub *subject) start() []string {
+	c := sub.command
+	if c.Mode == cmdline.Jar {
+		return []string{"-jar", sub.jars[0].Path}
+	}
+	var args []string
+	if len(c.ClassPath) > 0 {
+		paths := make([]string, len(c.ClassPath))
+		for i, entry := range c.ClassPath {
+			paths[i] = cache.Absolute(entry)
+		}
+		args = []string{"-cp", strings.Join(paths, ":")}
+	}
+	if c.Mode == cmdline.Module {
+		args = append(args, "-m")
+	}
+	return append(args, c.Main)
+}
