@@ -68,7 +68,7 @@ func (t *tx) add(req AddRequest) (Added, error) {
 		return Added{}, err
 	}
 	keep := req.Keep || req.Name == "" && p.Keep
-	if slices.Equal(p.Paths, req.Paths) && p.Keep == keep {
+	if slices.Equal(p.Paths, req.Paths) && p.Keep == keep && !p.Derived {
 		// Many may have queued to reload one classpath; the first did it for all.
 		if v, err := t.Versions().ByID(p.Version); err == nil && !AnyMoved(v.Sources) {
 			return Added{Version: v}, nil
@@ -80,6 +80,13 @@ func (t *tx) add(req AddRequest) (Added, error) {
 	if err != nil {
 		return Added{}, err
 	}
+	p.Paths, p.Keep, p.Derived = req.Paths, keep, false
+	t.putCurrent(p, v)
+	return Added{Version: v, NewClasses: l.newClasses}, nil
+}
+
+// putCurrent names and stores v, and stores p with that as its version.
+func (t *tx) putCurrent(p *Classpath, v *Version) {
 	v.Classpath, v.Digest = p.Name, v.digest()
 	name := p.Name + "-" + v.Digest.Short()
 	if same, err := t.Versions().Named(name); err == nil {
@@ -88,16 +95,16 @@ func (t *tx) add(req AddRequest) (Added, error) {
 		v.Object = t.newObject(name)
 	}
 	t.Versions().put(t, v.Object, v)
-
-	p.Paths, p.Keep, p.Version = req.Paths, keep, v.ID
+	p.Version = v.ID
 	t.Classpaths().layout.store(t, p.ID, p)
 	t.indexClasspath(p)
-	return Added{Version: v, NewClasses: l.newClasses}, nil
 }
 
 func (t *tx) indexClasspath(p *Classpath) {
 	t.pending[pathByName+p.Name] = p.ID.value()
-	t.pending[sourcesKey(p.Paths)] = p.ID.value()
+	if !p.Derived {
+		t.pending[sourcesKey(p.Paths)] = p.ID.value()
+	}
 }
 
 func sourcesKey(paths []string) string { return pathBySources + DigestOfStrings(paths...).key() }

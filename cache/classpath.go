@@ -122,14 +122,18 @@ type Classpath struct {
 	Paths   []string // absolute
 	Keep    bool     // serve the last version when a path is gone
 	Version ID
+	// Derived marks content that a program made from Paths, if there are any,
+	// and that only that program can make again.
+	Derived bool
 }
 
 func (p *Classpath) code(c *codec.Coder) {
 	p.Object.code(c)
 	c.Strings(&p.Paths)
-	c.Require(len(p.Paths) > 0)
 	c.Bool(&p.Keep)
 	codec.Int(c, &p.Version)
+	c.Bool(&p.Derived)
+	c.Require(len(p.Paths) > 0 || p.Derived)
 }
 
 // Gone reports whether one of the classpath's files no longer exists.
@@ -142,7 +146,8 @@ func (p *Classpath) Gone() bool {
 	return false
 }
 
-// ErrGone reports a classpath that serves nothing because a source is missing.
+// ErrGone reports a classpath that serves nothing because a source is missing
+// or, if it is derived, has moved.
 var ErrGone = errors.New("its source is gone")
 
 // Current returns the version of a classpath that its files hold now,
@@ -160,6 +165,7 @@ func (c *Cache) Current(ctx context.Context, name string) (*Version, error) {
 	switch {
 	case err != nil || !AnyMoved(v.Sources):
 		return v, err
+	case p.Derived:
 	case !p.Gone():
 		added, err := c.Add(ctx, AddRequest{Name: name, Paths: p.Paths, Keep: p.Keep})
 		return added.Version, err

@@ -230,7 +230,7 @@ const month = 30 * 24 * time.Hour
 // reload makes damaged classpaths again from their sources.
 func (r *collection) reload(ctx context.Context) {
 	for _, p := range r.chooser.Classpaths {
-		if r.chooser.Whole(p.ID) || r.chooser.remove(p.ID) {
+		if r.chooser.Whole(p.ID) || r.chooser.remove(p.ID) || p.Derived {
 			continue
 		}
 		if _, err := r.cache.Add(ctx, cache.AddRequest{Name: p.Name, Paths: p.Paths, Keep: p.Keep}); err != nil {
