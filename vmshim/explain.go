@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"classfs/cache/report"
@@ -12,27 +11,28 @@ import (
 	"classfs/vmshim/cmdline"
 )
 
-// Explain writes the command, as one line for a shell, and then why it is that.
-func (plan *Plan) Explain(w io.Writer) {
-	words := make([]string, 0, 1+len(plan.Args))
-	for _, word := range slices.Concat([]string{plan.Java}, plan.Args) {
-		words = append(words, shellQuote(word))
-	}
-	fmt.Fprintf(w, "%s\n\n", strings.Join(words, " "))
+// Explain writes the command, as one line for a shell, and then why it is that,
+// ending with the caller's own notes.
+func (plan *Plan) Explain(w io.Writer, notes ...string) {
+	fmt.Fprintf(w, "%s\n\n", ShellLine(plan.Java, plan.Args))
 	say := func(label, format string, args ...any) {
 		fmt.Fprintf(w, "%-9s %s\n", label+":", report.Printable(fmt.Sprintf(format, args...)))
 	}
+	defer func() {
+		for _, note := range notes {
+			say("note", "%s", note)
+		}
+	}()
 
-	if plan.Outcome == Hit {
-		say("hit", "An archive of %d classes was built for this command.", plan.archive.Classes)
-	} else {
-		say(string(plan.Outcome), "%s", plan.Reason.Why)
-	}
+	say(string(plan.Outcome), "%s", plan.why())
 	if plan.Reason.Fix != "" {
 		say("fix", "%s", plan.Reason.Fix)
 	}
 	if plan.jdk != nil {
 		say("jdk", "%s in %s", plan.jdk.Version, plan.jdk.Home)
+	}
+	if plan.baseErr != nil {
+		say("base", "It is passed over: %v", plan.baseErr)
 	}
 	if plan.Outcome == Fallback {
 		return
@@ -45,9 +45,14 @@ func (plan *Plan) Explain(w io.Writer) {
 	if plan.archive != nil {
 		say("archive", "%s", plan.archivePath())
 	}
-	for _, note := range plan.notes() {
-		say("note", "%s", note)
+	notes = append(plan.notes(), notes...)
+}
+
+func (plan *Plan) why() string {
+	if plan.Outcome == Hit {
+		return fmt.Sprintf("An archive of %d classes was built for this command.", plan.archive.Classes)
 	}
+	return plan.Reason.Why
 }
 
 func (plan *Plan) notes() (notes []string) {
@@ -91,6 +96,15 @@ func (plan *Plan) Check(ctx context.Context) error {
 		classPath = plan.command.ClassPath
 	}
 	return builder.Accepts(ctx, plan.java, plan.subject.fit.Load, plan.archivePath(), classPath)
+}
+
+// ShellLine returns a command as one line for a shell.
+func ShellLine(program string, args []string) string {
+	words := []string{shellQuote(program)}
+	for _, arg := range args {
+		words = append(words, shellQuote(arg))
+	}
+	return strings.Join(words, " ")
 }
 
 // shellQuote keeps a word one word, and on one line, for bash and its kin.

@@ -19,13 +19,13 @@ import (
 // ErrNoJava reports that there is no JVM to run.
 var ErrNoJava = errors.New("no java found: put one on PATH, set CLASSFS_VM or JAVA_HOME, or bundle one with classfs vm add")
 
-// DefaultHome returns the home of the JDK that a launch would run.
-func DefaultHome() (string, error) {
-	plan, err := Make(nil, Options{})
+// Java returns the path, free of links, of the java that a launch would run.
+func Java(options Options) (string, error) {
+	plan, err := Make(nil, options)
 	if err != nil {
 		return "", err
 	}
-	return filepath.Dir(filepath.Dir(resolve(plan.Java))), nil
+	return resolve(plan.Java), nil
 }
 
 // findJava chooses the JVM in the order that docs/launcher.md gives.

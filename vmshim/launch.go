@@ -10,6 +10,7 @@ import (
 
 	"classfs/cache"
 	"classfs/cache/annex"
+	"classfs/cache/report"
 	"classfs/vmshim/builder"
 	"classfs/vmshim/process"
 	"classfs/vmshim/spool"
@@ -22,7 +23,13 @@ func Launch(args []string, options Options) error {
 	if err != nil {
 		return err
 	}
+	if options.Strict && plan.Reason.cacheFault() {
+		return plan.Reason
+	}
 	plan.account()
+	if options.Verbose {
+		fmt.Fprintln(os.Stderr, "classfs:", report.Printable(string(plan.Outcome)+": "+plan.why()))
+	}
 	err = process.Exec(plan.Java, plan.Args)
 	if plan.Outcome != Fallback { // our arguments may have been too long
 		err = process.Exec(plan.Java, args)

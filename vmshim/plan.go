@@ -8,6 +8,7 @@ package vmshim
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"classfs/cache"
 	"classfs/cache/annex"
@@ -35,6 +36,11 @@ type Reason struct {
 
 func (r Reason) Error() string { return r.Why }
 func (r Reason) Unwrap() error { return r.cause }
+
+// cacheFault reports whether the cache is to blame, rather than the command.
+func (r Reason) cacheFault() bool {
+	return r.cause != nil && slices.Contains([]string{"cache", "untrusted", "read-only", "damaged", "busy"}, r.Code)
+}
 
 // reasonFor puts any error into words.
 func reasonFor(err error) Reason {
@@ -85,6 +91,14 @@ func (plan *Plan) Archive() *cache.Archive { return plan.archive }
 type Options struct {
 	// Cache names the cache, as cache.Locate takes it.
 	Cache string
+	// ReadOnly uses the cache's archives and writes nothing.
+	ReadOnly bool
+	// Off runs plain java.
+	Off bool
+	// Strict fails a launch whose cache cannot be used, where it would fall back.
+	Strict bool
+	// Verbose says on standard error what the launch gets from the cache.
+	Verbose bool
 
 	launching bool // the cache may be made, and is entered
 	training  bool // record, whatever it costs

@@ -22,6 +22,8 @@ type planner struct {
 	args  []string
 	own   *site   // where writes go; nil if there is none
 	sites []*site // where archives are looked for, in order
+	// baseErr says why a base cache is not among them.
+	baseErr error
 
 	java    string
 	jdk     *jdk.JDK
@@ -34,6 +36,9 @@ type planner struct {
 
 // plan returns an error if the command should run untouched.
 func (p *planner) plan(ownErr error) (*Plan, error) {
+	if p.Off {
+		return nil, ownErr
+	}
 	if err := p.readCommand(); err != nil {
 		return nil, err
 	}
@@ -43,6 +48,9 @@ func (p *planner) plan(ownErr error) (*Plan, error) {
 	}
 	if len(p.sites) == 0 {
 		return nil, ownErr
+	}
+	if err := inPlace.checkFilters(); err != nil {
+		return nil, err
 	}
 	p.memoKey = inPlace.pathsKey()
 	p.memo = p.sites[0].annex.Memo(p.memoKey)
@@ -93,37 +101,46 @@ const unprobed = "new-jdk"
 // hit returns nil if no site has a fitting archive.
 func (p *planner) hit(sub *subject) (*Plan, error) {
 	for _, s := range p.sites {
-		a, err := s.snapshot.ArchiveInSlot(sub.slot(s))
-		if errors.Is(err, cache.ErrNotFound) {
-			continue
+		plan, err := p.hitIn(s, sub)
+		if err != nil && s != p.own {
+			p.baseErr = err
+		} else if plan != nil || err != nil {
+			return plan, err
 		}
+	}
+	return nil, nil
+}
+
+func (p *planner) hitIn(s *site, sub *subject) (*Plan, error) {
+	a, err := s.snapshot.ArchiveInSlot(sub.slot(s))
+	if errors.Is(err, cache.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if changed := p.memo.Changed(a.Inputs); changed != "" {
+		p.changed = changed
+		return nil, nil
+	}
+	plan := &Plan{Outcome: Hit, planner: p, subject: sub, from: s, archive: a}
+	var classPath []string
+	var copies []annex.Copy
+	if sub.fat != nil {
+		v, err := s.snapshot.Versions().ByID(a.Version)
 		if err != nil {
 			return nil, err
 		}
-		if changed := p.memo.Changed(a.Inputs); changed != "" {
-			p.changed = changed
-			continue
-		}
-		plan := &Plan{Outcome: Hit, planner: p, subject: sub, from: s, archive: a}
-		var classPath []string
-		var copies []annex.Copy
-		if sub.fat != nil {
-			v, err := s.snapshot.Versions().ByID(a.Version)
-			if err != nil {
-				return nil, err
-			}
-			classPath, copies = v.ClassPath(s.root()), annex.CopiesOf(s.snapshot, v)
-		}
-		if err := plan.need(copies); err != nil {
-			return nil, err
-		}
-		if s == p.own && s.writable && p.worthRecording(a.Slot) {
-			plan.job = sub.job(s, a.App)
-			plan.job.Libraries = sub.libraries()
-		}
-		return plan, plan.compose(classPath)
+		classPath, copies = v.ClassPath(s.root()), annex.CopiesOf(s.snapshot, v)
 	}
-	return nil, nil
+	if err := plan.need(copies); err != nil {
+		return nil, err
+	}
+	if s.writable && p.worthRecording(a.Slot) {
+		plan.job = sub.job(s)
+		plan.job.Libraries = sub.libraries()
+	}
+	return plan, plan.compose(classPath)
 }
 
 // need notes which of copies, and of the archive's, have to be made.
@@ -176,7 +193,7 @@ func (p *planner) miss(sub *subject) (*Plan, error) {
 	if err := sub.checkAgents(); err != nil {
 		return nil, err
 	}
-	plan := &Plan{Outcome: Miss, planner: p, subject: sub, from: s, job: sub.job(s, sub.app())}
+	plan := &Plan{Outcome: Miss, planner: p, subject: sub, from: s, job: sub.job(s)}
 	plan.Reason = p.whyMiss(plan)
 	if code := plan.Reason.Code; (code == failed || code == unproven) && !p.training {
 		plan.job = nil

@@ -44,15 +44,41 @@ func (s *site) root() string {
 
 func (s *site) spool() spool.Spool { return spool.Spool{Annex: s.annex} }
 
+// openSites opens the user's cache and the base below it. It returns why the
+// user's cannot be used; a base that cannot is passed over.
 func (p *planner) openSites() error {
+	if p.Off {
+		return Reason{Code: "off", Why: "Sharing is turned off for this command."}
+	}
 	path, err := cache.Locate(p.Cache)
 	if err != nil {
-		return Reason{"cache", fmt.Sprintf("There is %v.", err), "", err}
-	}
-	if p.own, err = p.openSite(path); err == nil {
+		err = Reason{"cache", fmt.Sprintf("There is %v.", err), "", err}
+	} else if p.own, err = p.openSite(path, !p.ReadOnly); err == nil {
 		p.sites = append(p.sites, p.own)
 	}
+	p.baseErr = p.openBase()
 	return err
+}
+
+func (p *planner) openBase() error {
+	path := cache.BasePath()
+	if path == "" || p.own != nil && p.own.path == resolve(cache.Absolute(path)) {
+		return nil
+	}
+	base, err := p.openSite(path, false)
+	if err != nil {
+		return err
+	}
+	if base.cache == nil {
+		return fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+	}
+	p.sites = append(p.sites, base)
+	if base.mount != "" { // its archives may be for its plain copies, and none can be added
+		unmounted := *base
+		unmounted.mount, unmounted.gate = "", nil
+		p.sites = append(p.sites, &unmounted)
+	}
+	return nil
 }
 
 // leave lets collections run again, if no exec has done so.
@@ -64,17 +90,16 @@ func (p *planner) leave() {
 	}
 }
 
-func (p *planner) openSite(path string) (*site, error) {
+func (p *planner) openSite(path string, mayWrite bool) (*site, error) {
 	s := &site{path: resolve(cache.Absolute(path)), snapshot: cache.Empty()}
-	if err := annex.CheckTrust(s.path); err != nil {
-		return nil, Reason{"untrusted", fmt.Sprintf("The cache is not safe to run code from: %v.", err),
-			"Keep the cache where only you and root can write, or share it on purpose with classfs share.", err}
+	if err := checkTrust(s.path); err != nil {
+		return nil, err
 	}
 	if strings.ContainsAny(s.path, ":!") {
 		return nil, Reason{Code: "cache", Why: "The cache's path holds ':' or '!', which java would misread.", Fix: "Move the cache."}
 	}
 	var err error
-	if p.launching {
+	if p.launching && mayWrite {
 		s.cache, _, err = upkeep.Create(s.path)
 	} else if s.cache, err = cache.Open(s.path); errors.Is(err, fs.ErrNotExist) {
 		err = nil
@@ -85,16 +110,20 @@ func (p *planner) openSite(path string) (*site, error) {
 	case err != nil:
 		return nil, err
 	}
-	s.annex, s.writable = annex.Of(s.path), canWrite(s.path) && canWrite(cache.AnnexPath(s.path))
+	s.annex, s.writable = annex.Of(s.path), mayWrite && canWrite(s.path) && canWrite(cache.AnnexPath(s.path))
 	if s.cache == nil {
 		return s, nil
 	}
-	if p.launching {
+	if _, err := os.Stat(s.annex.Path()); p.launching && (s.writable || err == nil) {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
 		if s.gate, err = s.annex.Enter(ctx); errors.Is(err, cache.ErrBusy) {
 			return nil, cache.InFile(s.path, err)
 		}
+	}
+	// Again, now that all exists: another user may have been quicker to make it.
+	if err := checkTrust(s.path); err != nil {
+		return nil, err
 	}
 	if s.snapshot, err = s.cache.Snapshot(); err != nil {
 		return nil, err
@@ -103,6 +132,14 @@ func (p *planner) openSite(path string) (*site, error) {
 		s.mount = liveMount(s.path)
 	}
 	return s, nil
+}
+
+func checkTrust(path string) error {
+	if err := annex.CheckTrust(path); err != nil {
+		return Reason{"untrusted", fmt.Sprintf("The cache is not safe to run code from: %v.", err),
+			"Keep the cache where only you and root can write, or share it on purpose with classfs share.", err}
+	}
+	return nil
 }
 
 const readOnlyFix = "Point CLASSFS_CACHE at a place that you can write, or fill this cache beforehand with classfs train."

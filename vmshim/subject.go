@@ -107,7 +107,8 @@ func (sub *subject) pathsKey() string {
 
 // jvmKey holds what an archive depends on besides the class path.
 func (sub *subject) jvmKey() []string {
-	parts := slices.Concat([]string{sub.jdk.Build, strconv.FormatBool(sub.fit.Linkable)}, sub.fit.Dump)
+	partition, _ := sub.command.Property("classfs.partition")
+	parts := slices.Concat([]string{sub.jdk.Build, partition, strconv.FormatBool(sub.fit.Linkable)}, sub.fit.Dump)
 	for _, module := range sub.modules {
 		parts = append(parts, asJVMSees(module))
 	}
@@ -133,7 +134,7 @@ func (sub *subject) slot(s *site) string {
 	}
 	parts = append(parts, "in place", strconv.FormatBool(sub.forNow), strconv.FormatBool(sub.command.Mode == cmdline.Jar))
 	if len(sub.jars) == 0 { // nothing else tells such applications apart
-		parts = append(parts, sub.app())
+		parts = append(parts, sub.mainClass())
 	}
 	for _, j := range sub.jars {
 		parts = append(parts, j.Spelled, asJVMSees(j.Source))
@@ -143,18 +144,22 @@ func (sub *subject) slot(s *site) string {
 
 // app names the application by its main class, which outlasts redeploys,
 // renames and moves. A wrong guess only makes a class list less apt.
-func (sub *subject) app() string {
-	main := sub.command.Main
+func (sub *subject) app(mainClass string) string {
+	return cache.DigestOfStrings(strconv.Itoa(sub.jdk.Feature), strconv.FormatBool(sub.fat != nil), mainClass).Short()
+}
+
+// mainClass is empty for a source file. It reads the directory of a jar in place.
+func (sub *subject) mainClass() string {
 	switch {
 	case sub.fat != nil:
-		main = sub.fat.layout.MainClass
+		return sub.fat.layout.MainClass
 	case sub.command.Mode == cmdline.Source:
-		main = "source file"
+		return ""
 	case sub.command.Mode == cmdline.Jar:
 		manifest := manifestOf(sub.jars[0].Path)
-		main = cmp.Or(manifest.Get("Main-Class")+manifest.Get("Start-Class"), main)
+		return cmp.Or(manifest.Get("Start-Class"), manifest.Get("Main-Class"))
 	}
-	return cache.DigestOfStrings(strconv.Itoa(sub.jdk.Feature), main).Short()
+	return sub.command.Main
 }
 
 // manifestOf returns an empty manifest for a bad jar, of which java will complain.
@@ -175,9 +180,10 @@ func (sub *subject) checkAgents() error {
 	return nil
 }
 
-func (sub *subject) job(s *site, app string) *spool.Job {
+func (sub *subject) job(s *site) *spool.Job {
+	main := sub.mainClass()
 	job := &spool.Job{
-		Slot: sub.slot(s), App: app, Memo: sub.memoKey, Time: time.Now().UnixNano(),
+		Slot: sub.slot(s), App: sub.app(main), Main: main, Memo: sub.memoKey, Time: time.Now().UnixNano(),
 		Java: sub.java, Build: sub.jdk.Build, Root: s.root(),
 		Dump: sub.fit.Dump, Load: sub.fit.Load, Linkable: sub.fit.Linkable, Unversioned: sub.fit.Unversioned,
 		Jars: sub.jars, Modules: sub.modules,

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 
+	"classfs/cache"
 	"classfs/vmshim/builder"
+	"classfs/vmshim/running"
 )
 
 // Train has run start the application once, to record its classes, and builds
@@ -78,4 +81,31 @@ func trainable(ctx context.Context, args []string, options Options) (*Plan, erro
 		}
 		return plan, nil
 	}
+}
+
+// Dump builds the archive for the command that started a running JVM, from the
+// classes that it has loaded. To plan as that launch would, this process takes
+// on its working folder and environment.
+func Dump(ctx context.Context, jvm *running.Target, options Options) (*Plan, error) {
+	list, err := jvm.Classes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if options.Cache, err = cache.Locate(options.Cache); err != nil {
+		return nil, err
+	}
+	options.Cache = cache.Absolute(options.Cache)
+	os.Clearenv()
+	errs := []error{os.Chdir(jvm.Dir)}
+	for _, entry := range append(jvm.Env, "CLASSFS_VM="+jvm.Home) {
+		if name, value, _ := strings.Cut(entry, "="); name != "" {
+			errs = append(errs, os.Setenv(name, value))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	return build(ctx, asGiven(jvm.Args, options.Cache), options, func(plan *Plan) error {
+		return os.WriteFile(plan.recording, list, 0)
+	})
 }

@@ -36,11 +36,18 @@ first line, and then why. It starts no application.`,
 		if take("--"); len(args) == 0 {
 			return misusef("java's arguments are needed")
 		}
-		plan, err := vmshim.Make(args, vmshim.Options{})
+		j9, err := readOpenJ9(args)
 		if err != nil {
 			return err
 		}
-		if plan.Explain(os.Stdout); !check {
+		if j9.Utility != "" {
+			return explainUtility(j9)
+		}
+		plan, err := vmshim.Make(j9.Args, launchOptions(j9))
+		if err != nil {
+			return err
+		}
+		if plan.Explain(os.Stdout, ignoredNotes(j9)...); !check {
 			return nil
 		}
 		if err := plan.Check(ctx); err != nil {

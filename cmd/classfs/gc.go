@@ -11,7 +11,8 @@ import (
 )
 
 func gcCommand() *cobra.Command {
-	return &cobra.Command{
+	var asJSON bool
+	cmd := &cobra.Command{
 		Use:   "gc [CACHE]",
 		Short: "Drop what is stale, and give the space back",
 		Long: `Drop what is stale and, past the soft limit, what was least recently used. What a
@@ -23,16 +24,29 @@ running JVM may still read stays, as do bundled VMs and classpaths added with --
 			if err != nil {
 				return err
 			}
-			return collect(ctx, c, upkeep.Request{})
+			return collect(ctx, c, upkeep.Request{}, asJSON)
 		}),
 	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
 }
 
-func collect(ctx context.Context, c *cache.Cache, req upkeep.Request) error {
+func collect(ctx context.Context, c *cache.Cache, req upkeep.Request, asJSON bool) error {
 	bar := startProgress("collecting")
 	result, err := upkeep.Collect(ctx, c, req)
 	if bar.end(); err != nil {
 		return err
+	}
+	return printCollection(c, result, asJSON)
+}
+
+func printCollection(c *cache.Cache, result *upkeep.Result, asJSON bool) error {
+	if asJSON {
+		return printJSON(struct {
+			Dropped []string `json:"dropped"`
+			Before  int64    `json:"bytes_before"`
+			After   int64    `json:"bytes_after"`
+		}{append([]string{}, result.Dropped...), result.Before, result.After})
 	}
 	for _, name := range result.Dropped {
 		say("dropped %s", name)

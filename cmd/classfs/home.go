@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -27,11 +28,11 @@ that classfs java would run.`,
 				return err
 			}
 			if len(args) == 1 {
-				home, err := vmshim.DefaultHome()
+				java, err := vmshim.Java(vmshim.Options{})
 				if err != nil {
 					return err
 				}
-				args = append(args, home)
+				args = append(args, filepath.Dir(filepath.Dir(java)))
 			}
 			if err := bundle.MakeHome(args[0], args[1], launcher); err != nil {
 				return err

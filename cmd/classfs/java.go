@@ -8,8 +8,20 @@ import (
 	"classfs/vmshim"
 )
 
-// launch returns only if it fails.
-func launch(args []string) error { return vmshim.Launch(args, vmshim.Options{}) }
+// launch returns only if it fails, or if it is asked for one of OpenJ9's utilities.
+func launch(args []string) error {
+	j9, err := readOpenJ9(args)
+	if err != nil {
+		return err
+	}
+	if j9.Utility != "" {
+		return runUtility(j9)
+	}
+	if err := setUpCache(j9); err != nil && j9.Fatal {
+		return err
+	}
+	return vmshim.Launch(j9.Args, launchOptions(j9))
+}
 
 // javaCommand is for the help; main calls launch before cobra sees anything.
 func javaCommand() *cobra.Command {
@@ -20,9 +32,13 @@ func javaCommand() *cobra.Command {
 
 The first run records which classes the application loads, an archive is then built
 in the background, and later runs start from it. If the cache cannot be used, plain
-java runs. Under the name java, this binary is this command.
+java runs. Under the name java, this binary is this command. OpenJ9's
+-Xshareclasses options work too.
 
   CLASSFS_CACHE        the cache (default: the name "default")
+  CLASSFS_BASE         a read-only cache to look in after that, or off
+  CLASSFS_INCLUDE      cache only these main classes or jars, such as com.acme.*
+  CLASSFS_EXCLUDE      never cache these
   CLASSFS_VM           a JDK's home or a bundled VM's name (default: java on PATH)
   CLASSFS_MOUNT=off    read plain copies even where the cache is mounted
   CLASSFS_FLATTEN=off  leave fat jars to their own launcher

@@ -49,8 +49,11 @@ func main() {
 	}
 }
 
-// complain prints an error as one line and returns the exit code.
+// complain prints any error as one line and returns the exit code.
 func complain(err error) int {
+	if err == nil {
+		return 0
+	}
 	fmt.Fprintln(os.Stderr, "classfs:", report.Printable(strings.ReplaceAll(strings.TrimSpace(err.Error()), "\n", "; ")))
 	return exitFailed
 }
@@ -110,9 +113,9 @@ $CLASSFS_CACHE, or else the name "default".`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("run", "Run applications:", javaCommand(), explainCommand(), trainCommand(), prepareCommand(), waitCommand(), homeCommand())
+	group("run", "Run applications:", javaCommand(), explainCommand(), trainCommand(), prepareCommand(), dumpCommand(), waitCommand(), homeCommand(), helperCommand())
 	group("browse", "Fill and browse a cache:", addCommand(), mountCommand(), unmountCommand(), vmCommand(), statsCommand())
-	group("keep", "Look after a cache:", verifyCommand(), gcCommand(), limitCommand(), shareCommand())
+	group("keep", "Look after caches:", listCommand(), verifyCommand(), gcCommand(), limitCommand(), shareCommand(), removeCommand(), destroyCommand())
 	root.AddCommand(internalCommands()...)
 	return root
 }

@@ -1,18 +1,23 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"classfs/cache"
 	"classfs/cache/report"
+	"classfs/vmshim/running"
 )
 
 func statsCommand() *cobra.Command {
 	var with report.Listings
-	var asJSON bool
+	var archives, classes, jvms, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "stats [CACHE]",
 		Short: "Show what a cache holds, and how launches have fared",
@@ -32,15 +37,35 @@ func statsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if asJSON {
-				return printJSON(stats)
+			var more listings
+			if archives {
+				err = more.addArchives(s)
 			}
-			_, err = os.Stdout.Write(stats.Table())
-			return err
+			if classes && err == nil {
+				err = more.addClasses(s)
+			}
+			if jvms {
+				more.JVMs = running.JVMs(c.Path())
+			}
+			switch {
+			case err != nil:
+				return cache.InFile(c.Path(), err)
+			case asJSON:
+				return printJSON(struct {
+					*report.Stats
+					listings
+				}{stats, more})
+			}
+			out := bufio.NewWriter(os.Stdout)
+			fmt.Fprintf(out, "%s", stats.Table())
+			return cmp.Or(more.print(out), out.Flush())
 		}),
 	}
 	cmd.Flags().BoolVar(&with.Classpaths, "classpaths", false, "list each classpath with its entries")
 	cmd.Flags().BoolVar(&with.Stale, "stale", false, "list the stale versions, archives and classes")
+	cmd.Flags().BoolVar(&archives, "archives", false, "list the archives")
+	cmd.Flags().BoolVar(&classes, "classes", false, "list the ROM classes")
+	cmd.Flags().BoolVar(&jvms, "jvms", false, "list the running JVMs that use the cache, with their shared and private memory")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

@@ -36,8 +36,12 @@ builder would outlive the step.`,
 		Args:                  cobra.MinimumNArgs(1),
 		DisableFlagsInUseLine: true,
 		RunE: tidyAction(func(ctx context.Context, args []string) error {
+			j9, err := readyOpenJ9(args)
+			if err != nil {
+				return err
+			}
 			var bar progress
-			plan, err := vmshim.Train(ctx, args, vmshim.Options{}, func(java *exec.Cmd) error {
+			plan, err := vmshim.Train(ctx, j9.Args, launchOptions(j9), func(java *exec.Cmd) error {
 				defer func() { bar = startProgress("building") }()
 				return ready.Run(ctx, java, when.condition, when.timeout)
 			})
@@ -68,8 +72,12 @@ application's last version, without running it. It is for ExecStartPre and image
 		Args:                  cobra.MinimumNArgs(1),
 		DisableFlagsInUseLine: true,
 		RunE: tidyAction(func(ctx context.Context, args []string) error {
+			j9, err := readyOpenJ9(args)
+			if err != nil {
+				return err
+			}
 			bar := startProgress("building")
-			plan, err := vmshim.Prepare(ctx, args, vmshim.Options{})
+			plan, err := vmshim.Prepare(ctx, j9.Args, launchOptions(j9))
 			bar.end()
 			return announce(plan, err)
 		}),

@@ -34,7 +34,7 @@ The exit code is 0 only if all is whole.`,
 			if err := verify(c, repair); !repair || !errors.Is(err, cache.ErrDamaged) {
 				return err
 			}
-			if err := collect(ctx, c, upkeep.Request{OnlyRepair: true}); err != nil {
+			if err := collect(ctx, c, upkeep.Request{OnlyRepair: true}, false); err != nil {
 				return err
 			}
 			return verify(c, false)

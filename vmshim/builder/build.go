@@ -59,6 +59,7 @@ func (b *builder) build(ctx context.Context, job *spool.Job, w spool.Work) (buil
 		err = x.surveyInPlace(ctx)
 	}
 	if err == nil {
+		x.Linkable = x.Linkable && !x.patchesClasses()
 		err = x.buildWhole(ctx)
 	}
 	if err == nil && job.Libraries.Key != "" {
@@ -107,7 +108,8 @@ func (x *build) readLists(w spool.Work) (wanted bool, err error) {
 
 // outgrows reports whether an archive of list would be markedly better than one of old.
 func (x *build) outgrows(list, old *classlist.List) bool {
-	return list.Missing(old) >= max(50, old.Len()/20) || x.Linkable && list.HasConstants() && !old.HasConstants()
+	return list.Missing(old) >= max(50, old.Len()/20) || x.Linkable && list.HasConstants() && !old.HasConstants() ||
+		list.Lambdas() >= 2*old.Lambdas()+50 // a list from jcmd has none
 }
 
 // lasts reports whether a custom loader's source is a jar that was there before

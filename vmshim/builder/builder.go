@@ -9,10 +9,12 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"syscall"
 	"time"
 
 	"classfs/cache"
 	"classfs/cache/annex"
+	"classfs/cache/procs"
 	"classfs/cache/upkeep"
 	"classfs/vmshim/host"
 	"classfs/vmshim/process"
@@ -70,6 +72,17 @@ func Start(cachePath string) error {
 		env = append(env, "LD_LIBRARY_PATH="+libraries)
 	}
 	return process.Detach(env, Command, cachePath)
+}
+
+// Stop ends this user's detached builder of a cache, and waits for that until ctx ends.
+func Stop(ctx context.Context, cachePath string) {
+	for _, p := range procs.All() {
+		if slices.Equal(p.Args, []string{"classfs", Command, cachePath}) && syscall.Kill(p.PID, syscall.SIGKILL) == nil {
+			for len(p.Read("cmdline")) > 0 && ctx.Err() == nil {
+				time.Sleep(time.Millisecond)
+			}
+		}
+	}
 }
 
 // Background is the main function of a detached builder.

@@ -51,6 +51,9 @@ type class struct {
 // Len returns the number of classes.
 func (l *List) Len() int { return len(l.classes) }
 
+// Lambdas returns the number of lambdas and method handle shapes.
+func (l *List) Lambdas() int { return len(l.lambdas) }
+
 // HasConstants reports whether the list has @cp lines, which JDK 25 writes only
 // as it exits. Without them, a dump with -XX:+AOTClassLinking holds no lambdas.
 func (l *List) HasConstants() bool { return len(l.constants) > 0 }

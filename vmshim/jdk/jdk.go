@@ -12,8 +12,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -65,6 +67,18 @@ func Identify(java string) (*JDK, error) {
 	}
 	j.Traits = traitsOf(j.Feature, update)
 	return j, nil
+}
+
+// IsHotSpot reports whether java is known to start HotSpot, of any release.
+func IsHotSpot(java string) bool {
+	home, err := findHome(java)
+	has := func(patterns ...string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
+			found, _ := fs.Glob(os.DirFS(home), pattern)
+			return len(found) > 0
+		})
+	}
+	return err == nil && has("lib/server", "lib/*/server", "jre/lib/*/server") && !has("lib/j9vm", "lib/*/j9vm", "jre/lib/*/j9vm")
 }
 
 // findHome returns the folder above the real launcher's.

@@ -28,6 +28,7 @@ var folder = "spool/" + strconv.Itoa(os.Geteuid()) + "/"
 type Job struct {
 	Slot string // see cache.Archive
 	App  string
+	Main string // the main class, if it is known
 	Memo string // the key of the launcher's memo, for the builder to fill in
 	Time int64  // of the launch, in nanoseconds since 1970
 
@@ -64,7 +65,7 @@ type Jar struct {
 func (j *Job) Flattened() bool { return j.Fat != cache.Digest{} }
 
 func (j *Job) code(c *codec.Coder) {
-	for _, s := range []*string{&j.Slot, &j.App, &j.Memo, &j.Java, &j.Build, &j.Dir, &j.Root, &j.Libraries.Key} {
+	for _, s := range []*string{&j.Slot, &j.App, &j.Main, &j.Memo, &j.Java, &j.Build, &j.Dir, &j.Root, &j.Libraries.Key} {
 		c.String(s)
 	}
 	for _, list := range []*[]string{&j.Locale, &j.Dump, &j.Load, &j.Start, &j.Libraries.Shadowed} {

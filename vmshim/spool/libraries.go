@@ -1,6 +1,7 @@
 package spool
 
 import (
+	"path"
 	"strconv"
 
 	"classfs/cache"
@@ -39,7 +40,8 @@ func (l Libraries) ClassPath(root string, members []cache.Jar) []string {
 	for i, member := range members {
 		via := "/"
 		if i < l.After {
-			via = "/redeployed/../"
+			// From JDK 20 on the entries' longest common prefix must stay the same too.
+			via = "/" + path.Dir(members[l.After].Path()) + "/redeployed/../../../"
 		}
 		paths[i] = root + via + member.Path()
 	}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"classfs/cache"
+	"classfs/cache/report"
+	"classfs/cache/upkeep"
+	"classfs/vmshim/builder"
+)
+
+// An ageFlag is a duration that may also be given in days; negative if it is not given.
+type ageFlag time.Duration
+
+func (*ageFlag) Type() string   { return "duration" }
+func (*ageFlag) String() string { return "" }
+
+func (a *ageFlag) Set(text string) error {
+	if days, ok := strings.CutSuffix(text, "d"); ok {
+		if n, err := strconv.ParseUint(days, 10, 16); err == nil {
+			text = strconv.FormatUint(24*n, 10) + "h"
+		}
+	}
+	age, err := time.ParseDuration(text)
+	if err != nil || age < 0 {
+		return errors.New("not a duration such as 90m or 30d")
+	}
+	*a = ageFlag(age)
+	return nil
+}
+
+func destroyCommand() *cobra.Command {
+	var all, asJSON bool
+	var dirs []string
+	unusedFor := ageFlag(-1)
+	cmd := &cobra.Command{
+		Use:   "destroy {CACHE | --all | --unused-for DURATION}",
+		Short: "Delete whole caches",
+		Long: `Delete a cache with its plain copies, or all your own, or those unused for some
+time. It refuses a cache that is mounted or in use, and any file that is not a cache.`,
+		Example: `  classfs destroy ./web.cfs
+  classfs destroy --unused-for 30d`,
+		Args:                  cobra.MaximumNArgs(1),
+		DisableFlagsInUseLine: true,
+		RunE: action(func(ctx context.Context, args []string) error {
+			if (len(args) == 1) == (all || unusedFor >= 0) {
+				return misusef("give either a cache, or --all or --unused-for")
+			}
+			doomed, err := chooseCaches(args, dirs, time.Duration(unusedFor))
+			if err != nil {
+				return err
+			}
+			destroyed, err := destroy(ctx, doomed)
+			if asJSON {
+				return errors.Join(err, printJSON(destroyed))
+			}
+			printDestroyed(destroyed)
+			return err
+		}),
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "all your caches, on disk and in memory")
+	cmd.Flags().Var(&unusedFor, "unused-for", "those not used for so long, such as 90m or 30d")
+	cmd.Flags().StringArrayVar(&dirs, "in", nil, "choose among the caches in this `folder`, not your own")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+// chooseCaches returns the cache that args names, or else those of cachesIn(dirs).
+// Given an age, it leaves out those used since, or now.
+func chooseCaches(args, dirs []string, age time.Duration) ([]upkeep.Summary, error) {
+	if len(args) == 0 {
+		return slices.DeleteFunc(upkeep.Summarize(cachesIn(dirs)), func(s upkeep.Summary) bool {
+			return s.Format == 0 || age >= 0 && (time.Since(s.LastUsed) < age || upkeep.CheckUnused(s.Path) != nil)
+		}), nil
+	}
+	path, err := locate(args)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(path); err != nil {
+		return nil, cache.InFile(path, err)
+	}
+	return upkeep.Summarize([]string{path}), nil
+}
+
+// destroy goes on past a cache that it must leave.
+func destroy(ctx context.Context, caches []upkeep.Summary) (destroyed []upkeep.Summary, err error) {
+	destroyed = []upkeep.Summary{}
+	for _, s := range caches {
+		failed := upkeep.CheckUnused(s.Path)
+		if failed == nil {
+			builder.Stop(ctx, s.Path)
+			failed = upkeep.Destroy(ctx, s.Path)
+		}
+		if err = errors.Join(err, failed); failed == nil {
+			destroyed = append(destroyed, s)
+		}
+	}
+	return destroyed, err
+}
+
+func printDestroyed(destroyed []upkeep.Summary) {
+	for _, s := range destroyed {
+		say("destroyed %s (%s)", s.Path, report.Size(s.Bytes))
+	}
+}
