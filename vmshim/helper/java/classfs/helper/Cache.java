@@ -1,0 +1,90 @@
+package classfs.helper;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+
+/** The cache file that this JVM is meant to use. The library never opens it. */
+final class Cache {
+    private static final Map<Path, Cache> KNOWN = new HashMap<>();
+
+    final Path file;
+    final User user;
+    private Outbox outbox; // from the first store on
+
+    private Cache(Path file, User user) {
+        this.file = file;
+        this.user = user;
+    }
+
+    /** Returns null if sharing is off, or the cache is missing or not safe to run code from. */
+    static synchronized Cache locate() {
+        if (Boolean.getBoolean("classfs.disabled")) {
+            return null;
+        }
+        try {
+            Path file = named().toRealPath();
+            User user = new User();
+            if (!user.trustsCache(file)) {
+                return null;
+            }
+            KNOWN.putIfAbsent(file, new Cache(file, user));
+            return KNOWN.get(file);
+        } catch (IOException e) {
+            return null;
+        }
+    }
+
+    /** Follows the rules of cache.Locate. */
+    private static Path named() throws IOException {
+        String spec = firstSet(System.getProperty("classfs.cache"), System.getenv("CLASSFS_CACHE"), "default");
+        if (spec.contains("/") || spec.contains(".")) {
+            return Path.of(spec);
+        }
+        String systemd = System.getenv().getOrDefault("CACHE_DIRECTORY", "").split(":", -1)[0];
+        String home = firstSet(System.getenv("HOME"));
+        String folder = firstSet(systemd, System.getenv("XDG_CACHE_HOME"), home == null ? null : home + "/.cache");
+        if (folder == null) {
+            throw new IOException("no folder for the cache");
+        }
+        return Path.of(folder, "classfs", spec + ".cfs");
+    }
+
+    static String firstSet(String... values) {
+        for (String value : values) {
+            if (value != null && !value.isEmpty()) {
+                return value;
+            }
+        }
+        return null;
+    }
+
+    boolean isWritable() {
+        return !Boolean.getBoolean("classfs.readonly") && Files.isWritable(file);
+    }
+
+    boolean store(Shelf shelf, String entry, byte[] content) {
+        Outbox started = outbox(true);
+        return started != null && started.offer(shelf, entry, content);
+    }
+
+    void flush() {
+        Outbox started = outbox(false);
+        if (started != null) {
+            started.flush();
+        }
+    }
+
+    private synchronized Outbox outbox(boolean start) {
+        if (outbox == null && start) {
+            try {
+                outbox = Outbox.start(file);
+            } catch (SecurityException | OutOfMemoryError e) {
+                // No thread is to be had; the application does not depend on one.
+            }
+        }
+        return outbox;
+    }
+}
