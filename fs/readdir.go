@@ -1,12 +1,14 @@
 package fs
 
 import (
+	"iter"
 	"slices"
 	"sync"
 	"syscall"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
+	"classfs/cache"
 	"classfs/fs/view"
 )
 
@@ -15,7 +17,12 @@ import (
 type listings struct {
 	mu   sync.Mutex
 	last uint64
-	open map[handle][]view.Node
+	open map[handle]listing
+}
+
+type listing struct {
+	of    *cache.Snapshot
+	nodes []view.Node
 }
 
 // A handle may come from an earlier server; such a folder is listed afresh.
@@ -24,15 +31,14 @@ type handle struct{ node, number uint64 }
 // OpenDir lets the kernel keep the listing of a folder that never changes. With
 // zero-message open it would keep all, and miss what another process adds.
 func (s *server) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
-	_, n, err := s.resolve(view.ID(in.NodeId))
-	if !n.Grows {
+	if id := view.ID(in.NodeId); !id.Grows() && id != view.RootID {
 		out.OpenFlags = fuse.FOPEN_CACHE_DIR | fuse.FOPEN_KEEP_CACHE
 	}
 	s.listings.mu.Lock()
 	defer s.listings.mu.Unlock()
 	s.listings.last++
 	out.Fh = s.listings.last
-	return s.status(err)
+	return fuse.OK
 }
 
 func (s *server) ReleaseDir(in *fuse.ReleaseIn) {
@@ -42,50 +48,68 @@ func (s *server) ReleaseDir(in *fuse.ReleaseIn) {
 }
 
 func (s *server) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
-	return s.readDir(in, func(e fuse.DirEntry, _ view.Node) bool { return out.AddDirEntry(e) })
-}
-
-func (s *server) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
-	return s.readDir(in, func(e fuse.DirEntry, n view.Node) bool {
-		entry := out.AddDirLookupEntry(e)
-		if entry != nil && !n.Volatile {
-			_ = s.fillEntry(entry, n) // left empty, the kernel looks it up and hears the error
-		}
-		return entry != nil
-	})
-}
-
-func (s *server) readDir(in *fuse.ReadIn, add func(fuse.DirEntry, view.Node) bool) fuse.Status {
-	nodes, err := s.listing(in)
-	for i := in.Offset; i < uint64(len(nodes)); i++ {
-		n := nodes[i]
-		if !add(fuse.DirEntry{Name: n.Name, Ino: uint64(n.ID), Mode: n.Mode, Off: i + 1}, n) {
+	l, err := s.listing(in)
+	for e := range l.from(in.Offset) {
+		if !out.AddDirEntry(e) {
 			break
 		}
 	}
 	return s.status(err)
 }
 
-func (s *server) listing(in *fuse.ReadIn) ([]view.Node, error) {
-	h := handle{in.NodeId, in.Fh}
+func (s *server) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	l, err := s.listing(in)
+	// What a replaced file held must not be planted in the kernel after it was evicted.
+	current := err == nil && l.of.SameFile(s.now.Load().Snapshot)
+	for e, n := range l.from(in.Offset) {
+		entry := out.AddDirLookupEntry(e)
+		if entry == nil {
+			break
+		}
+		if current && !n.Volatile {
+			_ = s.fillEntry(entry, n) // left empty, the kernel looks it up and hears the error
+		}
+	}
+	return s.status(err)
+}
+
+func (l listing) from(offset uint64) iter.Seq2[fuse.DirEntry, view.Node] {
+	return func(yield func(fuse.DirEntry, view.Node) bool) {
+		for i := offset; i < uint64(len(l.nodes)); i++ {
+			n := l.nodes[i]
+			if !yield(fuse.DirEntry{Name: n.Name, Ino: uint64(n.ID), Mode: n.Mode, Off: i + 1}, n) {
+				return
+			}
+		}
+	}
+}
+
+func (s *server) listing(in *fuse.ReadIn) (listing, error) {
+	id, h := view.ID(in.NodeId), handle{in.NodeId, in.Fh}
+	if id == view.RootID && fromSelf(&in.InHeader) {
+		return listing{of: s.now.Load().Snapshot}, nil // a source folder that holds the mount does not hold the tree
+	}
 	s.listings.mu.Lock()
-	nodes, ok := s.listings.open[h]
+	l, ok := s.listings.open[h]
 	s.listings.mu.Unlock()
 	if ok && in.Offset > 0 {
-		return nodes, nil
+		return l, nil
 	}
-	n, err := s.folder(view.ID(in.NodeId))
+	v, n, err := s.folder(id)
 	if err != nil {
-		return nil, err
+		return listing{}, err
 	}
-	if nodes, err = n.List(); err != nil {
-		return nil, err
+	children, err := n.List()
+	if err != nil {
+		return listing{}, err
 	}
-	nodes = slices.Insert(nodes, 0,
-		view.Node{Name: ".", ID: n.ID, Mode: syscall.S_IFDIR, Volatile: true},
-		view.Node{Name: "..", Mode: syscall.S_IFDIR, Volatile: true})
+	dots := []view.Node{
+		{Name: ".", ID: id, Mode: syscall.S_IFDIR, Volatile: true},
+		{Name: "..", Mode: syscall.S_IFDIR, Volatile: true},
+	}
+	l = listing{v.Snapshot, slices.Concat(dots, children)}
 	s.listings.mu.Lock()
 	defer s.listings.mu.Unlock()
-	s.listings.open[h] = nodes
-	return nodes, nil
+	s.listings.open[h] = l
+	return l, nil
 }

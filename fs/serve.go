@@ -1,8 +1,7 @@
 package fs
 
 import (
-	"encoding/binary"
-	"errors"
+	"context"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -11,13 +10,13 @@ import (
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
-	"golang.org/x/sys/unix"
 
 	"classfs/cache"
 	"classfs/fs/view"
 )
 
-// maxRead is the most that one request asks for.
+// maxRead is the most that one request asks for, and all that the kernel reads
+// ahead. It must never shrink: a server lives with what the first one agreed to.
 const maxRead = 128 << 10
 
 // A Connection is the kernel's side of a mount. It lives for as long as any
@@ -36,12 +35,12 @@ func Serve(conn Connection, c *cache.Cache, log *slog.Logger, ready func()) erro
 	if err != nil {
 		return err
 	}
+	debug.SetGCPercent(200) // bursts are short, and the heap is given back after each
 	s := &server{
 		RawFileSystem: fuse.NewDefaultRawFileSystem(),
-		timeline:      &timeline{cache: c, log: log},
-		listings:      listings{last: rand.Uint64() / 2, open: map[handle][]view.Node{}},
+		timeline:      &timeline{cache: c, chores: newChores(c, log), log: log},
+		listings:      listings{last: rand.Uint64() / 2, open: map[handle]listing{}},
 		owner:         fuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
-		log:           log,
 	}
 	s.now.Store(&view.View{Tree: view.New(c, conn.Dir), Snapshot: snapshot})
 	s.kernel, err = attach(conn, s, &fuse.MountOptions{
@@ -53,69 +52,23 @@ func Serve(conn Connection, c *cache.Cache, log *slog.Logger, ready func()) erro
 	if err != nil {
 		return fmt.Errorf("serving %s: %w", conn.Dir, err)
 	}
-	ticker := time.NewTicker(2 * time.Second)
-	defer ticker.Stop()
-	go s.tidy(ticker.C)
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	go s.chores.mend(ctx)
+	go s.watch(ctx)
 	ready()
 	s.kernel.Serve()
 	return nil
 }
 
-// tidy lets go of replaced files, and of the heap that a burst of reads left:
-// the server's memory counts against what sharing saves.
-func (s *server) tidy(ticks <-chan time.Time) {
-	var stats debug.GCStats
-	var before, freedAt int64
-	for range ticks {
+// watch notices what has happened to the cache while no request came.
+func (s *server) watch(ctx context.Context) {
+	if s.kernel.inherited { // the server before may have missed a collection
+		s.kernel.doubtNames(s.now.Load().Sections())
+	}
+	for ticks := time.Tick(time.Second); ctx.Err() == nil; <-ticks {
 		s.catchUp()
 		s.evict()
-		if debug.ReadGCStats(&stats); stats.NumGC == before && stats.NumGC != freedAt {
-			debug.FreeOSMemory()
-			freedAt = stats.NumGC + 1
-		}
-		before = stats.NumGC
+		s.chores.shedIfIdle()
 	}
-}
-
-// attach starts go-fuse on a connection that may be in use already. It insists
-// on reading INIT first, so it is given the saved one through a socket, whose
-// descriptor is then made to mean the device.
-func attach(conn Connection, raw fuse.RawFileSystem, options *fuse.MountOptions) (*fuse.Server, error) {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	theirs, ours := pair[0], os.NewFile(uintptr(pair[1]), "greeting")
-	defer ours.Close()
-	if _, err := ours.Write(conn.Greeting); err != nil {
-		return nil, err
-	}
-	kernel, err := fuse.NewServer(raw, fmt.Sprintf("/dev/fd/%d", theirs), options)
-	if err != nil {
-		return nil, err
-	}
-	answer := make([]byte, 1024)
-	n, err := ours.Read(answer)
-	if err != nil {
-		return nil, err
-	}
-	// ENOENT: an earlier server has answered.
-	if _, err := conn.Device.Write(answer[:n]); err != nil && !errors.Is(err, unix.ENOENT) {
-		return nil, err
-	}
-	// EINVAL: before Linux 6.9, what a dead server had read stays unanswered.
-	if _, err := conn.Device.Write(resendNotice()); err != nil && !errors.Is(err, unix.EINVAL) {
-		return nil, err
-	}
-	return kernel, unix.Dup3(int(conn.Device.Fd()), theirs, unix.O_CLOEXEC)
-}
-
-// resendNotice asks the kernel to queue again all requests that were read and
-// not answered. It is a bare reply header: length, code, and no request number.
-func resendNotice() []byte {
-	const size, fuseNotifyResend = 16, 7
-	notice := make([]byte, size)
-	binary.NativeEndian.PutUint32(notice, size)
-	binary.NativeEndian.PutUint32(notice[4:], fuseNotifyResend)
-	return notice
 }

@@ -7,18 +7,21 @@ package fs
 
 import (
 	"errors"
-	"io"
-	"log/slog"
+	"os"
 	"syscall"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
 
 	"classfs/cache"
 	"classfs/fs/view"
 )
 
-const forever = 365 * 24 * time.Hour
+const (
+	forever = 365 * 24 * time.Hour
+	block   = 4096
+)
 
 // A server answers the kernel. It keeps nothing that another server would need
 // in order to take over, and every request can be answered twice.
@@ -26,13 +29,14 @@ type server struct {
 	fuse.RawFileSystem // the defaults
 	*timeline
 	listings listings
+	door     door
 	owner    fuse.Owner
-	log      *slog.Logger
 }
 
 // status turns an error into an errno. Whatever is unexpected becomes EIO, and
 // the log has its cause.
 func (s *server) status(err error) fuse.Status {
+	s.chores.busy.Store(true)
 	if err == nil {
 		return fuse.OK
 	}
@@ -43,11 +47,16 @@ func (s *server) status(err error) fuse.Status {
 		return fuse.Status(syscall.ESTALE) // has the kernel look the path up again
 	}
 	s.log.Error("request failed", "error", err)
+	s.chores.report(err)
 	return fuse.EIO
 }
 
+// fromSelf reports whether a request comes from a thread of this process, which
+// happens when a source lies on the mount or holds it.
+func fromSelf(in *fuse.InHeader) bool { return unix.Tgkill(os.Getpid(), int(in.Pid), 0) == nil }
+
 func (s *server) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
-	parent, err := s.folder(view.ID(in.NodeId))
+	_, parent, err := s.folder(view.ID(in.NodeId))
 	if err != nil {
 		return s.status(err)
 	}
@@ -57,7 +66,7 @@ func (s *server) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *
 		return s.status(s.fillEntry(out, child))
 	case !errors.Is(err, cache.ErrNotFound):
 		return s.status(err)
-	case parent.Grows:
+	case parent.ID.Grows():
 		return fuse.ENOENT
 	}
 	out.SetEntryTimeout(forever) // with node 0: the kernel remembers that the name is absent
@@ -65,12 +74,11 @@ func (s *server) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *
 }
 
 // folder returns a node whose children are as the cache has them now.
-func (s *server) folder(id view.ID) (view.Node, error) {
-	_, n, err := s.resolve(id)
-	if err == nil && n.Grows && s.catchUp() {
-		_, n, err = s.resolve(id)
+func (s *server) folder(id view.ID) (view.View, view.Node, error) {
+	if id.Grows() {
+		s.catchUp()
 	}
-	return n, err
+	return s.resolve(id)
 }
 
 func (s *server) fillEntry(out *fuse.EntryOut, n view.Node) error {
@@ -84,17 +92,21 @@ func (s *server) fillEntry(out *fuse.EntryOut, n view.Node) error {
 }
 
 func (s *server) fillAttr(out *fuse.Attr, n view.Node) (timeout time.Duration, err error) {
-	if n, err = n.Stat(); err != nil {
+	size, mtime, err := n.Stat()
+	if err != nil {
 		return 0, err
 	}
-	mtime := uint64(n.Mtime)
 	*out = fuse.Attr{
 		Ino: uint64(n.ID), Mode: n.Mode, Owner: s.owner,
-		Size: uint64(n.Size), Blocks: uint64(n.Size+511) / 512, Blksize: maxRead,
-		Atime: mtime, Mtime: mtime, Ctime: mtime,
+		Size: uint64(size), Blocks: uint64(size+511) / 512, Blksize: block,
 		Nlink: 1, // for a folder, tells find that the number of subfolders is unknown
 	}
-	if n.Volatile {
+	out.SetTimes(&mtime, &mtime, &mtime)
+	switch {
+	case n.ID == view.RootID:
+		s.door.follow(s.cache.Path(), out)
+		return doorTimeout, nil
+	case n.Volatile:
 		return 0, nil
 	}
 	return forever, nil
@@ -115,7 +127,7 @@ func (s *server) Readlink(_ <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.St
 	if err != nil {
 		return nil, s.status(err)
 	}
-	target, err := n.Target()
+	target, err := n.Target(fromSelf(in))
 	return []byte(target), s.status(err)
 }
 
@@ -134,11 +146,13 @@ func (s *server) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.Read
 	if err != nil {
 		return nil, s.status(err)
 	}
-	count, err := content.ReadAt(buf[:in.Size], int64(in.Offset))
-	if err != nil && !errors.Is(err, io.EOF) {
+	// The kernel takes a short reply for the end of the file, so it is all or nothing.
+	buf = buf[:min(int64(in.Size), max(content.Size()-int64(in.Offset), 0))]
+	if count, err := content.ReadAt(buf, int64(in.Offset)); count < len(buf) {
 		return nil, s.status(err)
 	}
-	return fuse.ReadResultData(buf[:count]), fuse.OK
+	s.chores.served.Add(int64(len(buf)))
+	return fuse.ReadResultData(buf), s.status(nil)
 }
 
 func (s *server) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, dest []byte) (uint32, fuse.Status) {
@@ -177,7 +191,6 @@ func reply(dest, value []byte) (uint32, fuse.Status) {
 func (s *server) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
 	s.catchUp()
 	s.evict()
-	const block = 4096
 	snapshot := s.now.Load().Snapshot
 	limits, _ := snapshot.Limits() // the defaults, in a damaged cache
 	free := uint64(max(limits.Hard-snapshot.Size(), 0)) / block

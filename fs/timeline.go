@@ -3,7 +3,6 @@ package fs
 import (
 	"errors"
 	"log/slog"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -19,7 +18,8 @@ import (
 // kernel knows a node that only that file has: some JVM may still read it.
 type timeline struct {
 	cache  *cache.Cache
-	kernel *fuse.Server
+	kernel kernel
+	chores *chores
 	log    *slog.Logger
 	now    atomic.Pointer[view.View]
 
@@ -38,12 +38,12 @@ type era struct {
 
 // resolve finds a node that the kernel was once given.
 func (t *timeline) resolve(id view.ID) (view.View, view.Node, error) {
-	v := *t.now.Load()
+	v := t.now.Load()
 	n, err := v.Node(id)
 	if !errors.Is(err, cache.ErrNotFound) {
-		return v, n, err
+		return *v, n, err
 	}
-	if t.catchUp() { // an earlier server may have been ahead of us
+	if t.catchUp(); t.now.Load() != v { // an earlier server may have been ahead of us
 		return t.resolve(id)
 	}
 	for _, e := range t.eras() {
@@ -51,7 +51,7 @@ func (t *timeline) resolve(id view.ID) (view.View, view.Node, error) {
 			return e.View, n, err
 		}
 	}
-	return v, n, err
+	return *v, n, err
 }
 
 func (t *timeline) eras() []*era {
@@ -60,20 +60,19 @@ func (t *timeline) eras() []*era {
 	return slices.Clone(t.retired)
 }
 
-// catchUp moves on to the cache's latest commit and reports whether that is new.
-func (t *timeline) catchUp() bool {
+// catchUp moves on to the cache's latest commit.
+func (t *timeline) catchUp() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	before := t.now.Load()
 	latest, err := t.cache.Snapshot()
 	if err != nil || latest == before.Snapshot {
-		return false // what was whole before the file was spoilt can still be served
+		return // what was whole before the file was spoilt can still be served
 	}
 	if !latest.SameFile(before.Snapshot) {
 		t.retired = append(t.retired, &era{View: *before})
 	}
 	t.now.Store(&view.View{Tree: before.Tree, Snapshot: latest})
-	return true
 }
 
 // evict has the kernel forget what replaced files alone held, and lets go of
@@ -93,7 +92,7 @@ func (t *timeline) evict() {
 			t.mu.Lock()
 			t.retired = slices.DeleteFunc(t.retired, func(other *era) bool { return other == e })
 			t.mu.Unlock()
-			go runtime.GC() // closes the file, unless a request still reads it
+			t.chores.busy.Store(true) // the garbage collection that follows closes the file
 		}
 	}
 }
@@ -104,10 +103,11 @@ func (t *timeline) forgetNames(old view.View) (lost []view.ID) {
 		children, err := section.List()
 		if err != nil {
 			t.log.Warn("listing a replaced cache file", "error", err)
+			t.kernel.doubtNames(now.Sections())
 		}
 		for _, child := range children {
 			// What is below a folder that grows can also have shrunk.
-			if _, err := now.Node(child.ID); err != nil || child.Grows {
+			if _, err := now.Node(child.ID); err != nil || child.ID.Grows() {
 				t.kernel.EntryNotify(uint64(section.ID), child.Name)
 				if err != nil {
 					lost = append(lost, child.ID)

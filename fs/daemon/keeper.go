@@ -11,14 +11,17 @@ import (
 	"time"
 )
 
-// launch starts a server and returns once it is ready. The server then finds
-// its keeper gone, and starts one.
+// launch starts a server and, once that is ready, its keeper.
 func (d daemon) launch() error {
 	partner, _, err := d.startServer(running)
 	if err != nil {
 		return err
 	}
-	return partner.Close()
+	if err := errors.Join(d.start(keeper, running, partner), partner.Close()); err != nil {
+		return err
+	}
+	d.conn.DisablePolling()
+	return nil
 }
 
 // keepHere makes this process the keeper of a new server.
@@ -27,6 +30,7 @@ func (d daemon) keepHere(ctx context.Context, log io.Writer) error {
 	if err != nil {
 		return err
 	}
+	go d.conn.DisablePolling() // not in line: only a keeper at work can replace a server that dies meanwhile
 	return d.keep(ctx, partner, rest, log)
 }
 

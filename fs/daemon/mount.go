@@ -17,6 +17,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/moby/sys/mountinfo"
+
 	"classfs/cache"
 	"classfs/cache/mounts"
 	"classfs/cache/procs"
@@ -43,12 +45,14 @@ func Mount(ctx context.Context, c *cache.Cache, dir string, options Options) err
 	}
 	if m, ok := mountAt(dir); ok {
 		switch err := m.Ping(patience); {
-		case errors.Is(err, syscall.ENOTCONN), errors.Is(err, syscall.ECONNABORTED):
+		case isDead(err):
 			if err := detach(dir); err != nil {
 				return err
 			}
 		case m.Cache != c.Path() || options.Foreground != nil:
 			return fmt.Errorf("%s: %s is mounted here already", dir, m.Cache)
+		case options.AllowOther && !allowsOthers(dir):
+			return fmt.Errorf("%s: mounted already, without --allow-other; unmount it first", dir)
 		default:
 			return replaceServer(m)
 		}
@@ -71,6 +75,11 @@ func Mount(ctx context.Context, c *cache.Cache, dir string, options Options) err
 		_ = detach(dir) // the first error says more
 	}
 	return err
+}
+
+// isDead reports whether a ping found that nobody holds the connection.
+func isDead(ping error) bool {
+	return errors.Is(ping, syscall.ENOTCONN) || errors.Is(ping, syscall.ECONNABORTED)
 }
 
 // mountPoint returns dir as the kernel lists it. It looks into no mount of
@@ -107,6 +116,11 @@ func mountAt(dir string) (mounts.Mount, bool) {
 	return all[i], true
 }
 
+func allowsOthers(dir string) bool {
+	rows, _ := mountinfo.GetMounts(mountinfo.SingleEntryFilter(dir))
+	return len(rows) == 1 && slices.Contains(strings.Split(rows[0].VFSOptions, ","), "allow_other")
+}
+
 // prepare makes sure that dir can be a mount point.
 func prepare(dir, cachePath string) error {
 	switch {
@@ -131,7 +145,7 @@ func replaceServer(m mounts.Mount) error {
 			}
 		}
 	}
-	if err := m.Ping(patience); err != nil {
+	if err := m.Ping(10 * patience); err != nil { // a server has to start first
 		return cache.InFile(m.Dir, err)
 	}
 	return nil
@@ -147,7 +161,7 @@ func Unmount(dir string) error {
 	if !ok {
 		return fmt.Errorf("%s: no cache is mounted here", dir)
 	}
-	if errors.Is(m.Ping(patience/10), syscall.ENOTCONN) {
+	if isDead(m.Ping(patience / 10)) {
 		return detach(path) // nothing that uses it can be helped
 	}
 	if users := usersOf(path); len(users) > 0 {

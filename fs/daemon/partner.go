@@ -52,6 +52,7 @@ func Run(ctx context.Context, args []string) error {
 	syscall.CloseOnExec(4)
 	d := daemon{fs.Connection{Device: os.NewFile(3, "/dev/fuse"), Dir: args[2], Greeting: greeting}, args[1]}
 	partner := os.NewFile(4, "partner")
+	_ = os.WriteFile("/proc/self/comm", []byte("classfs"), 0) // or top shows it as "exe"
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
 	if role(args[0]) == keeper {
 		return d.keep(ctx, partner, partner, os.Stderr)
@@ -77,11 +78,18 @@ func (d daemon) spawn(r role, binary string) (*os.File, error) {
 		return nil, err
 	}
 	defer theirs.Close()
+	if err := d.start(r, binary, theirs); err != nil {
+		return nil, errors.Join(err, ours.Close())
+	}
+	return ours, nil
+}
+
+func (d daemon) start(r role, binary string, socket *os.File) error {
 	cmd := &exec.Cmd{
 		Path:       binary,
 		Args:       []string{"classfs", Command, string(r), d.cachePath, d.conn.Dir, hex.EncodeToString(d.conn.Greeting)},
 		Dir:        "/",
-		ExtraFiles: []*os.File{d.conn.Device, theirs},
+		ExtraFiles: []*os.File{d.conn.Device, socket},
 		// Its own session, so that a signal to the partner's group spares it.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
@@ -92,8 +100,8 @@ func (d daemon) spawn(r role, binary string) (*os.File, error) {
 	// Whoever started us may be waiting for the end of a pipe that we inherited.
 	_ = unix.CloseRange(3, ^uint(0)>>32, unix.CLOSE_RANGE_CLOEXEC) // from Linux 5.11 on
 	if err := cmd.Start(); err != nil {
-		return nil, errors.Join(fmt.Errorf("starting the %s: %w", r, err), ours.Close())
+		return fmt.Errorf("starting the %s: %w", r, err)
 	}
 	go cmd.Wait() //nolint:errcheck // only reaps it: the socket tells of its end
-	return ours, nil
+	return nil
 }

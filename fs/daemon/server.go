@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"classfs/cache"
+	"classfs/cache/upkeep"
 	"classfs/fs"
 )
 
@@ -18,7 +18,7 @@ func (d daemon) serve(partner *os.File) error {
 	line.socket.Store(partner)
 	log := slog.New(slog.NewTextHandler(&line, nil))
 
-	c, err := cache.Create(d.cachePath)
+	c, _, err := upkeep.Create(d.cachePath)
 	if err == nil {
 		err = fs.Serve(d.conn, c, log, func() {
 			fmt.Fprint(&line, readyLine)

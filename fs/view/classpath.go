@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"classfs/cache"
@@ -45,7 +46,16 @@ func (v View) classpath(p *cache.Classpath) Node {
 func (v View) currentLink(id ID, p *cache.Classpath, name string) Node {
 	into := func(version string) string { return "../../versions/" + version + "/" + name }
 	n := link(id, name, p.Created, into(p.Name+"-"+cache.Digest{}.Short()))
-	n.target = func() (string, error) {
+	n.target = func(nested bool) (string, error) {
+		again := v.checks.begin(p.ID)
+		defer v.checks.end(p.ID)
+		if nested && again { // the classpath is among its own sources
+			last, err := v.Snapshot.Versions().ByID(p.Version)
+			if err != nil {
+				return "", err
+			}
+			return into(last.Name), nil
+		}
 		ctx, cancel := context.WithTimeout(context.Background(), reloadPatience)
 		defer cancel()
 		current, err := v.cache.Current(ctx, p.Name)
@@ -62,4 +72,26 @@ func (v View) currentLink(id ID, p *cache.Classpath, name string) Node {
 		return into(current.Name), nil
 	}
 	return n
+}
+
+// checks counts, for each classpath, the looks at its sources that are under way.
+type checks struct {
+	mu     sync.Mutex
+	active map[cache.ID]int
+}
+
+// begin reports whether another check of the classpath is under way.
+func (c *checks) begin(classpath cache.ID) (again bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.active[classpath]++
+	return c.active[classpath] > 1
+}
+
+func (c *checks) end(classpath cache.ID) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.active[classpath]--; c.active[classpath] == 0 {
+		delete(c.active, classpath)
+	}
 }

@@ -14,6 +14,14 @@ type ID uint64
 // RootID is fixed by FUSE.
 const RootID ID = 1
 
+// The sections follow it.
+const statsID = RootID + 1
+
+// Grows reports whether id is a folder whose listing changes with the cache.
+func (id ID) Grows() bool { return id.kind() == kindROMFolder || id.kind() == kindTop && id > statsID }
+
+func (id ID) kind() kind { return kind(id >> (objectBits + partBits)) }
+
 type kind uint8
 
 const (
@@ -43,5 +51,5 @@ func (v View) split(id ID) (k kind, object cache.ID, part int) {
 	if unshifted := (uint64(id)>>partBits - v.Snapshot.Lineage()) % (1 << objectBits); unshifted < 1<<32 {
 		object = cache.ID(unshifted)
 	}
-	return kind(id >> (objectBits + partBits)), object, int(id % (1 << partBits))
+	return id.kind(), object, int(id % (1 << partBits))
 }

@@ -59,8 +59,8 @@ func (l listing) node(spot cache.Spot) Node {
 		n = l.folder(id, e, spot)
 	case cache.Link:
 		n = link(id, e.Name, e.Modified, "")
-		n.Size = e.Size
-		n.target = func() (string, error) {
+		n.size = e.Size
+		n.target = func(bool) (string, error) {
 			target, err := l.Snapshot.ReadAll(e.Ref)
 			return string(target), err
 		}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"syscall"
+	"time"
 
 	"classfs/cache"
 )
@@ -15,19 +16,17 @@ type Node struct {
 	ID    ID
 	Name  string
 	Mode  uint32 // as in stat
-	Size  int64
-	Mtime int64 // seconds since 1970
+	size  int64
+	mtime int64 // seconds since 1970
 
-	// Grows marks a folder whose listing changes with the cache.
-	Grows bool
 	// Volatile marks a node whose name and attributes the kernel must ask for each time.
 	Volatile bool
 
 	list   func() ([]Node, error)
 	lookup func(name string) (Node, error) // if there is a quicker way than list
 	open   func() (*io.SectionReader, error)
-	target func() (string, error)
-	stat   func() (size, mtime int64, err error) // where that is costly
+	target func(nested bool) (string, error)
+	stat   func() (int64, time.Time, error) // where that is costly
 	facts  *facts
 }
 
@@ -75,12 +74,12 @@ func (n Node) find(match func(Node) bool) (Node, error) {
 	return Node{}, cache.ErrNotFound
 }
 
-// Stat returns n with its Size and Mtime complete.
-func (n Node) Stat() (_ Node, err error) {
+// Stat returns the size of n and when it was modified.
+func (n Node) Stat() (size int64, mtime time.Time, err error) {
 	if n.stat != nil {
-		n.Size, n.Mtime, err = n.stat()
+		return n.stat()
 	}
-	return n, err
+	return n.size, time.Unix(n.mtime, 0), nil
 }
 
 // Open returns the content of a file.
@@ -91,22 +90,23 @@ func (n Node) Open() (*io.SectionReader, error) {
 	return n.open()
 }
 
-// Target returns what a link points to.
-func (n Node) Target() (string, error) {
+// Target returns what a link points to. A call is nested if another one caused
+// it, by looking at a source that lies in this tree.
+func (n Node) Target(nested bool) (string, error) {
 	if n.target == nil {
 		return "", syscall.EINVAL
 	}
-	return n.target()
+	return n.target(nested)
 }
 
 func folder(id ID, name string, mtime int64, list func() ([]Node, error)) Node {
-	return Node{ID: id, Name: name, Mode: modeFolder, Mtime: mtime, list: list}
+	return Node{ID: id, Name: name, Mode: modeFolder, mtime: mtime, list: list}
 }
 
 func link(id ID, name string, mtime int64, target string) Node {
 	return Node{
-		ID: id, Name: name, Mode: modeLink, Size: int64(len(target)), Mtime: mtime,
-		target: func() (string, error) { return target, nil },
+		ID: id, Name: name, Mode: modeLink, size: int64(len(target)), mtime: mtime,
+		target: func(bool) (string, error) { return target, nil },
 	}
 }
 
@@ -114,7 +114,7 @@ func link(id ID, name string, mtime int64, target string) Node {
 func text(id ID, name string, mtime int64, content func() []byte) Node {
 	return Node{
 		ID: id, Name: name, Mode: modeFile,
-		stat: func() (int64, int64, error) { return int64(len(content())), mtime, nil },
+		stat: func() (int64, time.Time, error) { return int64(len(content())), time.Unix(mtime, 0), nil },
 		open: func() (*io.SectionReader, error) { return readerOf(content()), nil },
 	}
 }
@@ -125,7 +125,7 @@ func readerOf(b []byte) *io.SectionReader {
 
 func (v View) stored(id ID, name string, mtime int64, content cache.Content) Node {
 	return Node{
-		ID: id, Name: name, Mode: modeFile, Size: content.Size, Mtime: mtime,
+		ID: id, Name: name, Mode: modeFile, size: content.Size, mtime: mtime,
 		open: func() (*io.SectionReader, error) { return v.Snapshot.Open(content.Blob) },
 	}
 }

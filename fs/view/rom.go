@@ -45,7 +45,6 @@ func (v View) romFolder(below cache.ID, name, prefix string) Node {
 		}
 		return children, nil
 	})
-	n.Grows = true
 	n.lookup = func(name string) (Node, error) {
 		below, err := v.Snapshot.ROMFolder(prefix + name + "/")
 		if !errors.Is(err, cache.ErrNotFound) {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"classfs/cache"
 	"classfs/cache/report"
 )
 
@@ -14,7 +15,8 @@ import (
 type statsFile struct {
 	mu      sync.Mutex
 	content []byte
-	mtime   int64
+	mtime   time.Time
+	of      *cache.Snapshot
 	until   time.Time
 }
 
@@ -22,7 +24,7 @@ func (v View) statsNode() Node {
 	f := &v.stats
 	return Node{
 		ID: statsID, Name: "stats", Mode: modeFile, Volatile: true,
-		stat: func() (int64, int64, error) {
+		stat: func() (int64, time.Time, error) {
 			f.mu.Lock()
 			defer f.mu.Unlock()
 			err := f.render(v)
@@ -31,18 +33,19 @@ func (v View) statsNode() Node {
 		open: func() (*io.SectionReader, error) {
 			f.mu.Lock()
 			defer f.mu.Unlock()
-			return readerOf(f.content), nil
+			var err error
+			if f.of == nil { // an earlier server gave the size
+				err = f.render(v)
+			}
+			return readerOf(f.content), err
 		},
 	}
 }
 
 func (f *statsFile) render(v View) error {
 	start := time.Now()
-	if start.Before(f.until) {
-		return nil
-	}
 	s, err := v.cache.Snapshot()
-	if err != nil {
+	if err != nil || s == f.of && start.Before(f.until) {
 		return err
 	}
 	stats, err := report.Gather(v.cache.Path(), s, report.Listings{})
@@ -50,10 +53,11 @@ func (f *statsFile) render(v View) error {
 		return err
 	}
 	if table := stats.Table(); !bytes.Equal(table, f.content) {
-		f.content, f.mtime = table, max(start.Unix(), f.mtime+1)
+		f.content, f.mtime = table, start
 	}
+	f.of = s
 	// One cat asks several times, which a huge cache must not multiply.
-	if took := time.Since(start); took > 100*time.Millisecond {
+	if took := time.Since(start); took > 250*time.Millisecond {
 		f.until = time.Now().Add(took)
 	}
 	return nil

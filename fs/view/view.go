@@ -11,15 +11,16 @@ import (
 
 // A Tree is a cache as it appears at one mount point.
 type Tree struct {
-	cache *cache.Cache
-	dir   string
-	since int64
-	stats statsFile
+	cache  *cache.Cache
+	dir    string
+	since  int64
+	stats  statsFile
+	checks checks
 }
 
 // New returns the tree of c, mounted at dir.
 func New(c *cache.Cache, dir string) *Tree {
-	return &Tree{cache: c, dir: dir, since: time.Now().Unix()}
+	return &Tree{cache: c, dir: dir, since: time.Now().Unix(), checks: checks{active: map[cache.ID]int{}}}
 }
 
 // A View is the tree as one snapshot has it.
@@ -72,12 +73,10 @@ func (v View) Sections() []Node {
 		section("vm", s.VMs(), v.vm),
 	}
 	for i := range sections {
-		sections[i].ID, sections[i].Mtime = statsID+1+ID(i), v.since
+		sections[i].ID, sections[i].mtime = statsID+1+ID(i), v.since
 	}
 	return sections
 }
-
-const statsID = RootID + 1
 
 func (v View) root() Node {
 	return folder(RootID, "", v.since, func() ([]Node, error) {
@@ -95,7 +94,6 @@ func section[T any](name string, table cache.Table[T], node func(*T) Node) Node 
 		}
 		return nodes, err
 	})
-	n.Grows = true
 	n.lookup = func(name string) (Node, error) {
 		object, err := table.Named(name)
 		if err != nil {
