@@ -105,7 +105,13 @@ func Dump(ctx context.Context, jvm *running.Target, options Options) (*Plan, err
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	return build(ctx, asGiven(jvm.Args, options.Cache), options, func(plan *Plan) error {
+	args := withoutAdded(jvm.Args)
+	if c, err := cache.Open(options.Cache); err == nil {
+		defer c.Close()
+		_ = builder.Wait(ctx, c) // so that it holds the fat jar of a JVM that it started
+		args = unflattened(args, c)
+	}
+	return build(ctx, args, options, func(plan *Plan) error {
 		return os.WriteFile(plan.recording, list, 0)
 	})
 }

@@ -14,20 +14,19 @@ var addedOptions = []string{
 	"-XX:Tier4", "-XX:TrimNativeHeapInterval=",
 }
 
-// asGiven returns the user's arguments, given those of a JVM that the launcher
-// may have started from the cache at path.
-func asGiven(args []string, cachePath string) []string {
+// withoutAdded returns a JVM's arguments without the options that a launch may have added.
+func withoutAdded(args []string) []string {
 	for len(args) > 0 && slices.ContainsFunc(addedOptions, func(added string) bool { return strings.HasPrefix(args[0], added) }) {
 		args = args[1:]
 	}
+	return args
+}
+
+// unflattened returns a JVM's arguments with -jar again, if they run a fat jar of c flattened.
+func unflattened(args []string, c *cache.Cache) []string {
 	i := slices.IndexFunc(args, hasPrefix("-Djava.class.path="))
-	c, err := cache.Open(cachePath)
-	if i < 0 || err != nil {
-		return args
-	}
-	defer c.Close()
 	s, err := c.Snapshot()
-	if err != nil {
+	if i < 0 || err != nil {
 		return args
 	}
 	versions, _ := s.Versions().All() // without them the command is taken as it stands

@@ -1,0 +1,105 @@
+package lifecycle
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+	"time"
+
+	"classfs/cache/upkeep"
+)
+
+// named returns a world whose caches go by name, all in its own folder.
+func (w world) named() world {
+	return w.without("CLASSFS_CACHE").with("XDG_CACHE_HOME="+w.Path("disk"), "XDG_RUNTIME_DIR="+w.Path("memory"))
+}
+
+// listed returns the world's own caches by name.
+func (w world) listed(args ...string) map[string]upkeep.Summary {
+	w.T.Helper()
+	var all []upkeep.Summary
+	w.must(json.Unmarshal([]byte(w.Run(append(args, "--json")...)), &all))
+	byName := map[string]upkeep.Summary{}
+	for _, s := range all {
+		if below, _ := filepath.Rel(w.Dir, s.Path); filepath.IsLocal(below) { // other tests have mounts
+			byName[s.Name] = s
+		}
+	}
+	return byName
+}
+
+func TestListShowsEveryCacheAndWhetherItIsUsable(t *testing.T) {
+	w := parallelWorld(t)
+	w.Mount()
+	w = w.named()
+	w.Run("add", "good", w.ballast("a.jar", 100_000))
+	newer := []byte(w.read(w.Path("disk/classfs/good.cfs")))
+	newer[8], newer[4096+8] = 9, 9
+	w.write("disk/classfs/newer.cfs", string(newer))
+	w.write("disk/classfs/notes.cfs", "not a cache")
+
+	all := w.listed("list")
+	if s := all["good"]; !s.Usable || s.Mounted || s.Format != 1 || s.Bytes < 100_000 || time.Since(s.LastUsed) > time.Hour {
+		t.Errorf("good: %+v", s)
+	}
+	if s := all["newer"]; s.Usable || s.Format != 9 {
+		t.Errorf("newer: %+v", s)
+	}
+	if s := all["test"]; !s.Mounted || s.Mounts[0] != w.Path("mnt") {
+		t.Errorf("mounted: %+v", s)
+	}
+	w.wantText(w.Run("list"), `^good .* yes `, `^notes .* no: not a classfs cache`)
+}
+
+func TestRemoveTakesNothingFromUnderAJVM(t *testing.T) {
+	eachWay(t, func(t *testing.T, w world, root string) {
+		a := w.warm(fatApp)
+		w.Run("add", w.Cache, w.ballast("spare.jar", 1000), "--keep")
+		jvm := w.start(a.command("java", "pause", "late")...)
+		archive := "aot/" + filepath.Base(filepath.Dir(jvm.line()))
+
+		pid := "pid " + strconv.Itoa(jvm.PID)
+		w.wantFailure(w.Try("remove", w.Cache, "fat"), "classpaths/fat", pid)
+		w.wantFailure(w.Try("remove", w.Cache, archive), archive, pid)
+		w.wantFailure(w.Try("remove", w.Cache, "nothing"), "nothing")
+		w.wantFailure(w.Try("destroy", w.Cache), w.Cache)
+		w.wantText(w.Run("remove", w.Cache, "spare", "--json"), `"classpath spare"`)
+		if r := jvm.finish(); r.Stdout != a.says()+"\n" {
+			t.Errorf("the JVM: %+v", r)
+		}
+
+		w.Run("remove", w.Cache, archive)
+		if exists(filepath.Join(root, archive)) {
+			t.Errorf("%s is still in %s", archive, root)
+		}
+		w.Run("remove", w.Cache, "classpaths/fat")
+		if s := w.Stats(); s.Classpaths+s.Jars+s.AOTArchives+s.ROMClasses > 0 || s.CacheBytes+s.CopyBytes > 64<<10 {
+			t.Errorf("left: %+v", s)
+		}
+	})
+}
+
+func TestDestroyDeletesCachesAndNothingElse(t *testing.T) {
+	w := parallelWorld(t).named()
+	for _, name := range []string{"one", "old", "recent"} {
+		w.Run("add", name, w.ballast("a.jar", 1000))
+	}
+	foreign := w.write("disk/classfs/notes.cfs", "not a cache")
+	longAgo := time.Now().Add(-72 * time.Hour)
+	w.must(os.Chtimes(w.Path("disk/classfs/old.cfs"), longAgo, longAgo))
+
+	w.wantFailure(w.Try("destroy", "notes"), foreign, "not a classfs cache")
+	for _, step := range []struct {
+		name string
+		args []string
+	}{{"one", []string{"one"}}, {"old", []string{"--unused-for", "2d"}}, {"recent", []string{"--all"}}} {
+		if gone := w.listed(append([]string{"destroy"}, step.args...)...); len(gone) != 1 || gone[step.name].Name == "" {
+			t.Errorf("destroy %s: %+v", step.args, gone)
+		}
+	}
+	if left, _ := filepath.Glob(w.Path("disk/classfs/*")); len(left) != 1 || left[0] != foreign {
+		t.Errorf("left: %q", left)
+	}
+}

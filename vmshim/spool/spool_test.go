@@ -1,0 +1,80 @@
+package spool
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"classfs/cache"
+	"classfs/cache/annex"
+	"classfs/cache/codec"
+	"classfs/cache/procs"
+)
+
+func newSpool(t *testing.T) Spool { return Spool{annex.Of(filepath.Join(t.TempDir(), "c.cfs"))} }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+var sampleJob = &Job{
+	Slot: "slot", App: "app", Main: "a.Main", Time: 7, Java: "/jdk/bin/java", Dump: []string{"-Xmx512m"}, Linkable: true,
+	Jars: []Jar{{"\xff.jar", cache.Source{Path: "/srv/\xff.jar", Stamp: cache.Stamp{Size: 1, Inode: 2}}}},
+	Fat:  cache.Digest{1}, Libraries: Libraries{Key: "key", After: 1, Shadowed: []string{"a/B"}},
+}
+
+func TestJobComesBackAsSubmitted(t *testing.T) {
+	s := newSpool(t)
+	must(t, s.Submit(sampleJob))
+	got, err := s.Job("slot")
+	must(t, err)
+	if diff := cmp.Diff(sampleJob, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestRecordingOfALiveJVMStaysAndIsPendingOnlyWhenItGrows(t *testing.T) {
+	s := newSpool(t)
+	live, ended := s.RecordingPath("slot", procs.Self(), false), s.RecordingPath("slot", "1.ended-long-ago", false)
+	must(t, errors.Join(s.Submit(sampleJob), s.Create(live), s.Create(ended)))
+
+	pending := s.Pending()
+	if len(pending) != 1 || pending[0].Ripe() {
+		t.Fatalf("with a JVM that is still loading: %+v", pending)
+	}
+	must(t, pending[0].Done())
+	if _, err := os.Stat(ended); err == nil || len(s.Pending()) > 0 {
+		t.Errorf("after Done: the ended recording is there (%v), or work is pending: %+v", err == nil, s.Pending())
+	}
+	must(t, os.WriteFile(live, []byte("a/B\n"), 0))
+	if _, err := s.Job("slot"); err != nil || len(s.Pending()) != 1 {
+		t.Errorf("after more was loaded: job %v, pending %+v", err, s.Pending())
+	}
+}
+
+func TestFailuresBackOffFurtherEachTime(t *testing.T) {
+	s := newSpool(t)
+	for _, want := range []time.Duration{10 * time.Minute, 20 * time.Minute, 40 * time.Minute} {
+		must(t, s.Fail("slot", errors.New("two\nlines")))
+		if cause, retry := s.Failure("slot"); cause != "two; lines" || time.Until(retry).Round(5*time.Minute) != want {
+			t.Errorf("got %q for %v, want %v", cause, time.Until(retry), want)
+		}
+	}
+}
+
+func FuzzJob(f *testing.F) {
+	f.Add(codec.Encode(sampleJob.code))
+	f.Fuzz(func(t *testing.T, b []byte) {
+		var job Job
+		if codec.Decode(b, job.code) == nil && job.Flattened() && len(job.Jars) != 1 {
+			t.Errorf("a flattened job with %d jars", len(job.Jars))
+		}
+	})
+}
