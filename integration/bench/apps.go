@@ -13,6 +13,8 @@ type app struct {
 	jar string
 	// boot marks a Spring Boot fat jar, which by hand is extracted first.
 	boot bool
+	// libraries is the folder in build/apps of further jars that it reads.
+	libraries string
 	// args may hold the placeholders below.
 	args []string
 	// ready is the URL path that a service must answer with 200. Without one,
@@ -25,16 +27,17 @@ const (
 	theJar  = "{jar}"
 	thePort = "{port}"
 	theRoot = "{root}" // the repository's top folder
+	theLab  = "{lab}"
 )
 
 var sample = app{
 	name: "sample", jar: "sample.jar", boot: true, ready: "/books",
-	args: []string{"-jar", theJar, "--server.port=" + thePort},
+	args: []string{"-Djava.io.tmpdir=" + theLab, "-jar", theJar, "--server.port=" + thePort},
 }
 
 var apps = []app{
 	sample,
-	{
+	{ // The large application on which nothing is tuned.
 		name: "openapi-generator", jar: "openapi-generator-cli.jar",
 		args: []string{"-jar", theJar, "generate", "-g", "go", "-o", "generated", "-i", theRoot + "/integration/bench/library.yaml"},
 	},
@@ -47,7 +50,7 @@ var apps = []app{
 		args: []string{"-jar", theJar, "--bind-address", "127.0.0.1", "--port", thePort},
 	},
 	{
-		name: "quarkus", jar: "quarkus/quarkus-run.jar", ready: "/hello",
+		name: "quarkus", jar: "quarkus/quarkus-run.jar", libraries: "quarkus", ready: "/hello",
 		args: []string{"-Dserver.port=" + thePort, "-jar", theJar},
 	},
 	{
@@ -70,11 +73,7 @@ type jdk struct {
 }
 
 func findJDK(feature int) (jdk, error) {
-	link, err := filepath.Abs(filepath.Join("build", "jdk", strconv.Itoa(feature)))
-	if err != nil {
-		return jdk{}, err
-	}
-	home, err := filepath.EvalSymlinks(link)
+	home, err := realPath(filepath.Join("build", "jdk", strconv.Itoa(feature)))
 	if err != nil {
 		return jdk{}, fmt.Errorf("no JDK %d (make setup): %w", feature, err)
 	}

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
+
+	"classfs/integration/bench/results"
 )
 
 // unzipNested unpacks the fat jar $1 into $2, and each of its libraries beside itself.
@@ -11,42 +14,87 @@ const unzipNested = `unzip -q "$1" -d "$2" && for jar in "$2"/BOOT-INF/lib/*.jar
 
 // addTime sets adding the sample to a new cache against unpacking all of it.
 func addTime(ctx context.Context, b *bench) error {
-	t := table{Section: "add", Subject: sample.name, Unit: "ms"}
-	return b.compare(ctx, t, b.runs, func(l *lab) ([]contender, error) {
-		unzip := func(ctx context.Context) (float64, error) {
-			dir := l.newPath("unzipped")
-			ms, err := l.timed(ctx, program("sh", "-c", unzipNested, "sh", l.jar(sample), dir))
-			return ms, errors.Join(err, os.RemoveAll(dir))
+	unzip := func(ctx context.Context) (float64, error) {
+		dir := b.newPath("unzipped")
+		ms, err := b.timed(ctx, program("sh", "-c", unzipNested, "sh", b.jar(sample), dir))
+		return ms, errors.Join(err, os.RemoveAll(dir), b.quiesce())
+	}
+	add := func(ctx context.Context) (float64, error) {
+		c, err := b.newCache()
+		if err != nil {
+			return 0, err
 		}
-		add := func(ctx context.Context) (float64, error) {
-			c := l.newCache()
-			ms, err := l.timed(ctx, c.add(sample))
-			return ms, errors.Join(err, c.remove())
-		}
-		return []contender{
-			{name: "unzip, nested jars too", baseline: true, measure: unzip},
-			{name: "classfs add", measure: add},
-		}, nil
+		ms, err := b.timed(ctx, c.add(b.jar(sample)))
+		return ms, errors.Join(err, c.remove())
+	}
+	return b.compareFigures(ctx, results.Table{Section: "add", Subject: sample.name, Unit: "ms"}, b.runs, []contender[float64]{
+		{name: "unzip, nested jars too", baseline: true, measure: unzip},
+		{name: "classfs add", measure: add},
 	})
 }
 
 // mountTime measures how long `classfs mount` takes to return.
 func mountTime(ctx context.Context, b *bench) error {
-	t := table{Section: "mount", Subject: "a cache with the sample", Unit: "ms"}
-	return b.compare(ctx, t, b.runs, func(l *lab) ([]contender, error) {
-		c, dir := l.newCache(), l.newPath("mount")
-		mount := func(ctx context.Context) (float64, error) {
-			if err := ctx.Err(); err != nil {
-				return 0, err
-			}
-			ctx = context.WithoutCancel(ctx) // a mount that was begun must be undone
-			ms, err := l.timed(ctx, program(l.binary, "mount", c.path, dir))
-			if err != nil {
-				return 0, err
-			}
-			_, err = os.Stat(dir + "/classpaths/sample")
-			return ms, errors.Join(err, l.unmount(ctx, dir))
+	c, err := b.cacheWith(ctx, b.jar(sample))
+	if err != nil {
+		return err
+	}
+	t := results.Table{Section: "mount", Subject: "a cache with the sample", Unit: "ms"}
+	return b.compareFigures(ctx, t, b.runs, []contender[float64]{c.switchTimer("classfs mount", true)})
+}
+
+// space measures the cache that each app's jar makes, with no archive yet.
+func space(ctx context.Context, b *bench) error {
+	t := results.Table{Section: "space", Subject: "a cache with one jar", Unit: "cache bytes per jar byte"}
+	for _, a := range only(b.apps, func(a app) bool { return a.libraries == "" }) {
+		c, err := b.cacheWith(ctx, b.jar(a))
+		if err != nil {
+			return err
 		}
-		return []contender{{name: "classfs mount", measure: mount}}, errors.Join(os.Mkdir(dir, 0o700), l.run(ctx, c.add(sample)))
+		row, err := c.bytesPerJarByte(a.name, b.jar(a))
+		if err != nil {
+			return err
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return b.publish(t)
+}
+
+func (c *cache) bytesPerJarByte(name string, jars ...string) (results.Row, error) {
+	stored, err1 := size(c.path)
+	given, err2 := size(jars...)
+	return results.Row{Name: name, Samples: []float64{float64(stored) / float64(given)}}, errors.Join(err1, err2)
+}
+
+func size(paths ...string) (total int64, err error) {
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			return 0, err
+		}
+		total += info.Size()
+	}
+	return total, nil
+}
+
+// cacheWith returns a cache to which one jar was added, and nothing else.
+func (l *lab) cacheWith(ctx context.Context, jar string) (*cache, error) {
+	return l.caches.get(jar, func() (*cache, error) {
+		c, err := l.newCache()
+		return c, errors.Join(err, l.run(ctx, c.add(jar)))
 	})
+}
+
+// switchTimer returns the contender that mounts the cache, or unmounts it.
+func (c *cache) switchTimer(name string, on bool) contender[float64] {
+	return contender[float64]{name: name, measure: func(context.Context) (float64, error) {
+		if _, err := c.serve(!on); err != nil {
+			return 0, err
+		}
+		ms, err := c.serve(on)
+		if err == nil && on {
+			_, err = os.Stat(filepath.Join(c.dir, "classpaths"))
+		}
+		return ms, err
+	}}
 }

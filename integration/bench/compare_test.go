@@ -2,47 +2,53 @@ package main
 
 import (
 	"context"
-	"strings"
+	"errors"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 )
 
 func TestInterleaveRotatesTheOrder(t *testing.T) {
-	var clock float64
-	tick := func(context.Context) (float64, error) {
+	var clock int
+	tick := contender[int]{measure: func(context.Context) (int, error) {
 		clock++
 		return clock, nil
+	}}
+	var got [][]int
+	for _, c := range interleave(t.Context(), []contender[int]{tick, tick, tick}, 4) {
+		got = append(got, c.samples)
 	}
-	got, err := interleave(t.Context(), []contender{
-		{name: "a", measure: tick, baseline: true},
-		{name: "b", measure: tick},
-		{name: "c", measure: tick},
-	}, 4)
-	if err != nil {
-		t.Fatal(err)
-	}
-	want := []row{
-		{Name: "a", Samples: []float64{1, 6, 8, 10}, Median: 7, Baseline: true},
-		{Name: "b", Samples: []float64{2, 4, 9, 11}, Median: 6.5},
-		{Name: "c", Samples: []float64{3, 5, 7, 12}, Median: 6},
-	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("rows (-want +got):\n%s", diff)
+	if diff := cmp.Diff([][]int{{1, 6, 8, 10}, {2, 4, 9, 11}, {3, 5, 7, 12}}, got); diff != "" {
+		t.Errorf("samples (-want +got):\n%s", diff)
 	}
 }
 
-func TestTableSetsRowsAgainstTheBaseline(t *testing.T) {
-	var out strings.Builder
-	err := table{Unit: "ms", Rows: []row{
-		{Name: "slow", Median: 100, Samples: []float64{100}, Baseline: true},
-		{Name: "fast", Median: 40, Samples: []float64{50, 30, 40}},
-	}}.print(&out)
-	if err != nil {
-		t.Fatal(err)
+func TestAContenderThatFailsDropsOutAlone(t *testing.T) {
+	broken, calls := errors.New("broken"), 0
+	got := interleave(t.Context(), []contender[int]{
+		{measure: func(context.Context) (int, error) { calls++; return 0, broken }},
+		{measure: func(context.Context) (int, error) { return 1, nil }},
+	}, 3)
+	if !errors.Is(got[0].err, broken) || calls != 1 {
+		t.Errorf("the broken one ran %d times and has error %v", calls, got[0].err)
 	}
-	got := strings.Join(strings.Fields(out.String()), " ")
-	if want := "fast 40.0 30.0..50.0 3 2.50x (-60.0)"; !strings.HasSuffix(got, want) {
-		t.Errorf("table is %q, want it to end in %q", got, want)
+	if got[1].err != nil || len(got[1].samples) != 3 {
+		t.Errorf("the other has samples %v and error %v", got[1].samples, got[1].err)
+	}
+}
+
+func TestTrialFindsWhenARateIsReached(t *testing.T) {
+	r := trial{rates: []float64{10, 20, 50, 95, 100, 98, 101, 99}}
+	if r.finalRate() != 100 || r.isRising() {
+		t.Errorf("final rate %v, rising %v; want a steady 100", r.finalRate(), r.isRising())
+	}
+	if got := r.secondsTo(90); got != 4 {
+		t.Errorf("reached 90 after %d s, want 4", got)
+	}
+	if got := r.secondsTo(200); got <= len(r.rates) {
+		t.Errorf("reached 200 after %d s, want never", got)
+	}
+	if r.rates = r.rates[:4]; !r.isRising() {
+		t.Errorf("%v is not seen as rising", r.rates)
 	}
 }

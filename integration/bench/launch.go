@@ -7,8 +7,12 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // A launch is an app with what stands in front of its arguments: java and its
@@ -16,17 +20,22 @@ import (
 type launch struct {
 	java command
 	app  app
+	// A JVM that finds no archive runs all the same, and its times would then
+	// pass for those of the archive. So each run proves what it was.
+	logs string // what the launcher must log
+	maps string // how the path of a file that a service maps must begin
 }
 
 // A jvm is a launch that was started.
 type jvm struct {
 	*process
+	launch
 	url string // empty unless the app is a service
 }
 
 // expand returns an app's arguments with the placeholders filled in.
 func (l *lab) expand(a app, port int) []string {
-	fill := strings.NewReplacer(theJar, l.jar(a), thePort, strconv.Itoa(port), theRoot, l.root)
+	fill := strings.NewReplacer(theJar, l.jar(a), thePort, strconv.Itoa(port), theRoot, l.root, theLab, l.dir)
 	args := make([]string, len(a.args))
 	for i, arg := range a.args {
 		args[i] = fill.Replace(arg)
@@ -43,7 +52,7 @@ func (l *lab) startJVM(ln launch) (jvm, error) {
 	if err := free.Close(); err != nil {
 		return jvm{}, err
 	}
-	var vm jvm
+	vm := jvm{launch: ln}
 	if ln.app.isService() {
 		vm.url = "http://" + addr.String() + ln.app.ready
 	}
@@ -53,62 +62,119 @@ func (l *lab) startJVM(ln launch) (jvm, error) {
 
 // awaitDone returns the milliseconds from exec to the first good response or,
 // if the app is no service, to its exit.
-func (vm jvm) awaitDone(ctx context.Context) (float64, error) {
-	if vm.url == "" {
-		return vm.awaitExit(ctx)
+func (vm jvm) awaitDone(ctx context.Context) (ms float64, err error) {
+	if vm.app.isService() {
+		ms, err = vm.await(ctx, func(ctx context.Context) bool { return vm.get(ctx, &poller) == nil })
+	} else {
+		ms, err = vm.awaitExit(ctx)
 	}
-	return vm.await(ctx, vm.answers)
-}
-
-var client = http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-
-func (vm jvm) answers(ctx context.Context) bool {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, vm.url, http.NoBody)
-	if err != nil {
-		return false
-	}
-	resp, err := client.Do(req)
-	if err != nil {
-		return false
-	}
-	defer resp.Body.Close()
-	_, err = io.Copy(io.Discard, resp.Body)
-	return err == nil && resp.StatusCode == http.StatusOK
-}
-
-// workload takes ln through its work once, and returns the milliseconds until it was done.
-func (l *lab) workload(ctx context.Context, ln launch) (float64, error) {
-	vm, err := l.startJVM(ln)
 	if err != nil {
 		return 0, err
 	}
-	ms, err := vm.awaitDone(ctx)
-	return ms, errors.Join(err, vm.stop())
+	return ms, vm.prove()
 }
 
-// proveMapped runs the workload, and fails unless the JVM maps a file whose
-// path begins with prefix. A JVM that finds no archive runs all the same, and
-// its times would then pass for those of the archive.
-func (l *lab) proveMapped(ctx context.Context, ln launch, prefix string) error {
+var poller = http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+
+// get makes one request, which must get a good response.
+func (vm jvm) get(ctx context.Context, client *http.Client) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, vm.url, http.NoBody)
+	if err != nil {
+		return err
+	}
+	resp, err := client.Do(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s: %s", vm.url, resp.Status)
+	}
+	_, err = io.Copy(io.Discard, resp.Body)
+	return err
+}
+
+func (vm jvm) prove() error {
+	out, err := vm.output()
+	if err != nil {
+		return err
+	}
+	if !strings.Contains(out, vm.logs) {
+		return fmt.Errorf("the launcher did not log %q:\n%.500s", vm.logs, out)
+	}
+	if vm.maps == "" || !vm.app.isService() {
+		return nil
+	}
+	maps, err := os.ReadFile(procFile(vm.pid(), "maps"))
+	if err == nil && !strings.Contains(string(maps), " "+vm.maps) {
+		return fmt.Errorf("the JVM mapped no archive at %s", vm.maps)
+	}
+	return err
+}
+
+// train takes ln through its work once, and ends it in good order.
+func (l *lab) train(ctx context.Context, ln launch) error {
 	vm, err := l.startJVM(ln)
 	if err != nil {
 		return err
 	}
-	mapped := func(context.Context) bool {
-		maps, _ := vm.proc("maps") // unreadable once the JVM has ended
-		return strings.Contains(maps, "libjvm.so") && strings.Contains(maps, " "+prefix)
+	if _, err = vm.awaitDone(ctx); err == nil {
+		err = vm.stop(ctx)
 	}
-	if !ln.app.isService() {
-		// Look while it runs: its end takes the maps with it.
-		if _, err := vm.await(ctx, mapped); err != nil {
-			return fmt.Errorf("the JVM mapped no archive at %s: %w", prefix, err)
-		}
-	}
-	if _, err := vm.awaitDone(ctx); err != nil {
+	return errors.Join(err, vm.kill())
+}
+
+// A fleet is JVMs that were started at once, and are done.
+type fleet struct {
+	jvms []jvm
+	ms   float64 // from the first exec until the last was done
+}
+
+// withFleet starts n JVMs at once. When all are done it calls f, and then kills them.
+func (l *lab) withFleet(ctx context.Context, s starter, n int, f func(fleet) error) (err error) {
+	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if ln.app.isService() && !mapped(ctx) {
-		return fmt.Errorf("the JVM mapped no archive at %s", prefix)
+	ln, undo, err := s.next(ctx)
+	if err != nil {
+		return err
 	}
-	return vm.stop()
+	var jvms []jvm
+	defer func() {
+		for _, vm := range jvms {
+			err = errors.Join(err, vm.kill())
+		}
+		err = errors.Join(err, undo())
+	}()
+	for range n {
+		vm, err := l.startJVM(ln)
+		if err != nil {
+			return err
+		}
+		jvms = append(jvms, vm)
+	}
+	done := make([]float64, n)
+	group, ctx := errgroup.WithContext(ctx)
+	for i, vm := range jvms {
+		group.Go(func() error {
+			ms, err := vm.awaitDone(ctx)
+			done[i] = ms + millis(vm.started.Sub(jvms[0].started))
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return f(fleet{jvms, slices.Max(done)})
+}
+
+// startTime returns the probe for how long n JVMs at once take to be done.
+func (l *lab) startTime(n int) probe[float64] {
+	return func(ctx context.Context, s starter) (ms float64, err error) {
+		err = l.withFleet(ctx, s, n, func(f fleet) error {
+			ms = f.ms
+			return nil
+		})
+		return ms, err
+	}
 }

@@ -1,102 +1,83 @@
 package main
 
 import (
-	"archive/zip"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
-	"testing/fstest"
+
+	"classfs/integration/bench/results"
 )
 
 const (
 	manyJars = 150
 	// The difference sought is small beside a JVM's own jitter, and a run is short.
 	launcherRunsFactor = 20
+
+	emptyMain = "public class Main { public static void main(String[] args) {} }"
 )
 
 // launcherOverhead sets a warm `classfs java` against the very command that it
 // execs, for a program that does nothing. The difference is the launcher's cost.
 func launcherOverhead(ctx context.Context, b *bench) error {
-	for _, j := range b.jdks {
-		t := table{Section: "launcher", Subject: fmt.Sprintf("an empty program with %d jars", manyJars), JDK: j.feature, Unit: "ms"}
-		err := b.compare(ctx, t, b.runs*launcherRunsFactor, func(l *lab) ([]contender, error) {
-			return withAndWithoutLauncher(ctx, l, j)
+	a, err := b.emptyProgram(ctx)
+	if err != nil {
+		return err
+	}
+	fields := make([][]contender[float64], len(b.jdks))
+	group := untimed()
+	for i, j := range b.jdks {
+		group.Go(func() (err error) {
+			fields[i], err = b.withAndWithoutLauncher(ctx, j, a)
+			return err
 		})
-		if err != nil {
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for i, j := range b.jdks {
+		t := results.Table{Section: "launcher", Subject: fmt.Sprintf("an empty program with %d jars", manyJars), JDK: j.feature, Unit: "ms"}
+		if err := b.compareFigures(ctx, t, b.runs*launcherRunsFactor, fields[i]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func withAndWithoutLauncher(ctx context.Context, l *lab, j jdk) ([]contender, error) {
-	a, err := emptyProgram(ctx, l, j)
+func (l *lab) withAndWithoutLauncher(ctx context.Context, j jdk, a app) ([]contender[float64], error) {
+	c, err := l.newCache()
 	if err != nil {
 		return nil, err
 	}
-	c := l.newCache()
-	if _, err := c.warm(ctx, j, a, c.path+".d/"); err != nil {
+	classfs := c.classfs(j).withEnv("CLASSFS_LOG=")
+	if err := c.warm(ctx, classfs, a); err != nil {
 		return nil, err
 	}
-	plan, err := l.output(ctx, c.classfs(j).with("explain").with(a.args...))
+	plan, err := l.output(ctx, classfs.with("explain").with(a.args...))
 	if err != nil {
 		return nil, err
 	}
 	// The plan's first line is quoted for a shell, so a shell takes it apart.
 	line, _, _ := strings.Cut(plan, "\n")
 	words, err := l.output(ctx, program("bash", "-c", `printf '%s\0' `+line))
-	if err != nil {
-		return nil, err
-	}
-	direct := program(strings.Split(strings.TrimSuffix(words, "\x00"), "\x00")...)
-
-	timed := func(cmd command) func(context.Context) (float64, error) {
-		return func(ctx context.Context) (float64, error) { return l.timed(ctx, cmd) }
-	}
-	return []contender{
-		{name: "the command it execs", baseline: true, measure: timed(direct)},
-		{name: "classfs java", measure: timed(c.classfs(j).with("java").with(a.args...))},
-	}, nil
+	direct := l.timer("the command it execs", program(strings.Split(strings.TrimSuffix(words, "\x00"), "\x00")...))
+	direct.baseline = true
+	return []contender[float64]{direct, l.timer("classfs java", classfs.with("java").with(a.args...))}, err
 }
 
 // emptyProgram makes an app whose main class, in the first of many jars, returns at once.
-func emptyProgram(ctx context.Context, l *lab, j jdk) (app, error) {
-	dir := l.newPath("program")
-	source := "public class Main { public static void main(String[] args) {} }"
-	if err := os.CopyFS(dir, fstest.MapFS{"Main.java": {Data: []byte(source)}}); err != nil {
-		return app{}, err
-	}
-	if err := l.run(ctx, program(j.tool("javac"), filepath.Join(dir, "Main.java"))); err != nil {
-		return app{}, err
-	}
-	class, err := os.ReadFile(filepath.Join(dir, "Main.class"))
+func (l *lab) emptyProgram(ctx context.Context) (app, error) {
+	entries, err := l.compile(ctx, emptyMain)
 	if err != nil {
 		return app{}, err
 	}
-
 	jars := make([]string, manyJars)
 	for i := range jars {
-		jars[i] = filepath.Join(dir, fmt.Sprintf("library-%d.jar", i))
-		manifest := fmt.Appendf(nil, "Manifest-Version: 1.0\nImplementation-Title: library-%d\n", i)
-		files := fstest.MapFS{"META-INF/MANIFEST.MF": {Data: manifest}}
-		if i == 0 {
-			files["Main.class"] = &fstest.MapFile{Data: class}
-		}
-		if err := writeJar(jars[i], files); err != nil {
+		jars[i] = l.newPath("library.jar")
+		entries["META-INF/MANIFEST.MF"] = fmt.Appendf(nil, "Manifest-Version: 1.0\nImplementation-Title: library-%d\n", i)
+		if err := writeJar(jars[i], entries); err != nil {
 			return app{}, err
 		}
+		clear(entries)
 	}
 	return app{args: []string{"-cp", strings.Join(jars, ":"), "Main"}}, nil
-}
-
-func writeJar(path string, files fstest.MapFS) error {
-	f, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	w := zip.NewWriter(f)
-	return errors.Join(w.AddFS(files), w.Close(), f.Close())
 }

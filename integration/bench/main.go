@@ -3,142 +3,107 @@
 //
 // A section (sections.go) makes tables. A table compares contenders, measured
 // in turns so that a change in the machine's load falls on all of them alike.
+// Whatever a contender needs is prepared once, and never beside a timed run.
 package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
+	"time"
 
-	"github.com/spf13/pflag"
+	"classfs/integration/bench/results"
 )
 
-// bench is what was asked for, and the tables so far.
+// A bench is one invocation.
 type bench struct {
-	binary   string
-	runs     int
-	cpus     cpuLimit
-	jdks     []jdk
-	apps     []app
-	ways     []way
-	sections []section
-	jsonFile string
-
-	tables []table
+	*options
+	*lab
+	saved    io.Writer // takes each table as JSON
+	starters memo[starter]
+	failures int
 }
 
 func main() {
-	b, err := parseFlags()
+	o, err := parseFlags()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(2)
 	}
-	if err := b.run(); err != nil {
+	do := measure
+	if o.from != "" {
+		do = show
+	}
+	if err := do(o); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func parseFlags() (*bench, error) {
-	var b bench
-	pickSections := choose("sections", "what to measure", sections, &b.sections)
-	pickApps := choose("apps", "applications", apps, &b.apps)
-	pickWays := choose("contenders", "ways to start an application", ways, &b.ways)
-	features := pflag.IntSlice("jdks", []int{17, 25}, "JDKs in build/jdk, 17 or later")
-	cpus := pflag.Int("cpus", 0, "how many CPUs the measured programs may use (default all)")
-	pflag.IntVar(&b.runs, "runs", 7, "runs of each contender")
-	pflag.StringVar(&b.jsonFile, "json", "", "also write the tables, with every sample, to this `file`")
-	binary := pflag.String("classfs", "bin/classfs", "the binary to measure")
-	pflag.Parse()
-
-	if pflag.NArg() > 0 {
-		return nil, fmt.Errorf("unexpected argument %q", pflag.Arg(0))
-	}
-	if b.runs < 1 {
-		return nil, errors.New("--runs must be at least 1")
-	}
-	for _, feature := range *features {
-		j, err := findJDK(feature)
-		if err != nil {
-			return nil, err
-		}
-		b.jdks = append(b.jdks, j)
-	}
-	var err error
-	if b.cpus, err = limitCPUs(*cpus); err != nil {
-		return nil, err
-	}
-	b.binary, err = filepath.Abs(*binary)
-	return &b, errors.Join(err, pickSections(), pickApps(), pickWays())
-}
-
-// choose defines a flag that selects among all by name. After parsing, the
-// function that it returns stores the selection.
-func choose[T interface{ key() string }](flag, usage string, all []T, chosen *[]T) func() error {
-	var keys []string
-	for _, item := range all {
-		keys = append(keys, item.key())
-	}
-	wanted := pflag.StringSlice(flag, slices.Clone(keys), usage)
-	return func() error {
-		for _, key := range *wanted {
-			i := slices.Index(keys, key)
-			if i < 0 {
-				return fmt.Errorf("--%s: %q is none of %s", flag, key, strings.Join(keys, ", "))
-			}
-			*chosen = append(*chosen, all[i])
-		}
-		return nil
-	}
-}
-
-func (b *bench) run() error {
+func measure(o *options) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	for _, s := range b.sections {
-		if err := s.measure(ctx, b); err != nil {
-			return fmt.Errorf("%s: %w", s.name, err)
-		}
+	// It is opened first, because the user that we become may not be allowed to.
+	saved, err := os.OpenFile(o.jsonFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
 	}
-	return nil
-}
-
-// compare has setUp fill a new lab with contenders, measures them into t, and
-// reports it at once, so that a later failure loses nothing.
-func (b *bench) compare(ctx context.Context, t table, runs int, setUp func(*lab) ([]contender, error)) (err error) {
-	l, err := newLab(b.binary, b.cpus)
+	defer saved.Close()
+	l, err := newLab(o.classfs, o.keep, o.user)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, l.close()) }()
 
-	t.CPUs = b.cpus.count()
-	fmt.Println(t.heading())
-	contenders, err := setUp(l)
-	if err != nil {
-		return err
+	b := &bench{options: o, lab: l, saved: saved}
+	for _, s := range o.sections {
+		start := time.Now()
+		b.tolerate(s.name, s.measure(ctx, b))
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		fmt.Fprintf(os.Stderr, "bench: %s took %s\n\n", s.name, time.Since(start).Round(time.Second))
 	}
-	if t.Rows, err = interleave(ctx, contenders, runs); err != nil {
-		return err
+	if b.failures > 0 {
+		return fmt.Errorf("failures above: %d", b.failures)
 	}
-	b.tables = append(b.tables, t)
-	return errors.Join(t.print(os.Stdout), b.writeJSON())
+	return nil
 }
 
-func (b *bench) writeJSON() error {
-	if b.jsonFile == "" {
-		return nil
+// tolerate reports whether err is nil. A failure is shown at once and fails the
+// benchmark at its end, so that it costs no other figure.
+func (b *bench) tolerate(what string, err error) bool {
+	if err != nil && !errors.Is(err, context.Canceled) {
+		b.failures++
+		fmt.Fprintf(os.Stderr, "bench: FAILED: %s: %v\n", what, err)
 	}
-	text, err := json.MarshalIndent(b.tables, "", "  ")
+	return err == nil
+}
+
+// show prints saved tables as Markdown, and draws the chart.
+func show(o *options) error {
+	file, err := os.Open(o.from)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(b.jsonFile, append(text, '\n'), 0o644)
+	defer file.Close()
+	tables, err := results.Read(file)
+	if err != nil {
+		return fmt.Errorf("%s: %w", o.from, err)
+	}
+	for _, t := range tables {
+		fmt.Println(t.Markdown())
+	}
+	if o.chart == "" {
+		return nil
+	}
+	svg, err := results.Chart(tables)
+	if err != nil {
+		return fmt.Errorf("%s: %w", o.from, err)
+	}
+	return os.WriteFile(o.chart, svg, 0o644)
 }

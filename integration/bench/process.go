@@ -42,7 +42,7 @@ type process struct {
 // start runs c in the lab's folder. Its output goes to a file, which unlike a
 // pipe needs no reader to compete for the CPUs.
 func (l *lab) start(c command) (*process, error) {
-	log, err := os.Create(l.newPath("log"))
+	log, err := os.OpenFile(l.newPath("log"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func (l *lab) start(c command) (*process, error) {
 
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "CLASSFS_") })
 	cmd := exec.Command(c.argv[0], c.argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = l.dir, slices.Concat(inherited, c.env), log, log
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = l.dir, slices.Concat(inherited, []string{"HOME=" + l.dir}, c.env), log, log
 	// Ctrl-C reaches only us, and we end JVMs before the mounts that they use.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 
@@ -67,12 +67,15 @@ func (l *lab) start(c command) (*process, error) {
 		p.ended = time.Now()
 		close(p.exited)
 	}()
-	l.onClose(p.stop)
+	l.onClose(p.kill)
 	return p, nil
 }
 
 // timed runs c to a successful end, and returns the milliseconds that it took.
 func (l *lab) timed(ctx context.Context, c command) (float64, error) {
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
 	p, err := l.start(c)
 	if err != nil {
 		return 0, err
@@ -93,6 +96,15 @@ func (l *lab) output(ctx context.Context, c command) (string, error) {
 	if _, err := p.awaitExit(ctx); err != nil {
 		return "", err
 	}
+	return p.output()
+}
+
+// timer returns the contender that runs c.
+func (l *lab) timer(name string, c command) contender[float64] {
+	return contender[float64]{name: name, measure: func(ctx context.Context) (float64, error) { return l.timed(ctx, c) }}
+}
+
+func (p *process) output() (string, error) {
 	out, err := os.ReadFile(p.log)
 	return string(out), err
 }
@@ -130,29 +142,44 @@ func (p *process) await(ctx context.Context, ready func(context.Context) bool) (
 	return millis(time.Since(p.started)), nil
 }
 
-// stop ends the process in good order, which is when a JVM writes its archive.
-func (p *process) stop() error {
+// stop ends the process in good order, which is when a JVM writes its archive
+// or the last of its class list.
+func (p *process) stop(ctx context.Context) error {
 	if err := p.cmd.Process.Signal(syscall.SIGTERM); err != nil && !errors.Is(err, os.ErrProcessDone) {
 		return err
 	}
 	select {
 	case <-p.exited:
 		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	case <-time.After(patience):
-		return errors.Join(fmt.Errorf("%s ignored SIGTERM", p.cmd.Path), p.cmd.Process.Kill())
+		return fmt.Errorf("%s ignored SIGTERM", p.cmd.Path)
 	}
 }
 
+// kill ends the process at once, with any children in its group.
+func (p *process) kill() error {
+	select {
+	case <-p.exited:
+		return nil
+	default:
+	}
+	if err := syscall.Kill(-p.pid(), syscall.SIGKILL); err != nil && !errors.Is(err, syscall.ESRCH) {
+		return err
+	}
+	<-p.exited
+	return nil
+}
+
+func (p *process) pid() int { return p.cmd.Process.Pid }
+
 // failure describes a process that has exited, with the end of its output.
 func (p *process) failure(what string) error {
-	out, err := os.ReadFile(p.log)
+	out, err := p.output()
 	return errors.Join(fmt.Errorf("%.500s %s (%s):\n%s", p.cmd, what, p.cmd.ProcessState, out[max(0, len(out)-2000):]), err)
 }
 
-// proc reads one of the process's files in /proc.
-func (p *process) proc(name string) (string, error) {
-	text, err := os.ReadFile("/proc/" + strconv.Itoa(p.cmd.Process.Pid) + "/" + name)
-	return string(text), err
-}
+func procFile(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
 func millis(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"errors"
+
+	"classfs/integration/bench/results"
 )
 
 // A section measures one kind of thing, in one or more tables.
@@ -12,57 +14,40 @@ type section struct {
 }
 
 var sections = []section{
-	{"startup", startup},
+	{results.Startup, startup},
+	{"memory", memory},
+	{"throughput", throughput},
+	{"cold", coldStart}, // after all that wants the applications' files in memory
 	{"launcher", launcherOverhead},
 	{"add", addTime},
 	{"mount", mountTime},
-	{"memory", memory},
+	{"space", space},
+	{"read", readTime},
+	{"crowd", crowd},
+	{"catalog", catalog},
 }
 
 func (s section) key() string { return s.name }
 
-// A probe takes one sample from a prepared way.
-type probe func(context.Context, *lab, starter) (float64, error)
-
-// compareWays makes a table like t for each app and JDK, with a row for each way.
-func (b *bench) compareWays(ctx context.Context, t table, runs int, apps []app, ways []way, sample probe) error {
-	for _, a := range apps {
-		for _, j := range b.jdks {
-			t.Subject, t.JDK = a.name, j.feature
-			err := b.compare(ctx, t, runs, func(l *lab) ([]contender, error) {
-				return prepareWays(ctx, l, j, a, ways, sample)
-			})
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func prepareWays(ctx context.Context, l *lab, j jdk, a app, ways []way, sample probe) ([]contender, error) {
-	var contenders []contender
-	for _, w := range ways {
-		s, err := w.prepare(ctx, l, j, a)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", w.title, err)
-		}
-		contenders = append(contenders, contender{w.title, w.baseline, func(ctx context.Context) (float64, error) {
-			value, err := sample(ctx, l, s)
-			if err != nil {
-				return 0, err
-			}
-			return value, s.settle(ctx)
-		}})
-	}
-	return contenders, nil
-}
-
 // startup measures the time from exec to the first good response, or to exit.
+// Warm starts, first starts and redeploys share a table, and so its baselines' runs.
 func startup(ctx context.Context, b *bench) error {
-	return b.compareWays(ctx, table{Section: "startup", Unit: "ms"}, b.runs, b.apps, b.ways, startupTime)
+	return b.compareWays(ctx, results.Table{Section: results.Startup, Unit: "ms"}, b.runs, b.apps, b.ways, b.startTime(1))
 }
 
-func startupTime(ctx context.Context, l *lab, s starter) (float64, error) {
-	return l.workload(ctx, s.next())
+// coldStart measures starts from an archive when neither it nor the application
+// is in the page cache. The JDK stays there.
+func coldStart(ctx context.Context, b *bench) error {
+	archived := only(b.ways, func(w way) bool { return w.isWarm() && w.name != plainWay.name })
+	t := results.Table{Section: "cold page cache", Unit: "ms"}
+	return b.compareWays(ctx, t, b.runs, b.apps, archived, func(ctx context.Context, s starter) (float64, error) {
+		err := b.quiesce()
+		if s.cache != nil && s.cache.mounted { // on either route: its server holds pages of the cache
+			err = errors.Join(err, s.cache.chill())
+		}
+		if err := errors.Join(err, evict(s.files...)); err != nil {
+			return 0, err
+		}
+		return b.startTime(1)(ctx, s)
+	})
 }

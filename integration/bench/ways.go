@@ -2,102 +2,169 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+
+	"classfs/integration/bench/results"
 )
 
 // A way is one means of starting an application.
 type way struct {
 	name, title string
 	baseline    bool
-	// cold marks a way that is about one start, not about a running JVM.
-	cold bool
+	// first marks a way that is about a start without a full archive.
+	first bool
+	// fatOnly and minJDK limit where it applies.
+	fatOnly bool
+	minJDK  int
 	// prepare does the work that is done once, such as training.
-	prepare func(context.Context, *lab, jdk, app) (starter, error)
+	prepare preparer
 }
 
-var ways = []way{
-	{name: "java", title: "plain java", baseline: true, prepare: plainJava},
-	{name: "hand", title: "best by hand", baseline: true, prepare: byHand},
-	{name: "mount", title: "classfs, mounted", prepare: onMount},
-	{name: "copies", title: "classfs, plain copies", prepare: onCopies},
-	{name: "first", title: "classfs, first start ever", cold: true, prepare: firstStart},
-}
+type preparer func(context.Context, *lab, jdk, app) (starter, error)
+
+// A route is how a JVM reads a cache.
+type route bool
+
+const mounted, copies route = true, false
+
+var (
+	plainWay = way{name: "java", title: results.Java, baseline: true, prepare: plainJava}
+	mountWay = way{name: "mount", title: results.Mounted, prepare: mounted.warm}
+	firstWay = way{name: "first", title: "first start ever, plain copies", first: true, prepare: copies.firstStart}
+
+	ways = []way{
+		plainWay,
+		{name: "hand", title: results.ByHand, baseline: true, prepare: byHand},
+		mountWay,
+		{name: "copies", title: "classfs, plain copies", prepare: copies.warm},
+		firstWay,
+		{name: "first-mount", title: "first start ever, mounted", first: true, prepare: mounted.firstStart},
+		{name: "redeploy", title: "first start after a redeploy, plain copies", first: true, fatOnly: true, prepare: copies.redeploy},
+		{name: "redeploy-mount", title: "first start after a redeploy, mounted", first: true, fatOnly: true, prepare: mounted.redeploy},
+	}
+
+	compactHeaders = tuned(25, "-XX:+UseCompactObjectHeaders")
+)
 
 func (w way) key() string { return w.name }
 
+func (w way) suits(j jdk, a app) bool { return j.feature >= w.minJDK && (a.boot || !w.fatOnly) }
+
+func (w way) isWarm() bool { return !w.first }
+
 // A starter is a way that was prepared for one app and JDK.
 type starter struct {
-	// next returns the launch for the next run.
-	next func() launch
-	// settle, after a run, finishes whatever would otherwise run beside the next.
-	settle func(context.Context) error
-	// server is the mount's, if there is one.
-	server *process
+	// next sets the scene for a run, and undo clears it away. Neither is timed.
+	next func(context.Context) (ln launch, undo func() error, err error)
+	// files are what it reads besides the JDK and a mount.
+	files []string
+	// cache is the warm cache that it reads, if any, and route says how.
+	cache *cache
+	route route
 }
 
-// always is the starter of a launch that leaves no work behind.
-func always(ln launch) starter {
-	return starter{
-		next:   func() launch { return ln },
-		settle: func(context.Context) error { return nil },
+func nothing() error { return nil }
+
+// always is the starter of a launch that needs no scene.
+func always(ln launch, files ...string) starter {
+	return starter{files: files, next: func(context.Context) (launch, func() error, error) { return ln, nothing, nil }}
+}
+
+// files returns where an app's code lies.
+func (l *lab) files(a app) string {
+	if a.libraries != "" {
+		a.jar = a.libraries
 	}
+	return l.jar(a)
 }
 
-func plainJava(ctx context.Context, l *lab, j jdk, a app) (starter, error) {
-	ln := launch{program(j.tool("java")), a}
-	_, err := l.workload(ctx, ln) // fills the page cache, as training does for the others
-	return always(ln), err
+func plainJava(_ context.Context, l *lab, j jdk, a app) (starter, error) {
+	return always(launch{java: program(j.tool("java")), app: a}, l.files(a)), nil
 }
 
 // byHand follows the JDK's and Spring's own advice: extract a fat jar, run the
 // workload once to make an archive, and start with that archive from then on.
 func byHand(ctx context.Context, l *lab, j jdk, a app) (starter, error) {
-	java := program(j.tool("java"))
-	if a.boot {
-		dir := l.newPath("extracted")
-		if err := l.run(ctx, java.with("-Djarmode=tools", "-jar", l.jar(a), "extract", "--destination", dir)); err != nil {
-			return starter{}, err
-		}
-		a.jar = filepath.Join(dir, filepath.Base(a.jar))
+	folder, err := l.folderFor("hand", j, a)
+	if err != nil {
+		return starter{}, err
 	}
-
+	java := program(j.tool("java"))
 	dump, use, insist := "-XX:ArchiveClassesAtExit=", "-XX:SharedArchiveFile=", "-Xshare:on"
 	if j.feature >= 25 {
 		dump, use, insist = "-XX:AOTCacheOutput=", "-XX:AOTCache=", "-XX:AOTMode=on"
 	}
-	archive := l.newPath("archive")
-	if _, err := l.workload(ctx, launch{java.with(dump + archive), a}); err != nil {
-		return starter{}, fmt.Errorf("training: %w", err)
+	archive, extracted := filepath.Join(folder, "archive"), filepath.Join(folder, "extracted")
+	extract := java.with("-Djarmode=tools", "-jar", l.jar(a), "extract", "--force", "--destination", extracted)
+	if a.boot {
+		a.jar = filepath.Join(extracted, filepath.Base(a.jar))
 	}
-	java = java.with(use + archive)
-	return always(launch{java, a}), l.proveMapped(ctx, launch{java.with(insist), a}, archive)
+	s := always(launch{java: java.with(use+archive, insist), app: a, maps: archive}, folder, l.files(a))
+	if _, err := os.Stat(archive); err == nil {
+		return s, nil
+	}
+	if a.boot {
+		if err := l.run(ctx, extract); err != nil {
+			return s, err
+		}
+	}
+	if err := l.train(ctx, launch{java: java.with(dump + archive + ".new"), app: a}); err != nil {
+		return s, err
+	}
+	return s, os.Rename(archive+".new", archive)
 }
 
-func onMount(ctx context.Context, l *lab, j jdk, a app) (starter, error) {
-	c := l.newCache()
-	dir, server, err := c.mount(ctx)
+// through returns classfs set to take this route, and the folder that its JVMs read.
+func (r route) through(c *cache, j jdk) (classfs command, root string) {
+	if r == mounted {
+		return c.classfs(j), c.dir
+	}
+	return c.classfs(j).withEnv("CLASSFS_MOUNT=off"), c.annex()
+}
+
+func (r route) warm(ctx context.Context, l *lab, j jdk, a app) (starter, error) {
+	c, err := l.cacheFor(j, a)
 	if err != nil {
 		return starter{}, err
 	}
-	s, err := c.warm(ctx, j, a, dir+"/aot/")
-	s.server = server
-	return s, err
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	classfs, root := r.through(c, j)
+	ln := launch{java: classfs.with("java"), app: a, logs: "outcome=hit", maps: root + "/aot/"}
+	s := always(ln, l.files(a), c.path, c.annex())
+	s.cache, s.route = c, r
+	if r == mounted {
+		s.next = func(context.Context) (launch, func() error, error) { return ln, nothing, c.confine() }
+		if err := c.mount(); err != nil {
+			return s, err
+		}
+	}
+	return s, c.warm(ctx, classfs, a)
 }
 
-func onCopies(ctx context.Context, l *lab, j jdk, a app) (starter, error) {
-	c := l.newCache()
-	return c.warm(ctx, j, a, c.path+".d/")
+// tuned is the mounted way with more options for the JVM.
+func tuned(minJDK int, options ...string) way {
+	prepare := func(ctx context.Context, l *lab, j jdk, a app) (starter, error) {
+		a.args = slices.Concat(options, a.args)
+		return mounted.warm(ctx, l, j, a)
+	}
+	return way{title: results.Mounted + ", " + strings.Join(options, " "), minJDK: minJDK, prepare: prepare}
 }
 
-// firstStart has a new cache for every run, and no builder to run beside the next.
-func firstStart(_ context.Context, l *lab, j jdk, a app) (starter, error) {
-	var c cache
-	return starter{
-		next: func() launch {
-			c = l.newCache()
-			return launch{c.classfs(j).withEnv("CLASSFS_BUILD=off").with("java"), a}
-		},
-		settle: func(context.Context) error { return c.remove() },
-	}, nil
+// firstStart has a new, empty cache for every run.
+func (r route) firstStart(_ context.Context, l *lab, j jdk, a app) (starter, error) {
+	next := func(context.Context) (launch, func() error, error) {
+		c, err := l.newCache()
+		if err == nil && r == mounted {
+			err = c.mount()
+		}
+		classfs, _ := r.through(c, j)
+		undo := func() error { return errors.Join(c.remove(), l.quiesce()) }
+		return launch{java: classfs.with("java"), app: a, logs: "outcome=miss"}, undo, err
+	}
+	return starter{next: next, files: []string{l.files(a)}}, nil
 }

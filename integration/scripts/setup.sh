@@ -6,6 +6,7 @@
 #   setup.sh           the tools and any one JDK from 17 on
 #   setup.sh 17 25     the tools and these JDKs; one that cannot be had is
 #                      skipped, unless CI=true
+#   setup.sh --peers   also the filesystems that the benchmark compares with
 set -euo pipefail
 shopt -s nullglob
 cd "$(dirname "$0")/../.."
@@ -93,6 +94,12 @@ link_default() {
 	[[ -n $oldest ]] && link "$oldest" "$oldest" && link default "$oldest"
 }
 
+tools=(mvn:maven fusermount3:fuse3 getfattr:attr unzip:unzip)
+if [[ ${1:-} == --peers ]]; then
+	tools+=(fuse-zip:fuse-zip squashfuse:squashfuse mksquashfs:squashfs-tools)
+	shift
+fi
+
 mkdir -p build/jdk
 
 for feature in "$@"; do
@@ -115,7 +122,7 @@ fi
 
 # After the JDK, or apt would bring a second Java runtime for Maven.
 missing=()
-for tool in mvn:maven fusermount3:fuse3 getfattr:attr unzip:unzip; do
+for tool in "${tools[@]}"; do
 	have "${tool%:*}" || missing+=("${tool#*:}")
 done
 if ((${#missing[@]})) && ! apt_install "${missing[@]}"; then

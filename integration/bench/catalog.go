@@ -1,0 +1,115 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"classfs/integration/bench/results"
+)
+
+// catalog times every command, and walks of the mount, on a cache with one
+// application and on one with many. A command that works on one application
+// should take as long in both, and a walk as long for each entry.
+func catalog(ctx context.Context, b *bench) error {
+	main, err := b.compile(ctx, emptyMain)
+	if err != nil {
+		return err
+	}
+	for _, n := range slices.Compact([]int{1, b.catalog}) {
+		c, jars, err := b.fill(ctx, n, main)
+		if err != nil {
+			return err
+		}
+		t := results.Table{Section: "catalog", Subject: fmt.Sprintf("%d × %d classes", n, classesPerApp)}
+		row, err := c.bytesPerJarByte("empty classes", jars...)
+		if err != nil {
+			return err
+		}
+		space := about(t, "space")
+		space.Unit, space.Rows = "cache bytes per jar byte", []results.Row{row}
+		err = errors.Join(b.publish(space), b.timeWalks(ctx, about(t, "walks"), c), b.timeCommands(ctx, about(t, "commands"), c, main), c.remove())
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fill returns a cache with n generated applications, and their jars.
+func (l *lab) fill(ctx context.Context, n int, main files) (*cache, []string, error) {
+	c, err := l.newCache()
+	if err != nil {
+		return nil, nil, err
+	}
+	jars, group := make([]string, n), untimed()
+	for i := range jars {
+		jars[i] = l.newPath("app.jar")
+		group.Go(func() error {
+			if err := writeApplication(jars[i], main); err != nil {
+				return err
+			}
+			return l.run(ctx, c.add(jars[i]))
+		})
+	}
+	return c, jars, group.Wait()
+}
+
+// writeApplication writes a jar with main and with classes that no other jar has.
+func writeApplication(jar string, main files) error {
+	entries := generatedClasses("app"+rand.Text(), classesPerApp)
+	maps.Copy(entries, main)
+	return writeJar(jar, entries)
+}
+
+// timeCommands takes a further application through its life in the cache, on
+// the last JDK. Each step needs the one before, so there is one round.
+func (b *bench) timeCommands(ctx context.Context, t results.Table, c *cache, main files) error {
+	j := b.jdks[len(b.jdks)-1]
+	t.JDK, t.Unit = j.feature, "ms"
+	jar := filepath.Join(b.dir, "further.jar")
+	run := []string{"-cp", jar, "Main"}
+	step := func(name string, args ...string) contender[float64] {
+		return b.timer(strings.TrimSuffix(name, " --"), c.classfs(j).with(strings.Fields(name)...).with(args...))
+	}
+	// anew has a step find new classes in the jar.
+	anew := func(step contender[float64]) contender[float64] {
+		measure := step.measure
+		step.measure = func(ctx context.Context) (float64, error) {
+			if err := errors.Join(writeApplication(jar, main), c.forgetMisses()); err != nil {
+				return 0, err
+			}
+			return measure(ctx)
+		}
+		return step
+	}
+	noted := func(note string, step contender[float64]) contender[float64] {
+		step.name += ", " + note
+		return step
+	}
+	return b.compareFigures(ctx, t, min(b.runs, 1), []contender[float64]{
+		c.switchTimer("mount", true),
+		anew(step("add", c.path, jar)),
+		noted("a miss", step("java", run...)),
+		step("wait"),
+		noted("a hit", step("java", run...)),
+		step("explain", run...),
+		step("explain --check", run...),
+		step("train --", run...),
+		anew(step("prepare --", run...)),
+		step("stats"),
+		step("stats --classpaths"),
+		step("stats --stale"),
+		step("verify"),
+		step("limit"),
+		step("share --private"),
+		step("vm add --modules java.base", c.path, j.home),
+		c.switchTimer("unmount", false),
+		step("gc"),
+	})
+}

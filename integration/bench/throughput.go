@@ -1,0 +1,129 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"classfs/integration/bench/results"
+)
+
+const (
+	connections = 4
+	minLoad     = 4 * time.Second // a second for each quarter
+	// A JVM is up to speed at this share of the first contender's final rate.
+	upToSpeed = 0.9
+)
+
+// A trial is one JVM's time under load.
+type trial struct {
+	began    float64   // seconds from exec to the start of the load
+	rates    []float64 // responses in each second
+	liveHeap float64   // MiB, afterwards
+}
+
+// throughput puts the sample under load from its first response on.
+func throughput(ctx context.Context, b *bench) error {
+	t := results.Table{Section: "throughput"}
+	return eachField(ctx, b, t, []app{sample}, only(b.ways, way.isWarm), b.trial, func(t results.Table, field []contender[trial]) error {
+		return compare(ctx, b, t, min(b.runs, maxLongRuns), field, b.publishTrials)
+	})
+}
+
+func (b *bench) publishTrials(t results.Table, measured []contender[trial]) error {
+	rates := tabulate(about(t, fmt.Sprintf("last quarter of %s of load", b.load)), "requests/s", measured, trial.finalRate)
+	rates.MoreIsBetter = true
+	goal := upToSpeed * rates.Rows[0].Median()
+	until := about(t, fmt.Sprintf("from exec to %.0f%% of the rate of %s", 100*upToSpeed, measured[0].name))
+	until = tabulate(until, "s", measured, func(r trial) float64 { return r.began + float64(min(r.secondsTo(goal), len(r.rates))) })
+	for i, c := range measured {
+		if slices.ContainsFunc(c.samples, trial.isRising) {
+			rates.Rows[i].Note = "still rising"
+		}
+		if slices.ContainsFunc(c.samples, func(r trial) bool { return r.secondsTo(goal) > len(r.rates) }) {
+			until.Rows[i].Note = "at least: the load ended first"
+		}
+	}
+	heap := tabulate(about(t, "live heap after a full GC"), "MiB", measured, func(r trial) float64 { return r.liveHeap })
+	return b.publish(rates, until, heap)
+}
+
+// quarter returns the median rate in a quarter of the load, from 1 to 4.
+func (r trial) quarter(n int) float64 {
+	return results.Row{Samples: r.rates[len(r.rates)*(n-1)/4 : len(r.rates)*n/4]}.Median()
+}
+
+func (r trial) finalRate() float64 { return r.quarter(4) }
+
+// isRising reports whether the load was too short to show the peak.
+func (r trial) isRising() bool { return r.quarter(4) > 1.05*r.quarter(3) }
+
+// secondsTo returns the end of the first second with this rate, or one past the load's.
+func (r trial) secondsTo(goal float64) int {
+	return 1 + slices.IndexFunc(append(slices.Clone(r.rates), goal), func(rate float64) bool { return rate >= goal })
+}
+
+func (b *bench) trial(ctx context.Context, s starter) (r trial, err error) {
+	err = b.withFleet(ctx, s, 1, func(f fleet) (err error) {
+		r.began = f.ms / 1000
+		if r.rates, err = f.jvms[0].underLoad(ctx, int(b.load.Seconds())); err == nil {
+			r.liveHeap, err = b.liveHeap(ctx, f.jvms[0])
+		}
+		return err
+	})
+	return r, err
+}
+
+// underLoad keeps one request in flight on each connection, and returns the
+// responses in each second.
+func (vm jvm) underLoad(ctx context.Context, seconds int) ([]float64, error) {
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}, Timeout: patience}
+	defer client.CloseIdleConnections()
+	counts, start := make([]atomic.Int64, seconds), time.Now()
+	group, ctx := errgroup.WithContext(ctx)
+	for range connections {
+		group.Go(func() error {
+			for {
+				err := vm.get(ctx, client)
+				second := int(time.Since(start).Seconds())
+				if err != nil || second >= seconds {
+					return err
+				}
+				counts[second].Add(1)
+			}
+		})
+	}
+	err := group.Wait()
+	rates := make([]float64, seconds)
+	for i := range counts {
+		rates[i] = float64(counts[i].Load())
+	}
+	return rates, err
+}
+
+// liveHeap returns the MiB of objects that outlast a full collection.
+func (l *lab) liveHeap(ctx context.Context, vm jvm) (float64, error) {
+	java, err := os.Readlink(procFile(vm.pid(), "exe"))
+	if err != nil {
+		return 0, err
+	}
+	histogram, err := l.output(ctx, program(filepath.Join(filepath.Dir(java), "jcmd"), strconv.Itoa(vm.pid()), "GC.class_histogram"))
+	if err != nil {
+		return 0, err
+	}
+	_, total, _ := strings.Cut(histogram, "\nTotal")
+	var objects, bytes float64
+	if _, err := fmt.Sscan(total, &objects, &bytes); err != nil {
+		return 0, fmt.Errorf("jcmd's histogram has no total: %w", err)
+	}
+	return bytes / (1 << 20), nil
+}
