@@ -121,7 +121,9 @@ func (d *decoder) bytes(n int64) []byte {
 	if !d.require(n >= 0 && n <= maxStream) {
 		return nil
 	}
-	b := make([]byte, n)
-	_, d.err = io.ReadFull(d.r, b)
+	var b []byte // grows with what arrives, not with what was declared
+	if b, d.err = io.ReadAll(io.LimitReader(d.r, n)); d.err == nil && int64(len(b)) < n {
+		d.err = io.ErrUnexpectedEOF
+	}
 	return b
 }

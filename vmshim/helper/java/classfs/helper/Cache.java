@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 
-/** The cache file that this JVM is meant to use. The library never opens it. */
+/** A cache file that this JVM may use. The library never opens it. */
 final class Cache {
     private static final Map<Path, Cache> KNOWN = new HashMap<>();
 
@@ -19,13 +19,28 @@ final class Cache {
         this.user = user;
     }
 
-    /** Returns null if sharing is off, or the cache is missing or not safe to run code from. */
-    static synchronized Cache locate() {
-        if (Boolean.getBoolean("classfs.disabled")) {
-            return null;
+    /** Returns the user's cache, by the rules of cache.Locate, or null. */
+    static Cache own() {
+        String spec = firstSet(System.getProperty("classfs.cache"), System.getenv("CLASSFS_CACHE"), "default");
+        if (spec.contains("/") || spec.contains(".")) {
+            return at(spec);
         }
+        String systemd = System.getenv().getOrDefault("CACHE_DIRECTORY", "").split(":", -1)[0];
+        String home = firstSet(System.getenv("HOME"));
+        String folder = firstSet(systemd, System.getenv("XDG_CACHE_HOME"), home == null ? null : home + "/.cache");
+        return folder == null ? null : at(folder + "/classfs/" + spec + ".cfs");
+    }
+
+    /** Returns the read-only cache below the user's, by the rules of cache.BasePath, or null. */
+    static Cache base() {
+        String path = firstSet(System.getenv("CLASSFS_BASE"), "/var/cache/classfs/base.cfs");
+        return path.equals("off") ? null : at(path);
+    }
+
+    /** Returns null if the cache is missing, or not safe to run code from. */
+    private static synchronized Cache at(String path) {
         try {
-            Path file = named().toRealPath();
+            Path file = Path.of(path).toRealPath();
             User user = new User();
             if (!user.trustsCache(file)) {
                 return null;
@@ -35,21 +50,6 @@ final class Cache {
         } catch (IOException e) {
             return null;
         }
-    }
-
-    /** Follows the rules of cache.Locate. */
-    private static Path named() throws IOException {
-        String spec = firstSet(System.getProperty("classfs.cache"), System.getenv("CLASSFS_CACHE"), "default");
-        if (spec.contains("/") || spec.contains(".")) {
-            return Path.of(spec);
-        }
-        String systemd = System.getenv().getOrDefault("CACHE_DIRECTORY", "").split(":", -1)[0];
-        String home = firstSet(System.getenv("HOME"));
-        String folder = firstSet(systemd, System.getenv("XDG_CACHE_HOME"), home == null ? null : home + "/.cache");
-        if (folder == null) {
-            throw new IOException("no folder for the cache");
-        }
-        return Path.of(folder, "classfs", spec + ".cfs");
     }
 
     static String firstSet(String... values) {

@@ -91,9 +91,8 @@ public final class Shared {
     public SharedClassHelper register() {
         Filter filter = new Filter(includes, excludes);
         try {
-            Cache cache = classPath == null ? null : Cache.locate();
-            if (cache != null) {
-                return new SharedClassHelper(filter, cache, new Shelf(classPath, token, partition));
+            if (classPath != null && !Boolean.getBoolean("classfs.disabled")) {
+                return new SharedClassHelper(filter, new Shelf(classPath, token, partition));
             }
         } catch (RuntimeException e) {
             // Such as a security manager's refusal, or a path that is not on this machine's disks.

@@ -1,6 +1,8 @@
 package classfs.helper;
 
 import java.io.File;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -15,16 +17,22 @@ public final class SharedClassHelper {
     private final Filter filter;
     private final Filter usersFilter;
     private final Shelf shelf;
-    private final File folder; // null if nothing can be found
+    private final List<File> folders = new ArrayList<>(); // in the user's cache, then in the base
     private final Cache writable; // null if nothing can be stored
     private final Map<String, byte[]> ownData = new ConcurrentHashMap<>();
 
-    SharedClassHelper(Filter filter, Cache cache, Shelf shelf) {
+    SharedClassHelper(Filter filter, Shelf shelf) {
         this.filter = filter;
         this.usersFilter = Filter.fromEnvironment();
         this.shelf = shelf;
-        this.folder = Mounts.find(cache, shelf);
-        this.writable = cache.isWritable() ? cache : null;
+        Cache own = Cache.own();
+        this.writable = own != null && own.isWritable() ? own : null;
+        for (Cache cache : new Cache[] {own, Cache.base()}) {
+            File folder = cache == null ? null : Mounts.find(cache, shelf);
+            if (folder != null) {
+                folders.add(folder);
+            }
+        }
     }
 
     /** Makes a helper that shares nothing. */
@@ -32,7 +40,6 @@ public final class SharedClassHelper {
         this.filter = filter;
         this.usersFilter = filter;
         this.shelf = null;
-        this.folder = null;
         this.writable = null;
     }
 
@@ -90,7 +97,13 @@ public final class SharedClassHelper {
     }
 
     private byte[] find(String entry) {
-        return folder == null || entry == null ? null : Mounts.read(new File(folder, entry));
+        for (File folder : folders) {
+            byte[] content = entry == null ? null : Mounts.read(new File(folder, entry));
+            if (content != null) {
+                return content;
+            }
+        }
+        return null;
     }
 
     private boolean store(String entry, byte[] content) {

@@ -1,0 +1,83 @@
+package helper
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"classfs/integration/testenv"
+	"classfs/jar/jartest"
+)
+
+// prepareWeaving builds testdata/CountingLoader.java with two of the sample's libraries.
+func (l lab) prepareWeaving() {
+	l.T.Helper()
+	for _, library := range []string{"byte-buddy", "h2"} {
+		l.save(library+".jar", []byte(jartest.Read(l.T, testenv.Artifact(l.T, "sample.jar"), "BOOT-INF/lib/"+library+"-")[0].Body))
+	}
+	l.compile("CountingLoader", "helper.jar:byte-buddy.jar")
+}
+
+// A weaving is what a run of CountingLoader reports, and how long its JVM lived.
+type weaving struct {
+	sum, calls, found, woven int
+	took                     time.Duration
+}
+
+func (l lab) weave() (w weaving) {
+	l.T.Helper()
+	start := time.Now()
+	out := l.quietly(l.java("-cp", "classes:helper.jar:byte-buddy.jar", "CountingLoader", "h2.jar"))
+	w.took = time.Since(start)
+	if _, err := fmt.Sscan(out, &w.sum, &w.calls, &w.found, &w.woven); err != nil || w.sum != 5050 || w.calls == 0 {
+		l.T.Fatalf("printed %q (%v), want the sum 5050 and some calls counted", out, err)
+	}
+	return w
+}
+
+func TestAWeavingLoaderWeavesOnlyOnce(t *testing.T) {
+	l := mountedLab(t).with("-XX:TieredStopAtLevel=1")
+	l.prepareWeaving()
+	cold := l.weave()
+	l.awaitCommit()
+	if warm := l.weave(); cold.found != 0 || cold.woven < 100 || warm.found != cold.woven || warm.woven != 0 {
+		t.Errorf("the first run gave %+v and the second %+v, which should find all that the first wove", cold, warm)
+	}
+}
+
+// BenchmarkWeaving times whole JVMs in turns: one that shares nothing, one that
+// fills the cache and one that finds everything. It reports medians.
+func BenchmarkWeaving(b *testing.B) {
+	l := newLab(b)
+	l.Mount()
+	l.prepareWeaving()
+	l.weave()
+	l.awaitCommit()
+	l.weave() // for the kernel to have the pages
+	samples := map[string][]float64{}
+	for round := 0; b.Loop(); round++ {
+		off := l.with("-Dclassfs.disabled=true").weave()
+		warm := l.weave()
+		cold := l.with(fmt.Sprint("-Dclassfs.partition=", round)).weave()
+		l.awaitCommit()
+		if warm.woven != 0 || cold.found != 0 {
+			b.Fatalf("the warm run gave %+v and the cold one %+v", warm, cold)
+		}
+		for unit, value := range map[string]float64{
+			"classes":  float64(warm.found),
+			"off-ms":   off.took.Seconds() * 1000,
+			"cold-ms":  cold.took.Seconds() * 1000,
+			"warm-ms":  warm.took.Seconds() * 1000,
+			"cold/off": cold.took.Seconds() / off.took.Seconds(),
+			"warm/off": warm.took.Seconds() / off.took.Seconds(),
+		} {
+			samples[unit] = append(samples[unit], value)
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	for unit, values := range samples {
+		slices.Sort(values)
+		b.ReportMetric(values[len(values)/2], unit)
+	}
+}
