@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"classfs/cache"
 	"classfs/cache/report"
 	"classfs/vmshim/builder"
 	"classfs/vmshim/cmdline"
@@ -69,6 +70,16 @@ func (plan *Plan) notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("The fat jar is left to its own launcher, which is slower, because %s.", sub.unflattened))
 	case len(sub.jars) < len(c.ClassPath) && c.Mode == cmdline.Class:
 		notes = append(notes, fmt.Sprintf("HotSpot archives nothing from %q on, which is not a jar. Put folders last, or pack them.", c.ClassPath[len(sub.jars)]))
+	}
+	paths := plan.classPath
+	if sub.fat == nil {
+		paths = c.ClassPath[:len(sub.jars)]
+	}
+	for _, path := range paths {
+		if path = resolve(cache.Absolute(path)); plan.jdk.NeedsPlainPaths && (!isASCII(path) || strings.ContainsAny(path, ` "#%;<=>?[\]^{|}`)) {
+			notes = append(notes, fmt.Sprintf("JDKs before 21 archive no class from a path with spaces or other special characters, such as %s.", path))
+			break
+		}
 	}
 	if len(plan.copies) > 0 {
 		notes = append(notes, fmt.Sprintf("The launch first makes %d plain copies.", len(plan.copies)))

@@ -21,7 +21,7 @@ func (sub *subject) checkFilters() error {
 		names = append(names, filepath.Base(sub.jars[0].Path))
 	}
 	if sub.command.Mode == cmdline.Jar {
-		manifest := manifestOf(sub.jars[0].Path)
+		manifest := manifestOf(sub.mainJar())
 		names = append(names, manifest.Get("Main-Class"), manifest.Get("Start-Class"))
 	}
 	matches := func(patterns string) bool {

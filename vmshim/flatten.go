@@ -21,7 +21,7 @@ import (
 	"classfs/vmshim/spool"
 )
 
-// A fatJar is one that may be run flattened. Its file stays open until exec.
+// A fatJar is one that may be run flattened.
 type fatJar struct {
 	layout  *boot.Layout
 	digest  cache.Digest
@@ -35,13 +35,13 @@ func (p *planner) choose(inPlace *subject) (*subject, error) {
 		return inPlace, nil
 	}
 	source := inPlace.jars[0]
-	file, err := jar.OpenFile(source.Path)
+	file, err := p.mainJar()
 	if err != nil {
 		return nil, Reason{Code: "command", Why: fmt.Sprintf("%v.", cache.InFile(source.Path, err)), cause: err}
 	}
 	layout, _ := boot.Flatten(file.File, filepath.Base(source.Path))
 	if layout == nil || layout.Launcher == boot.NoLauncher {
-		return inPlace, file.Close()
+		return inPlace, nil
 	}
 	manifest, _ := file.Manifest() // Flatten has read it
 	flat := *inPlace

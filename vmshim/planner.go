@@ -6,10 +6,12 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"classfs/cache"
 	"classfs/cache/annex"
+	"classfs/jar"
 	"classfs/vmshim/builder"
 	"classfs/vmshim/cmdline"
 	"classfs/vmshim/host"
@@ -31,6 +33,8 @@ type planner struct {
 	limits  host.Limits
 	memo    *annex.Memo
 	memoKey string
+	// mainJar opens the jar of -jar, once. It stays open until exec.
+	mainJar func() (*jar.DiskFile, error)
 	changed string // a file that an archive was passed over for
 }
 
@@ -93,6 +97,7 @@ func (p *planner) readCommand() (err error) {
 			Fix: "A launch has that done in the background; classfs wait waits for it."}
 	}
 	p.limits = host.Read()
+	p.mainJar = sync.OnceValues(func() (*jar.DiskFile, error) { return jar.OpenFile(p.command.Main) })
 	return nil
 }
 

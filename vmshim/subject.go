@@ -156,16 +156,15 @@ func (sub *subject) mainClass() string {
 	case sub.command.Mode == cmdline.Source:
 		return ""
 	case sub.command.Mode == cmdline.Jar:
-		manifest := manifestOf(sub.jars[0].Path)
+		manifest := manifestOf(sub.mainJar())
 		return cmp.Or(manifest.Get("Start-Class"), manifest.Get("Main-Class"))
 	}
 	return sub.command.Main
 }
 
 // manifestOf returns an empty manifest for a bad jar, of which java will complain.
-func manifestOf(path string) (manifest jar.Manifest) {
-	if file, err := jar.OpenFile(path); err == nil {
-		defer file.Close()
+func manifestOf(file *jar.DiskFile, err error) (manifest jar.Manifest) {
+	if err == nil {
 		manifest, _ = file.Manifest()
 	}
 	return manifest
@@ -173,7 +172,7 @@ func manifestOf(path string) (manifest jar.Manifest) {
 
 func (sub *subject) checkAgents() error {
 	for _, agent := range sub.fit.Agents {
-		if manifestOf(agent).Has("Boot-Class-Path") {
+		if manifestOf(jar.OpenFile(agent)).Has("Boot-Class-Path") {
 			return Reason{Code: "options", Why: fmt.Sprintf("The agent %s extends the boot class path, and the JVM then ignores an archive.", agent)}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"classfs/cache/annex"
 	"classfs/cache/report"
 	"classfs/cache/upkeep"
+	"classfs/jar"
 	"classfs/vmshim/classlist"
 	"classfs/vmshim/jdk"
 	"classfs/vmshim/spool"
@@ -116,7 +117,11 @@ func (x *build) outgrows(list, old *classlist.List) bool {
 // the launch. One that each run unpacks anew would void each archive.
 func (x *build) lasts(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && cache.StampOf(info).Ctime < x.Time
+	if err != nil || cache.StampOf(info).Ctime >= x.Time {
+		return false
+	}
+	file, err := jar.OpenFile(path)
+	return err == nil && file.Close() == nil
 }
 
 func (x *build) list() *classlist.List {

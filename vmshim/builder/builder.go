@@ -93,7 +93,7 @@ func Background(ctx context.Context, cachePath string) error {
 	}
 	b := builder{cache: c, spool: spoolOf(c.Path()), log: OpenLog(), background: true}
 	// A launch that saw the lock held may have left work just as we finished.
-	for more := true; more && ctx.Err() == nil; more = b.spool.Due() || len(b.spool.Pending()) > 0 {
+	for more := true; more && ctx.Err() == nil; more = b.spool.Due() || len(b.pending()) > 0 {
 		lock, err := tryLock(b.spool)
 		if err != nil {
 			return err
@@ -129,6 +129,7 @@ type builder struct {
 	log        *slog.Logger
 	background bool
 	failures   []error
+	overdue    []string // slots that were built though their JVMs never went quiet
 }
 
 // maxWait is how long a JVM that never goes quiet can put its archive off.
@@ -137,20 +138,23 @@ const maxWait = time.Minute
 // errPostponed ends a builder and leaves the work: it is no fault of the job's.
 var errPostponed = errors.New("the build was put off")
 
+func (b *builder) pending() []spool.Work {
+	return slices.DeleteFunc(b.spool.Pending(), func(w spool.Work) bool { return slices.Contains(b.overdue, w.Slot) && !w.Ripe() })
+}
+
 // drain works until nothing is pending. Its caller holds the lock.
 func (b *builder) drain(ctx context.Context) error {
-	overdue := map[string]bool{}
 	for deadline := time.Now().Add(maxWait); ; {
 		if err := b.runErrands(ctx); err != nil {
 			return err
 		}
-		pending := slices.DeleteFunc(b.spool.Pending(), func(w spool.Work) bool { return overdue[w.Slot] && !w.Ripe() })
+		pending := b.pending()
 		if len(pending) == 0 {
 			return nil
 		}
 		next := slices.IndexFunc(pending, spool.Work.Ripe)
 		if next < 0 && time.Now().After(deadline) {
-			next, overdue[pending[0].Slot] = 0, true
+			next, b.overdue = 0, append(b.overdue, pending[0].Slot)
 		}
 		if next >= 0 {
 			if err := b.work(ctx, pending[next]); err != nil {

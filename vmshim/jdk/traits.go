@@ -24,6 +24,8 @@ type Traits struct {
 	// SkipsMissingEntries: a class path still fits an archive with entries
 	// added that HotSpot cannot find.
 	SkipsMissingEntries bool
+	// NeedsPlainPaths: no class is archived from a jar whose path a URL would escape.
+	NeedsPlainPaths bool
 
 	CompactHeaders          bool // has -XX:+UseCompactObjectHeaders
 	CompactHeadersByDefault bool
@@ -41,7 +43,7 @@ const (
 // traitsOf is the table of releases. Each row says what changed since the one
 // before, and a release between two rows takes the earlier.
 func traitsOf(feature, update int) Traits {
-	t := Traits{LogTags: []string{"cds*"}, Tier4Thresholds: true, NoisyClassList: true, NeedsCompressedOops: true, OopsMargin: 32 * mib, SerialWhenSmall: true}
+	t := Traits{LogTags: []string{"cds*"}, Tier4Thresholds: true, NeedsPlainPaths: true, NoisyClassList: true, NeedsCompressedOops: true, OopsMargin: 32 * mib, SerialWhenSmall: true}
 	if feature >= 17 {
 		t.NoisyClassList = false
 		t.NeedsCompressedOops = false
@@ -52,6 +54,7 @@ func traitsOf(feature, update int) Traits {
 	}
 	if feature >= 21 {
 		t.OopsMargin = 512 * mib
+		t.NeedsPlainPaths = false
 		t.TrimNativeHeap = feature == 21 && update >= 4 || feature >= 23
 	}
 	if feature >= 25 {
