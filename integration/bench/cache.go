@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"classfs/cache/procs"
 )
@@ -16,9 +15,7 @@ import (
 type cache struct {
 	lab       *lab
 	path, dir string
-
-	mu      sync.Mutex // held while it is warmed
-	mounted bool
+	mounted   bool
 }
 
 // cacheIn names a cache in folder, which classfs creates if it must. Its mount

@@ -8,16 +8,29 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"classfs/integration/bench/results"
 )
 
+// sleeperMain stays if it has an argument, and says so.
+const sleeperMain = `public class Main {
+	public static void main(String[] args) throws Exception {
+		if (args.length == 0) return;
+		System.out.println("asleep");
+		Thread.sleep(Long.MAX_VALUE);
+	}
+}`
+
 // catalog times every command, and walks of the mount, on a cache with one
 // application and on one with many. A command that works on one application
-// should take as long in both, and a walk as long for each entry.
+// should take as long in both, and a walk as long for each entry. The commands
+// use the cache up, so this is for the last JDK and the last number of CPUs only.
 func catalog(ctx context.Context, b *bench) error {
-	main, err := b.compile(ctx, emptyMain)
+	defer func(all []cpuLimit) { b.limits = all }(b.limits)
+	b.limits = b.limits[len(b.limits)-1:]
+	main, err := b.compile(ctx, sleeperMain)
 	if err != nil {
 		return err
 	}
@@ -33,7 +46,7 @@ func catalog(ctx context.Context, b *bench) error {
 		}
 		space := about(t, "space")
 		space.Unit, space.Rows = "cache bytes per jar byte", []results.Row{row}
-		err = errors.Join(b.publish(space), b.timeWalks(ctx, about(t, "walks"), c), b.timeCommands(ctx, about(t, "commands"), c, main), c.remove())
+		err = errors.Join(b.publish(space), b.timeWalks(ctx, about(t, "walks"), c), b.timeCommands(ctx, about(t, "commands"), c, jars[0], main), c.remove())
 		if err != nil {
 			return err
 		}
@@ -67,9 +80,9 @@ func writeApplication(jar string, main files) error {
 	return writeJar(jar, entries)
 }
 
-// timeCommands takes a further application through its life in the cache, on
-// the last JDK. Each step needs the one before, so there is one round.
-func (b *bench) timeCommands(ctx context.Context, t results.Table, c *cache, main files) error {
+// timeCommands takes a further application through its life in the cache.
+// Each step needs the one before, so there is one round.
+func (b *bench) timeCommands(ctx context.Context, t results.Table, c *cache, first string, main files) error {
 	j := b.jdks[len(b.jdks)-1]
 	t.JDK, t.Unit = j.feature, "ms"
 	jar := filepath.Join(b.dir, "further.jar")
@@ -81,7 +94,7 @@ func (b *bench) timeCommands(ctx context.Context, t results.Table, c *cache, mai
 	anew := func(step contender[float64]) contender[float64] {
 		measure := step.measure
 		step.measure = func(ctx context.Context) (float64, error) {
-			if err := errors.Join(writeApplication(jar, main), c.forgetMisses()); err != nil {
+			if err := writeApplication(jar, main); err != nil {
 				return 0, err
 			}
 			return measure(ctx)
@@ -100,16 +113,42 @@ func (b *bench) timeCommands(ctx context.Context, t results.Table, c *cache, mai
 		noted("a hit", step("java", run...)),
 		step("explain", run...),
 		step("explain --check", run...),
-		step("train --", run...),
+		anew(step("train --", run...)),
 		anew(step("prepare --", run...)),
+		anew(b.dumpTimer(c.classfs(j), launch{java: program(j.tool("java")), app: app{args: append(run, "stay")}})),
 		step("stats"),
 		step("stats --classpaths"),
 		step("stats --stale"),
+		step("stats --classes"),
+		step("stats --archives"),
+		step("stats --jvms"),
+		step("list", filepath.Dir(c.path)),
+		step("home", b.newPath("home")),
 		step("verify"),
 		step("limit"),
 		step("share --private"),
 		step("vm add --modules java.base", c.path, j.home),
 		c.switchTimer("unmount", false),
+		step("remove", c.path, "classpaths/"+strings.TrimSuffix(filepath.Base(first), ".jar")),
 		step("gc"),
+		step("destroy", c.path),
 	})
+}
+
+// dumpTimer returns the contender that builds an archive for a JVM that sleeps.
+func (l *lab) dumpTimer(classfs command, sleeper launch) contender[float64] {
+	return contender[float64]{name: "dump", measure: func(ctx context.Context) (ms float64, err error) {
+		vm, err := l.startJVM(sleeper)
+		if err != nil {
+			return 0, err
+		}
+		_, err = vm.await(ctx, func(context.Context) bool {
+			out, _ := vm.output()
+			return strings.Contains(out, "asleep")
+		})
+		if err == nil {
+			ms, err = l.timed(ctx, classfs.with("dump", strconv.Itoa(vm.pid())))
+		}
+		return ms, errors.Join(err, vm.kill())
+	}}
 }

@@ -47,6 +47,7 @@ func main() {
 func measure(o *options) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // or a closed output would leave mounts behind
 	// It is opened first, because the user that we become may not be allowed to.
 	saved, err := os.OpenFile(o.jsonFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
 	if err != nil {

@@ -61,8 +61,8 @@ func parseFlags() (*options, error) {
 		return &o, nil
 	case o.chart != "":
 		return nil, errors.New("--chart needs --from")
-	case o.runs < 0 || o.catalog < 1 || len(*features) == 0 || slices.ContainsFunc(o.crowds, func(n int) bool { return n < 1 }):
-		return nil, errors.New("--runs, --catalog, --jdks or --crowds asks for too few")
+	case o.runs < 0 || o.catalog < 1 || len(*features) == 0 || len(*cpus) == 0 || slices.ContainsFunc(o.crowds, func(n int) bool { return n < 1 }):
+		return nil, errors.New("--runs, --catalog, --jdks, --cpus or --crowds asks for too few")
 	case o.load < minLoad:
 		return nil, fmt.Errorf("--load must be at least %s", minLoad)
 	}

@@ -45,29 +45,34 @@ func (b *bench) starter(ctx context.Context, w way, j jdk, a app) (starter, erro
 	})
 }
 
+// prepareAll prepares several ways at a time, but one after another those that
+// share a cache. Their errors are kept with their starters.
+func (b *bench) prepareAll(ctx context.Context, apps []app, ways []way) error {
+	group := untimed()
+	for _, baseline := range []bool{false, true} { // only baselines use no cache
+		for _, a := range apps {
+			for _, j := range b.jdks {
+				group.Go(func() error {
+					for _, w := range only(ways, func(w way) bool { return w.baseline == baseline && w.suits(j, a) }) {
+						_, _ = b.starter(ctx, w, j, a)
+					}
+					return ctx.Err()
+				})
+			}
+		}
+	}
+	return group.Wait()
+}
+
 // A probe takes one sample from a prepared way.
 type probe[T any] func(context.Context, starter) (T, error)
 
 // eachField prepares the ways for every app and JDK. Then, for one app and JDK
 // at a time, it calls f with a table like t and a contender for each way.
 func eachField[T any](ctx context.Context, b *bench, t results.Table, apps []app, ways []way, sample probe[T], f func(results.Table, []contender[T]) error) error {
-	group := untimed()
-	for _, w := range ways { // outermost, because ways that share a cache wait for each other
-		for _, a := range apps {
-			for _, j := range b.jdks {
-				if w.suits(j, a) {
-					group.Go(func() error {
-						_, _ = b.starter(ctx, w, j, a) // its error is kept for below
-						return ctx.Err()
-					})
-				}
-			}
-		}
-	}
-	if err := group.Wait(); err != nil {
+	if err := b.prepareAll(ctx, apps, ways); err != nil {
 		return err
 	}
-
 	for _, a := range apps {
 		for _, j := range b.jdks {
 			var field []contender[T]

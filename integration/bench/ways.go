@@ -131,8 +131,6 @@ func (r route) warm(ctx context.Context, l *lab, j jdk, a app) (starter, error) 
 	if err != nil {
 		return starter{}, err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	classfs, root := r.through(c, j)
 	ln := launch{java: classfs.with("java"), app: a, logs: "outcome=hit", maps: root + "/aot/"}
 	s := always(ln, l.files(a), c.path, c.annex())

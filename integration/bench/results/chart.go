@@ -22,9 +22,9 @@ var series = []struct{ row, class string }{{Java, "java"}, {ByHand, "hand"}, {Mo
 // The layout, in pixels: a line of bars for each application, a column for each JDK.
 const (
 	margin      = 24
-	nameWidth   = 140
+	nameWidth   = 156
 	barWidth    = 230
-	columnWidth = barWidth + 110
+	columnWidth = barWidth + 124
 	barPitch    = 17
 	groupPitch  = 3*barPitch + 16
 	top         = 128
