@@ -20,6 +20,10 @@ type AddRequest struct {
 	Keep bool
 	// Progress, if set, hears how many of the sources' bytes are stored.
 	Progress func(done, total int64)
+
+	// reload takes Paths and Keep from the classpath as it is once the lock is
+	// held, so as not to undo an add that came in between.
+	reload bool
 }
 
 // Added is the outcome of [Cache.Add].
@@ -66,6 +70,12 @@ func (t *tx) add(req AddRequest) (Added, error) {
 	p, err := t.classpathFor(req)
 	if err != nil {
 		return Added{}, err
+	}
+	if req.reload {
+		if p.Version == 0 || p.Derived {
+			return Added{}, ErrGone
+		}
+		req.Paths, req.Keep = p.Paths, p.Keep
 	}
 	keep := req.Keep || req.Name == "" && p.Keep
 	if slices.Equal(p.Paths, req.Paths) && p.Keep == keep && !p.Derived {

@@ -1,8 +1,8 @@
 package cache
 
 import (
-	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -81,6 +81,9 @@ func (s *Snapshot) ArchiveOfApp(app string) (*Archive, error) {
 
 // Publish stores a with its image and class list, and fills in its Object, Image and List.
 func (c *Cache) Publish(ctx context.Context, a *Archive, image string, list []byte) error {
+	if !isElement(a.File) {
+		return fmt.Errorf("%q cannot be the file name of an archive", a.File)
+	}
 	return c.update(ctx, func(t *tx) (err error) {
 		if a.Version != 0 { // a collection may have come in between
 			if _, err := t.Versions().ByID(a.Version); err != nil {
@@ -136,6 +139,4 @@ func (t *tx) putFile(path string) (Content, error) {
 	return t.putContent(io.NewSectionReader(f, 0, info.Size()))
 }
 
-func (t *tx) putBytes(b []byte) (Content, error) {
-	return t.putContent(io.NewSectionReader(bytes.NewReader(b), 0, int64(len(b))))
-}
+func (t *tx) putBytes(b []byte) (Content, error) { return t.putContent(inMemory(b)) }

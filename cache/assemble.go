@@ -1,8 +1,10 @@
 package cache
 
 import (
+	"bytes"
 	"errors"
 	"io"
+	"slices"
 )
 
 // An assembly builds a blob from new bytes and from blobs already stored.
@@ -10,24 +12,29 @@ type assembly struct {
 	t       *tx
 	size    int64
 	extents []extent
+	below   int    // the greatest height among the extents' blobs
 	chunk   []byte // new bytes not yet stored
 	chunkID ID
 }
 
-// Write adds new bytes.
-func (a *assembly) Write(p []byte) (int, error) {
-	for rest := p; len(rest) > 0; {
-		if len(a.chunk) == 0 {
+// copyUpTo adds as new bytes those of r, the blob's content, that it lacks before end.
+func (a *assembly) copyUpTo(r io.ReaderAt, end int64) error {
+	for a.size < end && a.t.w.Err() == nil {
+		used := len(a.chunk)
+		if used == 0 {
 			a.chunkID = a.t.newID()
 		}
-		n := min(len(rest), chunkSize-len(a.chunk))
-		a.refer(a.chunkID, int64(len(a.chunk)), int64(n))
-		a.chunk, rest = append(a.chunk, rest[:n]...), rest[n:]
+		n := int(min(end-a.size, int64(chunkSize-used)))
+		a.chunk = slices.Grow(a.chunk, n)[:used+n]
+		if got, err := r.ReadAt(a.chunk[used:], a.size); got < n {
+			return err
+		}
+		a.refer(a.chunkID, int64(used), int64(n))
 		if len(a.chunk) == chunkSize {
 			a.storeChunk()
 		}
 	}
-	return len(p), a.t.w.Err()
+	return a.t.w.Err()
 }
 
 // refer adds a range of what a blob stores.
@@ -55,7 +62,7 @@ func (a *assembly) finish(digest Digest) Content {
 		a.storeChunk()
 	}
 	id := a.t.newID()
-	blobLayout.store(a.t, id, &blob{size: a.size, extents: a.extents, digest: digest})
+	blobLayout.store(a.t, id, &blob{size: a.size, extents: a.extents, height: a.below + 1, digest: digest})
 	a.t.pending[byDigest+digest.key()] = id.value()
 	return Content{id, a.size, digest}
 }
@@ -70,7 +77,7 @@ func (t *tx) putContent(r *io.SectionReader) (Content, error) {
 		return Content{id, r.Size(), digest}, err
 	}
 	a := assembly{t: t}
-	if _, err := io.CopyN(&a, whole(r), r.Size()); err != nil {
+	if err := a.copyUpTo(r, r.Size()); err != nil {
 		return Content{}, err
 	}
 	return a.finish(digest), nil
@@ -78,6 +85,10 @@ func (t *tx) putContent(r *io.SectionReader) (Content, error) {
 
 // whole returns a reader of all of r that leaves r's own position alone.
 func whole(r *io.SectionReader) *io.SectionReader { return io.NewSectionReader(r, 0, r.Size()) }
+
+func inMemory(b []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(b), 0, int64(len(b)))
+}
 
 // spooled lets use read at any offset what fill can only write in order.
 func (t *tx) spooled(fill func(io.Writer) error, use func(*io.SectionReader) error) error {

@@ -17,6 +17,8 @@ const (
 	// maxInline is the largest jar entry that is kept as its jar compressed it,
 	// to be inflated whole when it is read.
 	maxInline = 4 << 20
+	// maxHeight is that of a large file within jars nested as deep as may be.
+	maxHeight = maxDepth + 2
 )
 
 // A blob is content: either bytes of its own, or a run of extents of others.
@@ -26,6 +28,7 @@ type blob struct {
 	deflated bool
 	data     []byte
 	extents  []extent
+	height   int        // of the blobs below it: more than that of any extent's
 	digest   Digest     // zero in a chunk, which has no identity
 	class    *jar.Class // set in a ROM class
 
@@ -57,6 +60,8 @@ func (b *blob) code(c *codec.Coder) {
 		c.Require(e.offset >= 0 && e.length > 0 && stored > 0 && len(b.data) == 0 && !b.deflated)
 	})
 	c.Require(b.size >= 0 && (b.deflated && b.size <= maxInline || !b.deflated && stored == b.size))
+	codec.Int(c, &b.height)
+	c.Require(b.height >= 0 && b.height <= maxHeight)
 	c.Fixed(b.digest[:])
 
 	isClass := b.class != nil
@@ -73,11 +78,14 @@ func (b *blob) code(c *codec.Coder) {
 	c.Strings(&b.class.Interfaces)
 }
 
-// blob keeps in memory only what takes several reads to get through.
 func (s *Snapshot) blob(id ID) (*blob, error) {
-	const justOverAChunk = chunkSize + 1024
-	return blobLayout.load(s, id, s.bigBlobs, justOverAChunk)
+	return blobLayout.load(s, id, s.blobs, (*blob).revisited)
 }
+
+// revisited reports whether reading through some content comes back to b, as it
+// does to a list of extents, to the chunk with a jar's headers, and to whatever
+// takes several reads.
+func (b *blob) revisited() bool { return b.height > 0 || b.digest == Digest{} || b.size > chunkSize }
 
 // Content describes stored bytes.
 type Content struct {
@@ -133,7 +141,7 @@ type blobReader struct {
 func (r blobReader) ReadAt(p []byte, offset int64) (int, error) {
 	b := r.b
 	if !b.deflated {
-		if err := r.s.readStored(b, p, offset, 0); err != nil {
+		if err := r.s.readStored(b, p, offset); err != nil {
 			return 0, err
 		}
 		return len(p), nil
@@ -149,7 +157,7 @@ func (r blobReader) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 // readStored fills p from the bytes that b stores.
-func (s *Snapshot) readStored(b *blob, p []byte, offset int64, depth int) error {
+func (s *Snapshot) readStored(b *blob, p []byte, offset int64) error {
 	if len(b.extents) == 0 {
 		if offset > int64(len(b.data)) || copy(p, b.data[offset:]) < len(p) {
 			return errBadExtent
@@ -176,10 +184,10 @@ func (s *Snapshot) readStored(b *blob, p []byte, offset int64, depth int) error 
 		}
 		n := min(int64(len(p)), e.end-offset)
 		from := e.offset + e.length - (e.end - offset)
-		if depth > 2*maxDepth || from < 0 {
+		if part.height >= b.height || from < 0 {
 			return errBadExtent
 		}
-		if err := s.readStored(part, p[:n], from, depth+1); err != nil {
+		if err := s.readStored(part, p[:n], from); err != nil {
 			return err
 		}
 		p, offset = p[n:], offset+n

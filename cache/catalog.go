@@ -63,7 +63,7 @@ type Table[T any] struct {
 }
 
 // ByID returns the object with this ID.
-func (t Table[T]) ByID(id ID) (*T, error) { return t.layout.load(t.s, id, t.memo, 0) }
+func (t Table[T]) ByID(id ID) (*T, error) { return t.layout.load(t.s, id, t.memo, nil) }
 
 // Named returns the object with this name.
 func (t Table[T]) Named(name string) (*T, error) { return t.under(t.prefix + name) }

@@ -30,7 +30,7 @@ type Census struct {
 	current map[ID]bool     // versions that a classpath points to
 	origins map[ID][]Origin // by tree
 	// The trees that hold a class. Most have one, so the rest are kept apart.
-	firstHolder []ID
+	firstHolder map[ID]ID
 	moreHolders map[ID][]ID
 
 	mu       sync.Mutex
@@ -48,7 +48,7 @@ func (s *Snapshot) Census() (*Census, error) { return s.census() }
 func (s *Snapshot) takeCensus() (*Census, error) {
 	c := &Census{
 		s: s, current: map[ID]bool{}, origins: map[ID][]Origin{},
-		moreHolders: map[ID][]ID{}, verdicts: map[ID]verdict{},
+		firstHolder: map[ID]ID{}, moreHolders: map[ID][]ID{}, verdicts: map[ID]verdict{},
 	}
 	classpaths, err := s.Classpaths().All()
 	if err != nil {
@@ -106,23 +106,11 @@ func (c *Census) count(id ID, from Origin, nests map[ID][]Entry, depth int) erro
 }
 
 func (c *Census) hold(class, tree ID) {
-	if c.firstHolder == nil {
-		c.firstHolder = make([]ID, c.s.head.NextID)
-	}
-	switch {
-	case int(class) >= len(c.firstHolder):
-	case c.firstHolder[class] == 0:
+	if c.firstHolder[class] == 0 {
 		c.firstHolder[class] = tree
-	default:
+	} else {
 		c.moreHolders[class] = append(c.moreHolders[class], tree)
 	}
-}
-
-func (c *Census) holders(class ID) []ID {
-	if int(class) >= len(c.firstHolder) {
-		return nil
-	}
-	return append([]ID{c.firstHolder[class]}, c.moreHolders[class]...)
 }
 
 // OfTree returns the places where the jar with this tree was found.
@@ -130,8 +118,8 @@ func (c *Census) OfTree(tree ID) []Origin { return c.origins[tree] }
 
 // OfClass returns the places where a ROM class was found.
 func (c *Census) OfClass(class ID) []Origin {
-	var origins []Origin
-	for _, tree := range c.holders(class) {
+	origins := slices.Clone(c.origins[c.firstHolder[class]])
+	for _, tree := range c.moreHolders[class] {
 		origins = append(origins, c.origins[tree]...)
 	}
 	return origins
@@ -203,7 +191,8 @@ func (c *Census) StaleClasses() func(class ID) bool {
 			freshTrees[tree] = freshTrees[tree] || !stale[o.Version]
 		}
 	}
+	fresh := func(tree ID) bool { return freshTrees[tree] }
 	return func(class ID) bool {
-		return !slices.ContainsFunc(c.holders(class), func(tree ID) bool { return freshTrees[tree] })
+		return !fresh(c.firstHolder[class]) && !slices.ContainsFunc(c.moreHolders[class], fresh)
 	}
 }

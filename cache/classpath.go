@@ -167,7 +167,7 @@ func (c *Cache) Current(ctx context.Context, name string) (*Version, error) {
 		return v, err
 	case p.Derived:
 	case !p.Gone():
-		added, err := c.Add(ctx, AddRequest{Name: name, Paths: p.Paths, Keep: p.Keep})
+		added, err := c.Add(ctx, AddRequest{Name: name, Paths: p.Paths, reload: true})
 		return added.Version, err
 	case p.Keep:
 		return v, nil

@@ -30,7 +30,7 @@ func (c *Cache) Compact(ctx context.Context, plan Compaction) error {
 		return InFile(c.path, err)
 	}
 	defer old.Close()
-	head, err := store.Head(old)
+	head, err := store.Settle(device(old))
 	if err != nil {
 		return InFile(c.path, err)
 	}

@@ -4,16 +4,21 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
+	"sync"
 )
 
 // A Digest is the SHA-256 of some content, and its identity. A shorter hash
 // could be forged to slip one application's class into another.
 type Digest [sha256.Size]byte
 
+var copyBuffers = sync.Pool{New: func() any { return new([chunkSize]byte) }}
+
 // DigestOf hashes all that r yields.
 func DigestOf(r io.Reader) (Digest, error) {
 	h := sha256.New()
-	_, err := io.Copy(h, r)
+	buf := copyBuffers.Get().(*[chunkSize]byte)
+	defer copyBuffers.Put(buf)
+	_, err := io.CopyBuffer(h, r, buf[:])
 	return Digest(h.Sum(nil)), err
 }
 

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -87,19 +86,20 @@ func Survey(paths []string) ([]jar.Element, []Source, error) {
 		}
 		sources := make([]Source, len(elements))
 		settled := start
+		seen := map[string]bool{}
 		for i, e := range elements {
 			if !e.Listed {
 				e.Path = paths[e.Root] // with its links, any of which may be re-pointed
 			}
-			sources[i] = Inspect(e.Path)
+			sources[i], seen[e.Path] = Inspect(e.Path), true
 			if at := sources[i].Stamp.SettlesAt(); at.After(settled) {
 				settled = at
 			}
 		}
 		// A link to a jar that comes earlier adds nothing now, but may later.
 		for _, path := range paths {
-			if !slices.ContainsFunc(sources, func(s Source) bool { return s.Path == path }) {
-				sources = append(sources, Inspect(path))
+			if !seen[path] {
+				sources, seen[path] = append(sources, Inspect(path)), true
 			}
 		}
 		if settled.Equal(start) || attempt == 3 {

@@ -2,14 +2,11 @@ package cache
 
 import (
 	"crypto/sha256"
-	"fmt"
 	"io"
-	"runtime"
+	"path"
 	"slices"
 	"strings"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"classfs/jar"
 )
@@ -20,20 +17,43 @@ type piece struct {
 	raw    *io.SectionReader
 	offset int64 // of raw in the jar
 
-	// What examine finds out about an inline entry.
-	data   []byte
+	// What examining it finds out.
+	data   []byte // raw, of an inline entry
 	digest Digest
 	class  *jar.Class
+	nested *parcel
 
 	// Where it went.
 	blob    ID
-	rawBlob ID // stores the very bytes of raw; 0 if none does
-	tree    ID // of a nested jar
+	isClass bool
+	rawBlob ID  // stores the very bytes of raw; 0 if none does
+	height  int // of rawBlob
+	tree    ID  // of a nested jar
 	span    int
 }
 
 func (p *piece) inline() bool {
 	return p.Size <= maxInline && p.RawSize <= maxInline && !namesJar(p.Name)
+}
+
+func namesJar(name string) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".jar", ".war", ".ear", ".zip":
+		return true
+	}
+	return false
+}
+
+// forget frees what a stored piece no longer needs.
+func (p *piece) forget() { p.data, p.class, p.nested = nil, nil, nil }
+
+// content returns a piece that is stored, or small enough to inflate in memory.
+func (p *piece) content() (*io.SectionReader, error) {
+	if !p.Deflated {
+		return p.raw, nil
+	}
+	b, err := p.ReadAll(maxBuffered)
+	return inMemory(b), err
 }
 
 func (p *piece) inflateTo(w io.Writer) error {
@@ -46,52 +66,30 @@ func (p *piece) inflateTo(w io.Writer) error {
 	return err
 }
 
-// nextBatch returns as many leading pieces as are worth holding in memory at once.
-func nextBatch(pieces []*piece) []*piece {
-	var size int64
-	for i, p := range pieces {
-		if size += p.RawSize; size > maxInline {
-			return pieces[:i+1]
+var inflateBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// examine inflates, hashes and parses an inline piece of j, unless it has done so before.
+func (p *piece) examine(j *parcel) (err error) {
+	if p.digest != (Digest{}) {
+		return nil
+	}
+	if p.data, err = j.slice(p.offset, p.RawSize); err != nil {
+		return err
+	}
+	content := p.data
+	if p.Deflated {
+		buf := inflateBuffers.Get().(*[]byte)
+		defer inflateBuffers.Put(buf)
+		*buf = slices.Grow((*buf)[:0], int(p.Size))
+		content = (*buf)[:p.Size]
+		if err := jar.Inflate(content, p.data); err != nil {
+			return err
 		}
-	}
-	return pieces
-}
-
-// examine inflates, hashes and parses the inline pieces of a batch on all CPUs.
-func examine(batch []*piece) error {
-	var group errgroup.Group
-	var next atomic.Int64
-	for range min(runtime.GOMAXPROCS(0), len(batch)) {
-		group.Go(func() error {
-			var buf []byte
-			for i := int(next.Add(1)) - 1; i < len(batch); i = int(next.Add(1)) - 1 {
-				if p := batch[i]; p.inline() {
-					buf = slices.Grow(buf[:0], int(p.Size))[:p.Size]
-					if err := p.examine(buf); err != nil {
-						return fmt.Errorf("%s: %w", p.Name, err)
-					}
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
-}
-
-func (p *piece) examine(content []byte) error {
-	p.data = make([]byte, p.RawSize)
-	if _, err := io.ReadFull(whole(p.raw), p.data); err != nil {
-		return err
-	}
-	if !p.Deflated {
-		content = p.data
-	} else if err := jar.Inflate(content, p.data); err != nil {
-		return err
 	}
 	p.digest = sha256.Sum256(content)
 	if strings.HasSuffix(p.Name, ".class") {
 		// One that fails the checks is served as a plain entry.
-		if class, err := jar.ParseClass(content); err == nil && len(class.Name) <= jar.MaxNameLength && isTreePath(class.Name) {
+		if class, err := jar.ParseClass(content); err == nil && isROMName(class.Name) {
 			p.class = &class
 		}
 	}

@@ -99,3 +99,9 @@ func (s *Snapshot) EachROMClass(visit func(name string, class Content)) error {
 	}
 	return nil
 }
+
+// isROMName reports whether a class of this name can be indexed. Each folder
+// above it takes a row, so the rows grow with the square of the name.
+func isROMName(name string) bool {
+	return len(name) <= 1024 && strings.Count(name, "/") < 32 && isTreePath(name)
+}

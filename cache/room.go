@@ -43,37 +43,52 @@ func (c *Cache) Used() int64 {
 
 // Reserve claims room for n more bytes below the hard limit, until release is
 // called or the process ends, or fails with [ErrFull].
-//
-// A claim is a read lock of n bytes at a random place far past the end of the
-// file. So the kernel keeps the list, and drops the claims of the dead.
 func (c *Cache) Reserve(n int64) (release func(), err error) {
+	if _, release, err = c.reserve(n, 0); err != nil {
+		return nil, InFile(c.path, err)
+	}
+	return release, nil
+}
+
+// reserve claims need bytes, and up to extra more out of half of what is then left.
+//
+// A claim is a read lock of its size at a random place far past the end of the
+// file. So the kernel keeps the list, and drops the claims of the dead.
+func (c *Cache) reserve(need, extra int64) (granted int64, release func(), err error) {
 	s, err := c.Snapshot()
 	if err != nil {
-		return nil, err
+		return 0, nil, errors.Unwrap(err)
 	}
 	limits, err := s.Limits()
 	if err != nil {
-		return nil, InFile(c.path, err)
+		return 0, nil, err
 	}
 	f, err := os.Open(c.path)
 	if err != nil {
-		return nil, InFile(c.path, err)
+		return 0, nil, err
 	}
 	release = func() { _ = f.Close() } // nothing was written
 	const claims = 1 << 61
-	claim := unix.Flock_t{Type: unix.F_RDLCK, Start: claims + rand.Int64N(claims), Len: max(n, 1)}
+	extra = min(extra, limits.Hard/8) // until it is cut to size, it stands in others' way
+	claim := unix.Flock_t{Type: unix.F_RDLCK, Start: claims + rand.Int64N(claims), Len: max(need+extra, 1)}
 	err = unix.FcntlFlock(f.Fd(), unix.F_OFD_SETLK, &claim)
 	// Claims before sizes: a writer that finishes in between then counts at least once.
 	others := claimed(f, claims, 3*claims)
 	slack := min(limits.Hard/16, 1<<20) // for counters and notes, which claim nothing
-	if err == nil && others+c.Used()+n+slack > limits.Hard {
+	left := limits.Hard - slack - others - c.Used() - need
+	if err == nil && left < 0 {
 		err = ErrFull
+	}
+	granted = need + min(extra, left/2)
+	if err == nil {
+		surplus := unix.Flock_t{Type: unix.F_UNLCK, Start: claim.Start + granted}
+		err = unix.FcntlFlock(f.Fd(), unix.F_OFD_SETLK, &surplus)
 	}
 	if err != nil {
 		release()
-		return nil, InFile(c.path, err)
+		return 0, nil, err
 	}
-	return release, nil
+	return granted, release, nil
 }
 
 // claimed sums the lengths of others' locks in a range.
@@ -90,6 +105,7 @@ type meter struct {
 	*os.File
 	c        *Cache
 	reserved int64 // the size that the file may reach
+	plenty   int64
 	release  func()
 }
 
@@ -97,18 +113,16 @@ func (m *meter) WriteAt(p []byte, offset int64) (int, error) {
 	// Overwriting a superblock takes no room.
 	if end := offset + int64(len(p)); end > m.reserved && offset >= firstRecord {
 		m.release()
-		// Ask for plenty, so as to ask seldom.
-		err := ErrFull
-		for _, n := range []int64{int64(len(p)) + 32<<20, int64(len(p))} {
-			var release func()
-			if release, err = m.c.Reserve(n); err == nil {
-				m.reserved, m.release = offset+n, release
-				break
-			}
-		}
+		// Asking walks the annex, so ask for plenty, and for more each time.
+		m.plenty = max(2*m.plenty, 64<<20)
+		granted, release, err := m.c.reserve(int64(len(p)), m.plenty)
 		if err != nil {
-			return 0, errors.Unwrap(err)
+			return 0, err
 		}
+		m.reserved, m.release = offset+granted, release
 	}
-	return m.File.WriteAt(p, offset)
+	n, err := m.File.WriteAt(p, offset)
+	// The disk can work while we do, which leaves less for the commit to wait for.
+	_ = unix.SyncFileRange(int(m.Fd()), offset, int64(n), unix.SYNC_FILE_RANGE_WRITE)
+	return n, err
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
-	"os"
 	"slices"
 
 	"classfs/cache/internal/btree"
@@ -30,6 +30,7 @@ type Sieve struct {
 	kept    map[ID]bool
 	order   []ID // of kept, each after what it refers to
 	size    int64
+	indexed int64 // bytes that an object adds to the index, on average
 }
 
 // found is the last whole record with some ID.
@@ -38,14 +39,13 @@ type found struct {
 	kind store.Kind
 }
 
-func newSieve(file *os.File, head store.Superblock) (*Sieve, error) {
+func newSieve(file io.ReaderAt, head store.Superblock) (*Sieve, error) {
 	v := &Sieve{
 		s:       newSnapshot(file, store.Superblock{}),
 		records: map[ID]found{}, kept: map[ID]bool{},
-		Limits: DefaultLimits, size: firstRecord,
+		Limits: DefaultLimits, size: firstRecord, indexed: 90,
 	}
 	v.s.pending = map[string]string{}
-	v.noteDamage(store.CheckSuperblocks(file))
 	for scanned, err := range store.Scan(file, head.End) {
 		switch {
 		case errors.Is(err, ErrDamaged):
@@ -58,9 +58,18 @@ func newSieve(file *os.File, head store.Superblock) (*Sieve, error) {
 			v.s.pending[byID+id.value()] = btree.FormatRef(scanned.Ref)
 		}
 	}
+	// Whatever is left of the index has its uses.
+	committed := newSnapshot(file, head)
+	if size, err := committed.index.Size(); err == nil {
+		v.indexed = size/int64(max(len(v.records), 1)) + 1
+	}
 	for _, id := range slices.Sorted(maps.Keys(v.records)) {
 		switch v.records[id].kind {
 		case kindClasspath:
+			// If its last record is lost, an earlier one would bring back old code.
+			if last, err := committed.place(id); err == nil && last != v.records[id].ref {
+				continue
+			}
 			collect(v, &v.Classpaths, v.s.Classpaths(), id)
 		case kindVersion:
 			collect(v, &v.Versions, v.s.Versions(), id)
@@ -69,7 +78,7 @@ func newSieve(file *os.File, head store.Superblock) (*Sieve, error) {
 		case kindVM:
 			collect(v, &v.VMs, v.s.VMs(), id)
 		case kindLimits:
-			if limits, err := limitsLayout.load(v.s, id, nil, 0); err == nil {
+			if limits, err := limitsLayout.load(v.s, id, nil, nil); err == nil {
 				v.Limits = *limits
 				v.Keep(id, v.size+1<<10)
 			}
@@ -141,64 +150,9 @@ func (v *Sieve) mark(id ID) error {
 	for i := 0; i < len(needs) && err == nil; i++ {
 		err = v.mark(needs[i])
 	}
-	const indexed = 90 // bytes that an object adds to the index, on average
-	v.order, v.size = append(v.order, id), v.size+int64(record.ref.Size)+indexed
+	v.order, v.size = append(v.order, id), v.size+int64(record.ref.Size)+v.indexed
 	return err
 }
-
-// needs returns the objects that an object refers to.
-func (v *Sieve) needs(id ID, kind store.Kind) (ids []ID, err error) {
-	switch kind {
-	case kindBlob:
-		return refs(v.s.blob(id))
-	case kindTree:
-		return refs(v.s.Tree(id))
-	case kindJar:
-		return refs(v.s.Jars().ByID(id))
-	case kindVersion:
-		return refs(v.s.Versions().ByID(id))
-	case kindClasspath:
-		return refs(v.s.Classpaths().ByID(id))
-	case kindArchive:
-		return refs(v.s.Archives().ByID(id))
-	case kindVM:
-		return refs(v.s.VMs().ByID(id))
-	}
-	return nil, nil
-}
-
-func refs[T interface{ refs() []ID }](object T, err error) ([]ID, error) {
-	if err != nil {
-		return nil, err
-	}
-	return object.refs(), nil
-}
-
-func (b *blob) refs() (ids []ID) {
-	for _, e := range b.extents {
-		ids = append(ids, e.blob)
-	}
-	return ids
-}
-
-func (t *Tree) refs() (ids []ID) {
-	for _, e := range t.Entries {
-		ids = append(ids, e.Ref)
-	}
-	return ids
-}
-
-func (v *Version) refs() (ids []ID) {
-	for _, m := range slices.Concat(v.Members, v.Origins) {
-		ids = append(ids, m.ID)
-	}
-	return ids
-}
-
-func (j *Jar) refs() []ID       { return []ID{j.Blob, j.Tree} }
-func (p *Classpath) refs() []ID { return []ID{p.Version} }
-func (a *Archive) refs() []ID   { return []ID{a.Image.Blob, a.List.Blob, a.Version} }
-func (vm *VM) refs() []ID       { return []ID{vm.Tree} }
 
 func (v *Sieve) describe(id ID) string {
 	return cmp.Or(

@@ -32,21 +32,34 @@ func isTreePath(path string) bool {
 	return true
 }
 
-// insert adds e at path, with any folders that the path implies. It skips a path
-// that no filesystem can show; the jar itself still holds that entry.
-func (s *sapling) insert(path string, e Entry) {
+// insert adds e at path, with any folders that the path implies, and returns
+// how many of those it made. It skips a path that no filesystem can show; the
+// jar itself still holds that entry.
+func (s *sapling) insert(path string, e Entry) (implied int) {
 	if !isTreePath(path) {
-		return
+		return 0
 	}
 	for {
 		name, rest, more := strings.Cut(path, "/")
 		if !more {
 			e.Name = name
 			s.put(e)
-			return
+			return implied
 		}
-		s, path = s.put(Entry{Name: name, Kind: Folder, Modified: e.Modified}), rest
+		if s, path = s.put(Entry{Name: name, Kind: Folder, Modified: e.Modified}), rest; s.children == nil {
+			implied++
+		}
 	}
+}
+
+// at returns the entry at path, or the zero Entry.
+func (s *sapling) at(path string) Entry {
+	for name := range strings.SplitSeq(path, "/") {
+		if s = s.children[name]; s == nil {
+			return Entry{}
+		}
+	}
+	return s.entry
 }
 
 // put adds a child and returns the one that now has its name. The first to
@@ -89,7 +102,7 @@ func (s *sapling) grow() (*Tree, error) {
 		}
 	}
 	if !t.link() {
-		return nil, fmt.Errorf("%w: more than %d entries, counting those of nested jars", jar.ErrLimit, MaxSpan)
+		return nil, fmt.Errorf("%w: more than %d entries, counting those of nested jars", jar.ErrLimit, maxSpan)
 	}
 	return t, nil
 }

@@ -3,6 +3,7 @@ package cache
 import (
 	"context"
 	"errors"
+	"math"
 
 	"classfs/cache/codec"
 )
@@ -58,7 +59,7 @@ func (s *Snapshot) Limits() (Limits, error) {
 	if err != nil {
 		return DefaultLimits, err
 	}
-	limits, err := limitsLayout.load(s, id, nil, 0)
+	limits, err := limitsLayout.load(s, id, nil, nil)
 	if err != nil {
 		return DefaultLimits, err
 	}
@@ -71,7 +72,7 @@ func (c *Cache) SetLimits(ctx context.Context, limits Limits) error {
 		return err
 	}
 	return c.update(ctx, func(t *tx) error {
-		t.unmeter()
+		t.meter.reserved = math.MaxInt64
 		id, err := t.find(limitsKey)
 		if errors.Is(err, ErrNotFound) {
 			id, err = t.newID(), nil

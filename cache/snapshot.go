@@ -66,7 +66,7 @@ type reader struct {
 	file     io.ReaderAt
 	trees    *lru.Cache[int64, *Tree]
 	versions *lru.Cache[int64, *Version]
-	bigBlobs *lru.Cache[int64, *blob]
+	blobs    *lru.Cache[int64, *blob]
 	merged   *lru.Cache[ID, *Tree]
 }
 
@@ -80,7 +80,7 @@ func newSnapshot(file io.ReaderAt, head store.Superblock) *Snapshot {
 		file:     file,
 		trees:    newLRU[int64, *Tree](64),
 		versions: newLRU[int64, *Version](64),
-		bigBlobs: newLRU[int64, *blob](8),
+		blobs:    newLRU[int64, *blob](16),
 		merged:   newLRU[ID, *Tree](8),
 	}}
 	return empty.at(head)
@@ -123,6 +123,12 @@ func (s *Snapshot) find(key string) (ID, error) {
 	return parseID(value), err
 }
 
+// place returns where an object's record lies.
+func (s *Snapshot) place(id ID) (store.Ref, error) {
+	value, err := s.get(byID + id.value())
+	return btree.ParseRef(value), err
+}
+
 // value returns id as it stands in keys and values: big-endian, so that objects
 // written together are neighbours in the index.
 func (id ID) value() string { return string(binary.BigEndian.AppendUint32(nil, uint32(id))) }
@@ -141,16 +147,14 @@ type layout[T any] struct {
 	code func(*T, *codec.Coder)
 }
 
-// load reads an object, through memo if that is not nil and the record is
-// larger than threshold.
-func (l layout[T]) load(s *Snapshot, id ID, memo *lru.Cache[int64, *T], threshold uint32) (*T, error) {
-	place, err := s.get(byID + id.value())
+// load reads an object. Unless memo is nil, it looks there first and, if worthy
+// is nil or agrees, leaves the object there.
+func (l layout[T]) load(s *Snapshot, id ID, memo *lru.Cache[int64, *T], worthy func(*T) bool) (*T, error) {
+	ref, err := s.place(id)
 	if err != nil {
 		return nil, err
 	}
-	ref := btree.ParseRef(place)
-	memoize := memo != nil && ref.Size > threshold
-	if memoize {
+	if memo != nil {
 		if object, ok := memo.Get(ref.Offset); ok {
 			return object, nil
 		}
@@ -164,7 +168,7 @@ func (l layout[T]) load(s *Snapshot, id ID, memo *lru.Cache[int64, *T], threshol
 		codec.Decode(record.Payload, func(c *codec.Coder) { l.code(object, c) }) != nil {
 		return nil, fmt.Errorf("%w: the record at byte %d is not what the index says", ErrDamaged, ref.Offset)
 	}
-	if memoize {
+	if memo != nil && (worthy == nil || worthy(object)) {
 		memo.Add(ref.Offset, object)
 	}
 	return object, nil
@@ -172,7 +176,7 @@ func (l layout[T]) load(s *Snapshot, id ID, memo *lru.Cache[int64, *T], threshol
 
 // store appends an object, in the place of any that had this id.
 func (l layout[T]) store(t *tx, id ID, object *T) {
-	payload := codec.Encode(func(c *codec.Coder) { l.code(object, c) })
-	ref := t.w.Append(store.Record{ID: uint32(id), Kind: l.kind, Payload: payload})
+	t.payload = codec.Append(t.payload[:0], func(c *codec.Coder) { l.code(object, c) })
+	ref := t.w.Append(store.Record{ID: uint32(id), Kind: l.kind, Payload: t.payload})
 	t.pending[byID+id.value()] = btree.FormatRef(ref)
 }

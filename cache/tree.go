@@ -8,8 +8,8 @@ import (
 	"classfs/cache/codec"
 )
 
-// MaxSpan bounds the entries of a tree, with those of all trees nested in it.
-const MaxSpan = 1<<24 - 16
+// maxSpan bounds the entries of a tree, with those of all trees nested in it.
+const maxSpan = 1<<24 - 16
 
 // EntryKind says what an [Entry] is.
 type EntryKind uint8
@@ -85,14 +85,14 @@ func (t *Tree) link() bool {
 		}
 		if e.Kind == Nested {
 			t.nests = append(t.nests, nest{i, t.span})
-			t.span += int(min(e.Size, MaxSpan))
+			t.span += int(min(e.Size, maxSpan))
 		}
 	}
-	return next == len(t.Entries) && t.span <= MaxSpan
+	return next == len(t.Entries) && t.span <= maxSpan
 }
 
 // Tree returns a stored tree.
-func (s *Snapshot) Tree(id ID) (*Tree, error) { return treeLayout.load(s, id, s.trees, 0) }
+func (s *Snapshot) Tree(id ID) (*Tree, error) { return treeLayout.load(s, id, s.trees, nil) }
 
 // Child returns the index of a name in a folder.
 func (t *Tree) Child(folder int, name string) (int, bool) {

@@ -3,7 +3,6 @@ package cache
 import (
 	"context"
 	"errors"
-	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -20,10 +19,12 @@ var ErrBusy = errors.New("locked by another process")
 // A tx is a change in the making. Its look-ups see its own writes; its scans do not.
 type tx struct {
 	*Snapshot
-	w   *store.Writer
-	dir string // of the cache, for scratch files
-	// unmeter lets the change pass the hard limit.
-	unmeter func()
+	// before is what the change builds on. Unlike the tx, any goroutine may read it.
+	before  *Snapshot
+	w       *store.Writer
+	meter   *meter // nil in a compaction
+	dir     string // of the cache, for scratch files
+	payload []byte // reused from record to record
 }
 
 // device lets tests stand between a transaction and its file.
@@ -43,7 +44,7 @@ func (c *Cache) update(ctx context.Context, change func(*tx) error) error {
 	if err != nil {
 		return InFile(c.path, err)
 	}
-	t.unmeter = func() { m.reserved = math.MaxInt64 }
+	t.meter = m
 	err = change(t)
 	if t.w.Err() != nil { // the cause of whatever else went wrong
 		err = InFile(c.path, t.w.Err())
@@ -63,7 +64,7 @@ func begin(dev store.Device, dir string) (*tx, error) {
 		return nil, err
 	}
 	// Its own reader, since offsets that it has seen are reused if it aborts.
-	t := &tx{Snapshot: newSnapshot(w, w.Base()), w: w, dir: dir}
+	t := &tx{Snapshot: newSnapshot(w, w.Base()), before: newSnapshot(dev, w.Base()), w: w, dir: dir}
 	t.pending = map[string]string{}
 	return t, nil
 }

@@ -83,6 +83,17 @@ func (m *Memo) Save() error {
 	return m.dir.WriteFile(m.name, codec.Seal(m.code))
 }
 
+// Inherit takes over what other knows of the files that m does not know.
+func (m *Memo) Inherit(other *Memo) {
+	other.mu.Lock()
+	files := maps.Clone(other.files)
+	other.mu.Unlock()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	maps.Copy(files, m.files)
+	m.files = files
+}
+
 // Changed returns the path of an input that is not as an archive needs it, or "".
 func (m *Memo) Changed(inputs []cache.Input) string {
 	for _, in := range inputs {

@@ -23,8 +23,11 @@ type Coder struct {
 }
 
 // Encode returns the bytes of the fields that layout visits.
-func Encode(layout func(*Coder)) []byte {
-	var c Coder
+func Encode(layout func(*Coder)) []byte { return Append(nil, layout) }
+
+// Append is Encode onto the end of b.
+func Append(b []byte, layout func(*Coder)) []byte {
+	c := Coder{buf: b}
 	layout(&c)
 	return c.buf
 }

@@ -19,7 +19,9 @@ type chooser struct {
 	remove func(cache.ID) bool
 
 	versions map[cache.ID]*cache.Version
-	copies   map[string]bool // folders whose plain copies stay
+	owners   map[cache.ID]cache.ID // by current version, its classpath
+	sizes    map[string]int64      // of the folders of plain copies, once asked for
+	copies   map[string]bool       // folders whose plain copies stay
 	copySize int64
 }
 
@@ -31,6 +33,12 @@ func (c *chooser) choose(req Request) {
 	c.versions, c.copies = map[cache.ID]*cache.Version{}, map[string]bool{}
 	for _, v := range c.Versions {
 		c.versions[v.ID] = v
+	}
+	c.owners, c.sizes = map[cache.ID]cache.ID{}, map[string]int64{}
+	for _, p := range c.Classpaths {
+		if !c.remove(p.ID) {
+			c.owners[p.Version] = p.ID
+		}
 	}
 	for folder := range c.usage.folders {
 		c.keepCopies(folder)
@@ -102,8 +110,8 @@ func (c *chooser) classpathUnit(p *cache.Classpath) unit {
 func (c *chooser) archiveUnit(a *cache.Archive) unit {
 	u := c.versionUnit(a.Version)
 	u.ids, u.folders = []cache.ID{a.ID}, append(u.folders, "aot/"+a.Name)
-	if p := c.classpathOf(a.Version); p != nil {
-		u.ids = append(u.ids, p.ID)
+	if owner, ok := c.owners[a.Version]; ok {
+		u.ids = append(u.ids, owner)
 	}
 	u.used = latest(time.Unix(a.Created, 0), c.dir.LastUse(a.Slot))
 	return u
@@ -111,12 +119,11 @@ func (c *chooser) archiveUnit(a *cache.Archive) unit {
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
-func (c *chooser) classpathOf(version cache.ID) *cache.Classpath {
-	i := slices.IndexFunc(c.Classpaths, func(p *cache.Classpath) bool { return p.Version == version && !c.remove(p.ID) })
-	if i < 0 {
-		return nil
+func (c *chooser) sizeOf(folder string) int64 {
+	if _, known := c.sizes[folder]; !known {
+		c.sizes[folder] = cache.FolderSize(c.dir.Path(folder))
 	}
-	return c.Classpaths[i]
+	return c.sizes[folder]
 }
 
 // pinned returns what is in use, and what could not be made again.
@@ -185,7 +192,7 @@ func (c *chooser) keep(u unit, limit int64) bool {
 	room := limit - c.copySize
 	for _, folder := range u.folders {
 		if !c.copies[folder] {
-			room -= cache.FolderSize(c.dir.Path(folder))
+			room -= c.sizeOf(folder)
 		}
 	}
 	if !c.Keep(u.ids[0], room) {
@@ -203,6 +210,6 @@ func (c *chooser) keep(u unit, limit int64) bool {
 func (c *chooser) keepCopies(folder string) {
 	if section, _, _ := strings.Cut(folder, "/"); !c.copies[folder] && slices.Contains(copied, section) {
 		c.copies[folder] = true
-		c.copySize += cache.FolderSize(c.dir.Path(folder))
+		c.copySize += c.sizeOf(folder)
 	}
 }

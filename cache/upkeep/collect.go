@@ -129,6 +129,7 @@ type collection struct {
 	dir     annex.Dir
 	req     Request
 	chooser *chooser
+	broken  []*cache.Classpath
 }
 
 func (r *collection) run(ctx context.Context) error {
@@ -141,6 +142,9 @@ func (r *collection) run(ctx context.Context) error {
 			}
 			r.chooser.choose(r.req)
 			r.Dropped, r.Damage = dropped(sieve), sieve.Damage
+			r.broken = slices.DeleteFunc(slices.Clone(sieve.Classpaths), func(p *cache.Classpath) bool {
+				return r.chooser.remove(p.ID) || p.Derived || sieve.Whole(p.ID)
+			})
 			info, err := os.Stat(r.cache.Path())
 			rewritten = err != nil || len(r.Dropped) > 0 || len(r.Damage) > 0 || sieve.Size() < info.Size()/10*9
 			return rewritten
@@ -229,10 +233,7 @@ const month = 30 * 24 * time.Hour
 
 // reload makes damaged classpaths again from their sources.
 func (r *collection) reload(ctx context.Context) {
-	for _, p := range r.chooser.Classpaths {
-		if r.chooser.Whole(p.ID) || r.chooser.remove(p.ID) || p.Derived {
-			continue
-		}
+	for _, p := range r.broken {
 		if _, err := r.cache.Add(ctx, cache.AddRequest{Name: p.Name, Paths: p.Paths, Keep: p.Keep}); err != nil {
 			r.Lost = append(r.Lost, fmt.Sprintf("%s (%v)", p.Name, err))
 		} else {

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"classfs/cache/codec"
 	"classfs/cache/internal/store"
 )
 
@@ -88,13 +87,15 @@ func pack(w *store.Writer, branch bool, items []Item) []Item {
 	target := total / (total/nodeSize + 1)
 
 	var parents []Item
+	var buf []byte
 	start, size := 0, 0
 	for i := range items {
 		size += weight(i)
 		// Two items at least, so that each level is smaller than the one below.
 		if last := i == len(items)-1; last || size >= target && i > start {
 			n := node{branch: branch, items: items[start : i+1]}
-			ref := w.Append(store.Record{Kind: Kind, Payload: codec.Encode(n.code)})
+			buf = n.appendTo(buf[:0])
+			ref := w.Append(store.Record{Kind: Kind, Payload: buf})
 			parents = append(parents, Item{items[start].Key, FormatRef(ref)})
 			start, size = i+1, 0
 		}

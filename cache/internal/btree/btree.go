@@ -85,3 +85,18 @@ func (t Tree) walk(ref store.Ref, from string, yield func(Item, error) bool) (mo
 	}
 	return true
 }
+
+// Size returns the number of bytes in the tree's nodes.
+func (t Tree) Size() (int64, error) {
+	if t.root == (store.Ref{}) {
+		return 0, nil
+	}
+	n, err := t.load(t.root)
+	size := int64(t.root.Size)
+	for i := 0; err == nil && n.branch && i < len(n.items); i++ {
+		var below int64
+		below, err = t.At(ParseRef(n.items[i].Value)).Size()
+		size += below
+	}
+	return size, err
+}

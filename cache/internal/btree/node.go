@@ -1,11 +1,12 @@
 package btree
 
 import (
+	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
-	"classfs/cache/codec"
 	"classfs/cache/internal/store"
 )
 
@@ -25,28 +26,70 @@ type node struct {
 	items  []Item
 }
 
-// code leaves out what a key shares with the one before: neighbours are mostly
-// classes of one package.
-func (n *node) code(c *codec.Coder) {
-	c.Bool(&n.branch)
+// A node, with all numbers as unsigned varints:
+//
+//	branch (0 or 1) | count | count × ( shared | length, rest of key | length, value )
+//
+// A key leaves out the bytes that it shares with the one before: neighbours are
+// mostly classes of one package.
+func (n *node) appendTo(b []byte) []byte {
+	b = append(b, 0)
+	if n.branch {
+		b[len(b)-1] = 1
+	}
+	b = binary.AppendUvarint(b, uint64(len(n.items)))
 	previous := ""
-	codec.List(c, &n.items, func(item *Item, c *codec.Coder) {
+	for _, item := range n.items {
 		shared := sharedPrefix(previous, item.Key)
-		rest := item.Key[shared:]
-		codec.Int(c, &shared)
-		c.String(&rest)
-		c.String(&item.Value)
-		if c.Decoding() {
-			fits := shared >= 0 && shared <= len(previous)
-			c.Require(fits)
-			if fits {
-				item.Key = previous[:shared] + rest
-			}
-			c.Require(item.Key > previous)
+		b = binary.AppendUvarint(b, uint64(shared))
+		for _, text := range [...]string{item.Key[shared:], item.Value} {
+			b = append(binary.AppendUvarint(b, uint64(len(text))), text...)
 		}
 		previous = item.Key
-	})
-	c.Require(len(n.items) > 0)
+	}
+	return b
+}
+
+// parseNode returns nil for what is no node. It is under every look-up, so all
+// keys and values share one allocation, which package codec could not arrange.
+func parseNode(b []byte) *node {
+	ok := true
+	number := func(limit int) int {
+		x, size := binary.Uvarint(b)
+		if ok = ok && size > 0 && x <= uint64(limit); !ok {
+			return 0
+		}
+		b = b[size:]
+		return int(x)
+	}
+	field := func() (field []byte) {
+		size := number(len(b) - 1)
+		if ok = ok && size <= len(b); ok {
+			field, b = b[:size], b[size:]
+		}
+		return field
+	}
+	n := &node{branch: number(1) == 1}
+	n.items = make([]Item, number(len(b)/3))
+	var text strings.Builder
+	text.Grow(2 * len(b))
+	previous := ""
+	for i := range n.items {
+		start := text.Len()
+		text.WriteString(previous[:number(len(previous))])
+		text.Write(field())
+		middle := text.Len()
+		text.Write(field())
+		item := Item{text.String()[start:middle], text.String()[middle:]}
+		if !ok || item.Key <= previous {
+			return nil
+		}
+		n.items[i], previous = item, item.Key
+	}
+	if len(n.items) == 0 {
+		return nil
+	}
+	return n
 }
 
 func sharedPrefix(a, b string) int {
@@ -73,23 +116,21 @@ func (n *node) route(key string) int {
 }
 
 // FormatRef returns ref as a value.
-func FormatRef(ref store.Ref) string { return string(codec.Encode(refLayout(&ref))) }
+func FormatRef(ref store.Ref) string {
+	b := binary.AppendUvarint(make([]byte, 0, 2*binary.MaxVarintLen64), uint64(ref.Offset))
+	return string(binary.AppendUvarint(b, uint64(ref.Size)))
+}
 
 // ParseRef is the inverse of FormatRef. What is no Ref yields one that
 // store.Read refuses.
 func ParseRef(value string) store.Ref {
-	var ref store.Ref
-	if codec.Decode([]byte(value), refLayout(&ref)) != nil {
+	b := []byte(value)
+	offset, n := binary.Uvarint(b)
+	size, _ := binary.Uvarint(b[max(n, 0):])
+	if n <= 0 || offset > math.MaxInt64/2 || size > math.MaxUint32 {
 		return store.Ref{}
 	}
-	return ref
-}
-
-func refLayout(ref *store.Ref) func(*codec.Coder) {
-	return func(c *codec.Coder) {
-		codec.Int(c, &ref.Offset)
-		codec.Int(c, &ref.Size)
-	}
+	return store.Ref{Offset: int64(offset), Size: uint32(size)}
 }
 
 func (t Tree) load(ref store.Ref) (*node, error) {
@@ -100,8 +141,8 @@ func (t Tree) load(ref store.Ref) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := new(node)
-	if record.Kind != Kind || codec.Decode(record.Payload, n.code) != nil || !n.precededByChildren(ref) {
+	n := parseNode(record.Payload)
+	if record.Kind != Kind || n == nil || !n.precededByChildren(ref) {
 		return nil, fmt.Errorf("%w: the record at byte %d is no index node", store.ErrDamaged, ref.Offset)
 	}
 	t.nodes.Add(ref.Offset, n)

@@ -17,8 +17,8 @@ import (
 //	17  payload
 const (
 	headerSize = 17
-	// MaxRecord bounds what a reader allocates for one record.
-	MaxRecord = 1 << 30
+	// maxRecord bounds what a reader allocates for one record.
+	maxRecord = 1 << 30
 )
 
 // A Ref locates a record, so that one read fetches it.
@@ -54,8 +54,13 @@ func checksum(record []byte, offset int64) uint64 {
 
 // Read fetches a record and checks it.
 func Read(r io.ReaderAt, ref Ref) (Record, error) {
-	if ref.Offset < Start || ref.Size < headerSize || ref.Size > MaxRecord {
+	if ref.Offset < Start || ref.Size < headerSize || ref.Size > maxRecord {
 		return Record{}, damaged(ref.Offset, "has an impossible size or place")
+	}
+	if ref.Size > lookAhead { // no large buffer for bytes that are not there
+		if err := checkEnd(r, ref.Offset+int64(ref.Size)); err != nil {
+			return Record{}, err
+		}
 	}
 	b := make([]byte, ref.Size)
 	if err := readAt(r, b, ref.Offset); err != nil {

@@ -22,7 +22,13 @@ const lookAhead = 256 << 10
 // each damaged stretch, and goes on from the next whole record.
 func Scan(file io.ReaderAt, end int64) iter.Seq2[Scanned, error] {
 	return func(yield func(Scanned, error) bool) {
-		r := bufio.NewReaderSize(io.NewSectionReader(file, Start, end-Start), 4*lookAhead)
+		if end <= Start { // no record would show that the file is cut short
+			if err := checkEnd(file, end); err != nil {
+				yield(Scanned{}, err)
+			}
+			return
+		}
+		r := bufio.NewReaderSize(io.NewSectionReader(file, Start, end-Start), int(min(end, 4*lookAhead)))
 		var lost bool
 		var stated int64 // where the damaged record says that it ends
 		for offset := int64(Start); offset < end; {

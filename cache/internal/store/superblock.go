@@ -24,11 +24,10 @@ import (
 //	48  root size    4
 //	52  checksum     8  xxhash64 of the above
 //
-// The magic and the format keep their places in every later format.
+// The magic, the format and the checksum keep their places in every later format.
 const (
-	magic = "classfs\x00"
-	// Format is the version of the file format that this package writes.
-	Format = 1
+	magic  = "classfs\x00"
+	format = 1
 
 	superblockSize = 60
 	slotSize       = 4096 // one page each, so that one torn write spoils only one
@@ -55,7 +54,7 @@ type Superblock struct {
 var le = binary.LittleEndian
 
 func (s Superblock) encode() []byte {
-	b := le.AppendUint32([]byte(magic), Format)
+	b := le.AppendUint32([]byte(magic), format)
 	b = le.AppendUint32(b, s.NextID)
 	b = le.AppendUint64(b, s.Lineage)
 	b = le.AppendUint64(b, s.Generation)
@@ -65,66 +64,92 @@ func (s Superblock) encode() []byte {
 	return le.AppendUint64(b, xxhash.Sum64(b))
 }
 
-func readSlot(r io.ReaderAt, slot int) (Superblock, error) {
-	b := make([]byte, superblockSize)
-	if _, err := r.ReadAt(b, int64(slot)*slotSize); err != nil && !errors.Is(err, io.EOF) {
-		return Superblock{}, err
-	}
-	if string(b[:len(magic)]) != magic {
-		return Superblock{}, ErrForeign
-	}
-	if format := le.Uint32(b[8:]); format > Format {
-		return Superblock{}, fmt.Errorf("%w (format %d; this one reads %d)", ErrNewer, format, Format)
-	}
-	if le.Uint64(b[52:]) != xxhash.Sum64(b[:52]) {
-		return Superblock{}, fmt.Errorf("%w: superblock %d fails its checksum", ErrDamaged, slot)
-	}
+// A slot is the bytes of one superblock, whole or not.
+type slot [superblockSize]byte
+
+func (s *slot) ours() bool  { return string(s[:len(magic)]) == magic }
+func (s *slot) whole() bool { return s.ours() && le.Uint64(s[52:]) == xxhash.Sum64(s[:52]) }
+
+func (s *slot) decode() Superblock {
 	return Superblock{
-		NextID:     le.Uint32(b[12:]),
-		Lineage:    le.Uint64(b[16:]),
-		Generation: le.Uint64(b[24:]),
-		End:        int64(le.Uint64(b[32:])),
-		Root:       Ref{Offset: int64(le.Uint64(b[40:])), Size: le.Uint32(b[48:])},
-	}, nil
+		NextID:     le.Uint32(s[12:]),
+		Lineage:    le.Uint64(s[16:]),
+		Generation: le.Uint64(s[24:]),
+		End:        int64(le.Uint64(s[32:])),
+		Root:       Ref{Offset: int64(le.Uint64(s[40:])), Size: le.Uint32(s[48:])},
+	}
+}
+
+type header [2]slot
+
+func readHeader(r io.ReaderAt) (*header, error) {
+	h := new(header)
+	for i := range h {
+		if _, err := r.ReadAt(h[i][:], int64(i)*slotSize); err != nil && !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+	}
+	return h, nil
+}
+
+// newest returns which slot holds the last commit. One that is not whole is no
+// damage while the other is: a power cut can leave it so.
+func (h *header) newest() (int, error) {
+	whole := [2]bool{h[0].whole(), h[1].whole()}
+	for i := range h {
+		// Next to a whole superblock, a broken one's format is just more noise.
+		if stated := le.Uint32(h[i][8:]); stated > format && h[i].ours() && (whole[i] || !whole[1-i]) {
+			return 0, fmt.Errorf("%w (format %d; this one reads %d)", ErrNewer, stated, format)
+		}
+	}
+	switch {
+	case whole[0] && (!whole[1] || h[0].decode().Generation >= h[1].decode().Generation):
+		return 0, nil
+	case whole[1]:
+		return 1, nil
+	case h[0].ours() || h[1].ours():
+		return 0, fmt.Errorf("%w: neither superblock is whole", ErrDamaged)
+	}
+	return 0, ErrForeign
 }
 
 // Head returns the newest whole superblock.
 func Head(r io.ReaderAt) (Superblock, error) {
-	head, _, err := newest(r)
-	if errors.Is(err, ErrDamaged) {
+	for attempt := 1; ; attempt++ {
+		h, err := readHeader(r)
+		if err != nil {
+			return Superblock{}, err
+		}
+		i, err := h.newest()
 		// A reader holds no lock, so a commit may have crossed both its reads.
-		head, _, err = newest(r)
-	}
-	return head, err
-}
-
-// newest also returns the slot that it took.
-func newest(r io.ReaderAt) (Superblock, int, error) {
-	first, firstErr := readSlot(r, 0)
-	second, secondErr := readSlot(r, 1)
-	switch {
-	case errors.Is(firstErr, ErrNewer):
-		return Superblock{}, 0, firstErr
-	case errors.Is(secondErr, ErrNewer):
-		return Superblock{}, 0, secondErr
-	case firstErr == nil && (secondErr != nil || first.Generation >= second.Generation):
-		return first, 0, nil
-	case secondErr == nil:
-		return second, 1, nil
-	case errors.Is(firstErr, ErrForeign):
-		return Superblock{}, 0, secondErr
-	}
-	return Superblock{}, 0, firstErr
-}
-
-// CheckSuperblocks reports a superblock that is not whole.
-func CheckSuperblocks(r io.ReaderAt) error {
-	for slot := range 2 {
-		if _, err := readSlot(r, slot); err != nil {
-			return fmt.Errorf("%w: superblock %d is not whole", ErrDamaged, slot)
+		if !errors.Is(err, ErrDamaged) || attempt == 2 {
+			return h[i].decode(), err
 		}
 	}
-	return nil
+}
+
+// Settle is Head for the holder of the lock. It finishes a commit that was cut
+// off, which may be visible without being durable, and mends a broken superblock.
+func Settle(dev Device) (Superblock, error) {
+	h, err := readHeader(dev)
+	if err != nil {
+		return Superblock{}, err
+	}
+	i, err := h.newest()
+	if err == nil && h[0] != h[1] {
+		if err = dev.Sync(); err == nil {
+			_, err = dev.WriteAt(h[i][:], int64(1-i)*slotSize)
+		}
+	}
+	return h[i].decode(), err
+}
+
+// checkEnd reports a file that ends before its last commit does.
+func checkEnd(r io.ReaderAt, end int64) error {
+	if end < Start {
+		return fmt.Errorf("%w: the superblock names an impossible end", ErrDamaged)
+	}
+	return readAt(r, make([]byte, 1), end-1)
 }
 
 // Blank returns the bytes of a file that holds no record.

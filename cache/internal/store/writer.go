@@ -22,7 +22,6 @@ const flushSize = 1 << 20
 type Writer struct {
 	dev     Device
 	base    Superblock
-	slot    int // that holds base
 	nextID  uint32
 	flushed int64
 	buf     []byte
@@ -32,15 +31,15 @@ type Writer struct {
 // Begin starts to write after the last commit, dropping whatever a writer that
 // died has left there.
 func Begin(dev Device) (*Writer, error) {
-	head, slot, err := newest(dev)
+	head, err := Settle(dev)
 	if err != nil {
 		return nil, err
 	}
 	// Appending to a file that was cut short would hide the cut behind a hole.
-	if err := readAt(dev, make([]byte, 1), head.End-1); err != nil {
+	if err := checkEnd(dev, head.End); err != nil {
 		return nil, err
 	}
-	return &Writer{dev: dev, base: head, slot: slot, nextID: head.NextID, flushed: head.End}, dev.Truncate(head.End)
+	return &Writer{dev: dev, base: head, nextID: head.NextID, flushed: head.End}, dev.Truncate(head.End)
 }
 
 // Base returns the commit that w builds on.
@@ -70,7 +69,7 @@ func (w *Writer) NewID() uint32 {
 
 // Append adds a record.
 func (w *Writer) Append(r Record) Ref {
-	if headerSize+len(r.Payload) > MaxRecord {
+	if headerSize+len(r.Payload) > maxRecord {
 		w.Fail(errors.New("a record is larger than 1 GiB"))
 	}
 	offset := w.End()
@@ -83,7 +82,7 @@ func (w *Writer) Append(r Record) Ref {
 }
 
 func (w *Writer) flush() {
-	if w.err == nil {
+	if w.err == nil && len(w.buf) > 0 {
 		_, w.err = w.dev.WriteAt(w.buf, w.flushed)
 	}
 	w.flushed, w.buf = w.End(), w.buf[:0]
@@ -113,16 +112,16 @@ func (w *Writer) Commit(root Ref) error {
 		Lineage: w.base.Lineage, Generation: w.base.Generation + 1,
 		End: w.End(), Root: root, NextID: w.nextID,
 	}.encode()
-	// The slot that holds the base stays whole until the other is on the disk.
-	if _, err := w.dev.WriteAt(head, int64(1-w.slot)*slotSize); err != nil {
+	// The first superblock stays whole until the second is on the disk.
+	if _, err := w.dev.WriteAt(head, slotSize); err != nil {
 		return err
 	}
 	if err := w.dev.Sync(); err != nil {
 		return err
 	}
 	// With both alike, later damage to one loses nothing.
-	_, err := w.dev.WriteAt(head, int64(w.slot)*slotSize)
-	return err
+	_, _ = w.dev.WriteAt(head, 0) // the commit stands; the next writer makes up for this
+	return nil
 }
 
 // Abort leaves the file as Begin found it.
