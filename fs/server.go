@@ -28,9 +28,10 @@ const (
 type server struct {
 	fuse.RawFileSystem // the defaults
 	*timeline
-	listings listings
-	door     door
-	owner    fuse.Owner
+	listings  listings
+	readahead readahead
+	door      door
+	owner     fuse.Owner
 }
 
 // status turns an error into an errno. Whatever is unexpected becomes EIO, and
@@ -138,7 +139,7 @@ func (*server) Open(<-chan struct{}, *fuse.OpenIn, *fuse.OpenOut) fuse.Status { 
 func (*server) Flush(<-chan struct{}, *fuse.FlushIn) fuse.Status { return fuse.ENOSYS }
 
 func (s *server) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadResult, fuse.Status) {
-	_, n, err := s.resolve(view.ID(in.NodeId))
+	v, n, err := s.resolve(view.ID(in.NodeId))
 	if err != nil {
 		return nil, s.status(err)
 	}
@@ -150,6 +151,9 @@ func (s *server) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.Read
 	buf = buf[:min(int64(in.Size), max(content.Size()-int64(in.Offset), 0))]
 	if count, err := content.ReadAt(buf, int64(in.Offset)); count < len(buf) {
 		return nil, s.status(err)
+	}
+	if in.Offset == 0 {
+		s.readAhead(v, n)
 	}
 	s.chores.served.Add(int64(len(buf)))
 	return fuse.ReadResultData(buf), s.status(nil)

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -58,9 +59,7 @@ func (d daemon) keep(ctx context.Context, partner *os.File, serverLog io.Reader,
 	log := slog.New(slog.NewTextHandler(out, nil))
 	defer context.AfterFunc(ctx, func() { d.unmountWhenFree(log) })()
 	for {
-		if _, err := io.Copy(out, serverLog); err != nil {
-			_, _ = io.Copy(io.Discard, serverLog) // a log that fails must not look like a server that ended
-		}
+		d.follow(partner, serverLog, out)
 		if err := partner.Close(); err != nil || unmounted(d.conn.Device, 0) {
 			return err
 		}
@@ -69,6 +68,18 @@ func (d daemon) keep(ctx context.Context, partner *os.File, serverLog io.Reader,
 		if partner, serverLog, err = d.restartServer(log); err != nil {
 			return err // with the device closed, readers get errors rather than hang
 		}
+	}
+}
+
+// follow copies a server's log to out until that server ends.
+func (d daemon) follow(partner *os.File, serverLog io.Reader, out io.Writer) {
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	done := make(chan struct{})
+	defer close(done)
+	watcher.Go(func() { watchPulse(d.conn.Device, partner, done) })
+	if _, err := io.Copy(out, serverLog); err != nil {
+		_, _ = io.Copy(io.Discard, serverLog) // a log that fails must not look like a server that ended
 	}
 }
 

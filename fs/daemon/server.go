@@ -20,6 +20,9 @@ func (d daemon) serve(partner *os.File) error {
 
 	c, _, err := upkeep.Create(d.cachePath)
 	if err == nil {
+		err = startPulse(d.conn.Device)
+	}
+	if err == nil {
 		err = fs.Serve(d.conn, c, log, func() {
 			fmt.Fprint(&line, readyLine)
 			go d.keepKeeper(&line)

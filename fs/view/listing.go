@@ -66,6 +66,9 @@ func (l listing) node(spot cache.Spot) Node {
 		}
 	default:
 		n = l.stored(id, e.Name, e.Modified, cache.Content{Blob: e.Ref, Size: e.Size})
+		parent := spot.Tree.Entries[e.Parent]
+		n.Siblings.First = l.id(spot.Base + parent.First)
+		n.Siblings.Last = n.Siblings.First + ID(parent.Children-1)
 		if e.Kind == cache.Program {
 			n.Mode = modeProgram
 		}

@@ -19,6 +19,9 @@ type Node struct {
 	size  int64
 	mtime int64 // seconds since 1970
 
+	// Siblings spans the IDs of all in the folder that holds a file of a jar or
+	// a VM, in the order of its listing. It is zero for any other node.
+	Siblings struct{ First, Last ID }
 	// Volatile marks a node whose name and attributes the kernel must ask for each time.
 	Volatile bool
 
