@@ -1,0 +1,52 @@
+// Package same compares the launcher with plain java: what each prints and how each ends, on the
+// first run, with an archive, and after a change. Wherever the launcher claims a hit, the JVM's own
+// log must bear it out.
+package same
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+)
+
+// A scenario is one row of the table: a series of launches that share a cache.
+type scenario struct {
+	name string
+	on   []setting
+	play func(stage)
+}
+
+// A setting is a JDK's feature release, and whether the cache is mounted.
+type setting struct {
+	feature int
+	mounted bool
+}
+
+func (s setting) String() string {
+	if s.mounted {
+		return fmt.Sprint(s.feature, "-mounted")
+	}
+	return fmt.Sprint(s.feature, "-copies")
+}
+
+// An archive costs seconds, so most scenarios mount the cache for only one of the two main JDKs.
+var (
+	mount17  = []setting{{17, true}, {25, false}}
+	mount25  = []setting{{17, false}, {25, true}}
+	bothWays = slices.Concat(mount17, mount25)
+	older    = []setting{{11, false}, {21, true}}
+	from11   = slices.Concat(mount17, older)
+	from8    = slices.Concat(from11, []setting{{8, false}})
+)
+
+func TestSameAsJava(t *testing.T) {
+	// The slowest come first, so that the last to finish is short.
+	for _, sc := range slices.Concat(applications, fatJars, redeploys, options, behaviour, agents, changes, classPaths, commandLines, runtimes) {
+		for _, on := range sc.on {
+			t.Run(sc.name+"/"+on.String(), func(t *testing.T) {
+				t.Parallel()
+				sc.play(newStage(t, on))
+			})
+		}
+	}
+}

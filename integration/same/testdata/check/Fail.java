@@ -1,0 +1,7 @@
+package check;
+
+public class Fail {
+    public static void run() {
+        throw new IllegalStateException("as asked");
+    }
+}

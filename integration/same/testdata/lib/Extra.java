@@ -1,0 +1,4 @@
+package lib;
+
+/** A second class, for a package that two jars share. */
+public class Extra {}

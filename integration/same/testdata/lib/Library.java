@@ -1,0 +1,7 @@
+package lib;
+
+public class Library {
+    public static String edition() {
+        return "edition-0";
+    }
+}

@@ -1,0 +1,4 @@
+module probe {
+    requires java.instrument;
+    requires jdk.management;
+}
