@@ -28,7 +28,7 @@ func (s stage) boot(major, edition int) fat {
 	return fat{
 		launcher: launcher,
 		root:     slices.Concat(jartest.Read(s.T, s.artifact(from), "org/"), jartest.Read(s.T, s.artifact(from), "META-INF/services/")),
-		classes:  slices.Concat(s.classes("app/Main", edition), who("app")),
+		classes:  slices.Concat(entries{{Name: "app/"}}, s.classes("app/Main", edition), who("app")),
 		libs: entries{
 			jartest.Nested(s.T, "z.jar", slices.Concat(manifest("Implementation-Version: 3.4"), s.library("z", 7))...),
 			jartest.Nested(s.T, "a.jar", s.library("a", 8)...),

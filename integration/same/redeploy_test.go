@@ -36,6 +36,12 @@ var redeploys = []scenario{
 		s.bootJar(s.boot(3, 4))
 		libraries.same(miss, args...).shows("main is edition-4", "library is edition-7")
 	}},
+	{"a redeploy may start to define a library's class", mount25, func(s stage) {
+		f := s.boot(3, 1)
+		s.warm("-jar", s.bootJar(f), "check.Packages")
+		f.classes = append(f.classes, s.classes("app/patch/", 2)...)
+		s.provedBy(libraryClass).same(miss, "-Dpatch", "-jar", s.bootJar(f), "app.patch.Defined").shows("the class is replaced")
+	}},
 	{"a redeploy with another library runs that one", mount17, func(s stage) {
 		f := s.boot(3, 1)
 		s.warm("-jar", s.bootJar(f))

@@ -1,4 +1,8 @@
 package lib;
 
-/** A second class, for a package that two jars share. */
-public class Extra {}
+/** A class that only some checks load. */
+public class Extra {
+    public static String state() {
+        return "pristine";
+    }
+}
