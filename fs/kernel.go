@@ -15,7 +15,6 @@ import (
 // A kernel is a server's end of a [Connection].
 type kernel struct {
 	*fuse.Server
-	device    *os.File
 	inherited bool // from an earlier server
 }
 
@@ -23,7 +22,7 @@ type kernel struct {
 // on reading INIT first, so it is given the saved one through a socket, whose
 // descriptor is then made to mean the device.
 func attach(conn Connection, raw fuse.RawFileSystem, options *fuse.MountOptions) (kernel, error) {
-	k := kernel{device: conn.Device}
+	var k kernel
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return k, err
@@ -41,39 +40,30 @@ func attach(conn Connection, raw fuse.RawFileSystem, options *fuse.MountOptions)
 	if err != nil {
 		return k, err
 	}
-	_, err = k.device.Write(answer[:n])
+	_, err = conn.Device.Write(answer[:n])
 	if k.inherited = errors.Is(err, unix.ENOENT); k.inherited { // INIT has had its answer
-		// Have the requests that were read and not answered queued again.
-		if err = k.notify(fuse.NOTIFY_RESEND); errors.Is(err, unix.EINVAL) {
-			err = nil // before Linux 6.9 they stay unanswered
+		if _, err = conn.Device.Write(resendNotice()); errors.Is(err, unix.EINVAL) {
+			err = nil // before Linux 6.9, what a dead server had read stays unanswered
 		}
 	}
 	if err != nil {
 		return k, err
 	}
-	return k, unix.Dup3(int(k.device.Fd()), theirs, unix.O_CLOEXEC)
+	return k, unix.Dup3(int(conn.Device.Fd()), theirs, unix.O_CLOEXEC)
 }
 
-// notify sends a notice that go-fuse has a code but no call for. It is a bare
-// reply header: length, code, and no request number.
-func (k kernel) notify(code int32) error {
+// resendNotice asks the kernel to queue again all requests that were read and
+// not answered. It is a bare reply header: length, code, and no request number.
+func resendNotice() []byte {
 	const size = 16
 	notice := make([]byte, size)
 	binary.NativeEndian.PutUint32(notice, size)
-	binary.NativeEndian.PutUint32(notice[4:], uint32(-code))
-	_, err := k.device.Write(notice)
-	return err
+	binary.NativeEndian.PutUint32(notice[4:], -fuse.NOTIFY_RESEND)
+	return notice
 }
 
-// doubtNames has the kernel ask again for each name before it next uses it.
-// Before Linux 6.16 it can only be made to forget all that is not in use.
-func (k kernel) doubtNames(sections []view.Node) {
-	if k.notify(fuse.NOTIFY_INC_EPOCH) != nil {
-		for _, section := range sections {
-			k.EntryNotify(uint64(view.RootID), section.Name)
-		}
-	}
-}
+// forgetUnused has the kernel forget all in a section that no process holds.
+func (k kernel) forgetUnused(section view.Node) { k.EntryNotify(uint64(view.RootID), section.Name) }
 
 // DisablePolling has the kernel learn that files here cannot be polled, by
 // polling the one that go-fuse provides for that. Go polls each file that it

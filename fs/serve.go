@@ -64,7 +64,9 @@ func Serve(conn Connection, c *cache.Cache, log *slog.Logger, ready func()) erro
 // watch notices what has happened to the cache while no request came.
 func (s *server) watch(ctx context.Context) {
 	if s.kernel.inherited { // the server before may have missed a collection
-		s.kernel.doubtNames(s.now.Load().Sections())
+		for _, section := range s.now.Load().Sections() {
+			s.kernel.forgetUnused(section)
+		}
 	}
 	for ticks := time.Tick(time.Second); ctx.Err() == nil; <-ticks {
 		s.catchUp()

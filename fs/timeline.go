@@ -103,7 +103,7 @@ func (t *timeline) forgetNames(old view.View) (lost []view.ID) {
 		children, err := section.List()
 		if err != nil {
 			t.log.Warn("listing a replaced cache file", "error", err)
-			t.kernel.doubtNames(now.Sections())
+			t.kernel.forgetUnused(section)
 		}
 		for _, child := range children {
 			// What is below a folder that grows can also have shrunk.

@@ -37,7 +37,7 @@ func (v View) version(ver *cache.Version) Node {
 	return folder(id(0), ver.Name, ver.Created, func() ([]Node, error) {
 		return []Node{
 			text(id(partArgs), "args", ver.Created, args).with(whole),
-			v.merged(ver).root("classes").with(whole),
+			v.merged(ver).root("classes"),
 			text(id(partClasspath), "classpath", ver.Created, func() []byte { return []byte(classPath() + "\n") }).with(whole),
 			v.entries(ver).with(whole),
 		}, nil

@@ -78,6 +78,7 @@ func appearanceOf(v view.View, n view.Node) appearance {
 	case syscall.S_IFLNK:
 		a.content = must(n.Target(false))
 	}
+	n = must(v.Node(n.ID)) // attributes are only ever asked for by id
 	for name := range strings.FieldsFuncSeq(string(n.Xattrs()), func(r rune) bool { return r == 0 }) {
 		a.xattrs += name + "=" + must(v.Xattr(n, name)) + " "
 	}

@@ -1,0 +1,105 @@
+package mount_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"classfs/jar/jartest"
+)
+
+func (w world) expectStale(when, want string, paths ...string) {
+	w.T.Helper()
+	for _, path := range paths {
+		w.expect(when+": "+path, w.xattr(path, "stale"), want)
+	}
+}
+
+// recompiled returns the entries with the class C0 changed.
+func recompiled(entries []jartest.Entry) []jartest.Entry {
+	for i, e := range entries {
+		if e.Name == "app/C0.class" {
+			entries[i].Body = strings.Replace(e.Body, "Main.java", "Next.java", 1)
+		}
+	}
+	return entries
+}
+
+func TestStalenessFollowsTheSource(t *testing.T) {
+	w := mounted(t, app(t)...)
+	version, jar := w.only("versions/*"), w.only("jars/*/app.jar")
+	same, changing := w.only("rom/app/Main/*"), w.only("rom/app/C0/*")
+	all := []string{"classpaths/app", version, version + "/classes/app/C0.class", jar, jar + "!/app/Main.class", same, changing}
+	w.expectStale("added", "0", all...)
+
+	before, recorded := w.Stats(), w.xattr(version, "mtime")
+	touched := time.Date(2001, 2, 3, 4, 5, 6, 0, time.UTC)
+	w.check(os.Chtimes(w.Path("app.jar"), touched, touched))
+	w.expectStale("touched", "1", all...)
+	w.expectStale("asked again, which must not reload", "1", all...)
+	w.expect("the mtime as recorded", w.xattr("classpaths/app", "mtime"), recorded)
+
+	w.expect("the version after a reload", w.resolve("classpaths/app/classes"), version+"/classes")
+	w.expectStale("reloaded", "0", all...)
+	w.expect("the new mtime", w.xattr(version, "mtime"), "2001-02-03T04:05:06Z")
+	w.expect("bytes of ROM classes", fmt.Sprint(w.Stats().ROMBytes), fmt.Sprint(before.ROMBytes))
+
+	old := w.read(changing)
+	w.save("app", recompiled(app(t))...)
+	w.expectStale("rebuilt", "1", all...)
+	if w.read("classpaths/app/classes/app/C0.class") == old {
+		t.Error("the old class is served")
+	}
+	w.expectStale("the new version", "0", "classpaths/app", "classpaths/app/classes/app/C0.class", same)
+	w.expectStale("the old version", "1", version, jar, changing)
+	w.expect("the old version's class", w.read(version+"/classes/app/C0.class"), old)
+	w.expect("ROM classes", fmt.Sprint(w.Stats().ROMClasses), fmt.Sprint(before.ROMClasses+1))
+
+	w.check(os.Remove(w.Path("app.jar")))
+	w.expectStale("gone", "1", "classpaths/app", same)
+	for _, link := range []string{"args", "classes", "classpath", "entries"} {
+		if w.exists("classpaths/app/" + link) {
+			t.Errorf("%s is served without a source", link)
+		}
+	}
+}
+
+func TestAKeptClasspathOutlivesItsSource(t *testing.T) {
+	w := newWorld(t)
+	w.Run("add", w.Cache, w.save("app", jartest.File("text", "kept")), "--keep")
+	w.Mount()
+	w.check(os.Remove(w.Path("app.jar")))
+	w.expect("content", w.read("classpaths/app/classes/text"), "kept")
+}
+
+func TestAFolderThatHoldsTheMountIsServedWithoutIt(t *testing.T) {
+	w := newWorld(t)
+	w.mnt = w.Path("project", "mnt")
+	text := jartest.Save(t, w.Path("project", "text"), []byte("one"))
+	w.Run("add", w.Cache, filepath.Dir(text))
+	w.Run("mount", w.Cache, w.mnt)
+	w.expect("content", w.read("classpaths/project/classes/text"), "one")
+	jartest.Save(t, text, []byte("two"))
+	w.expect("content after an edit", w.read("classpaths/project/classes/text"), "two")
+	w.expect("the mount point", w.list("classpaths/project/classes/mnt"), "")
+}
+
+func TestASourceOnTheMountIsFollowed(t *testing.T) {
+	w := mounted(t, jartest.File("text", "one"))
+	w.Run("add", w.Cache, w.at("classpaths/app/entries/000-app.jar"), "--name", "jar")
+	w.Run("add", w.Cache, w.at("classpaths/app/classes"), "--name", "folder")
+	w.save("app", jartest.File("text", "two"))
+	for _, name := range []string{"jar", "folder"} {
+		w.expect(name, w.read("classpaths/"+name+"/classes/text"), "two")
+	}
+}
+
+func TestAClasspathThatIsItsOwnSourceStaysAsItIs(t *testing.T) {
+	w := mounted(t, jartest.File("text", "one"))
+	w.Run("add", w.Cache, w.at("classpaths/app/classes"), "--name", "app")
+	w.read("classpaths/app/args")
+	w.expect("content", w.read("classpaths/app/classes/text"), "one")
+}
