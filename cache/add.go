@@ -47,6 +47,9 @@ func (c *Cache) Add(ctx context.Context, req AddRequest) (Added, error) {
 	req.Paths = slices.Clone(req.Paths)
 	for i, path := range req.Paths {
 		req.Paths[i] = Absolute(path)
+		if !req.reload && holdsMount(req.Paths[i]) {
+			return Added{}, InFile(req.Paths[i], errHoldsMount)
+		}
 	}
 	for attempt := 1; ; attempt++ {
 		var added Added

@@ -83,11 +83,12 @@ func (c *Cache) Close() error {
 	return c.file.Close()
 }
 
-// DropPages frees the memory that the file's pages take, once what was read from
-// them lives elsewhere: on a mount, or in plain copies.
+// DropPages frees the memory that the file's pages and decoded records take, once
+// what was read from them lives elsewhere: on a mount, or in plain copies.
 func (c *Cache) DropPages() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.latest.purge()
 	return unix.Fadvise(int(c.file.Fd()), 0, 0, unix.FADV_DONTNEED)
 }
 
@@ -107,10 +108,14 @@ func (c *Cache) refresh() error {
 		return c.reopen()
 	}
 	head, err := store.Head(c.file)
-	if err == nil && head != c.latest.head {
-		c.latest = c.latest.at(head)
+	switch last := c.latest.head; {
+	case err != nil || head == last:
+		return err
+	case head.Lineage != last.Lineage || head.Generation <= last.Generation || head.End <= last.End:
+		return c.reopen() // another file was copied over it, so what was decoded no longer holds
 	}
-	return err
+	c.latest = c.latest.at(head)
+	return nil
 }
 
 // reopen follows the path to the file now there. The one before stays open

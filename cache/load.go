@@ -6,9 +6,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"classfs/cache/mounts"
 	"classfs/jar"
 	"classfs/jar/boot"
 )
@@ -16,6 +18,7 @@ import (
 var (
 	errChanging   = errors.New("it keeps changing while it is read")
 	errHoldsCache = errors.New("this folder holds the cache, which cannot be stored in itself")
+	errHoldsMount = errors.New("this folder holds a mounted cache; mount that elsewhere")
 )
 
 // A loader reads the files of a classpath into a new version.
@@ -109,10 +112,26 @@ func Survey(paths []string) ([]jar.Element, []Source, error) {
 	}
 }
 
+// holds reports whether path, which has no links, is the folder dir or lies in it.
+func holds(dir, path string) bool {
+	resolved, err := filepath.EvalSymlinks(dir)
+	return err == nil && strings.HasPrefix(path+"/", strings.TrimSuffix(resolved, "/")+"/")
+}
+
+// holdsMount reports whether a walk of path would enter a mounted cache, whose
+// links may wait for the lock that the walker holds.
+func holdsMount(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return false
+	}
+	all, _ := mounts.All() // without /proc nothing is known to be mounted
+	return slices.ContainsFunc(all, func(m mounts.Mount) bool { return holds(path, m.Dir) })
+}
+
 // loadFolder stores a folder as a jar, so that it can have an archive like any other.
 func (l *loader) loadFolder(source int) error {
 	dir := l.version.Sources[source].Path
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil && strings.HasPrefix(l.dir+"/", strings.TrimSuffix(resolved, "/")+"/") {
+	if holds(dir, l.dir) {
 		return errHoldsCache
 	}
 	stored, err := l.putWritten(func(w io.Writer) error { return jar.PackFolder(w, dir) })

@@ -86,6 +86,15 @@ func newSnapshot(file io.ReaderAt, head store.Superblock) *Snapshot {
 	return empty.at(head)
 }
 
+// purge forgets all that was decoded.
+func (s *Snapshot) purge() {
+	s.trees.Purge()
+	s.versions.Purge()
+	s.blobs.Purge()
+	s.merged.Purge()
+	s.index.Purge()
+}
+
 // at returns the snapshot of another commit to the same file.
 func (s *Snapshot) at(head store.Superblock) *Snapshot {
 	next := &Snapshot{reader: s.reader, head: head, index: s.index.At(head.Root)}

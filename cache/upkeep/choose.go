@@ -158,7 +158,7 @@ func (c *chooser) wanted() []unit {
 	moved := map[cache.ID]bool{} // by version; only those of live classpaths are entered
 	for _, p := range c.Classpaths {
 		if v := c.versions[p.Version]; v != nil && !c.remove(p.ID) && (p.Keep || !p.Gone()) &&
-			!(p.Derived && cache.AnyMoved(v.Sources)) {
+			(!p.Derived || !cache.AnyMoved(v.Sources)) {
 			u := c.classpathUnit(p)
 			// It will be reloaded when it is next used, and is the first to go until then.
 			if moved[v.ID] = cache.AnyMoved(v.Sources); moved[v.ID] {

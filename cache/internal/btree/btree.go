@@ -32,6 +32,9 @@ func (t Tree) At(root store.Ref) Tree {
 	return t
 }
 
+// Purge frees the nodes that the trees of this file keep in memory.
+func (t Tree) Purge() { t.nodes.Purge() }
+
 // Get returns the value of key, or "" if there is none.
 func (t Tree) Get(key string) (string, error) {
 	if t.root == (store.Ref{}) {

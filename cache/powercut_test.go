@@ -1,0 +1,225 @@
+package cache_test
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+
+	"classfs/cache"
+	ct "classfs/cache/internal/cachetest"
+	"classfs/cache/internal/store"
+	"classfs/jar/jartest"
+)
+
+var (
+	schedules  = flag.Int("schedules", 150, "how many seeded schedules of power cuts to run")
+	errStopped = errors.New("the writer is dead")
+)
+
+// A machine knows which of the writes to each file a power cut would spare. The
+// real files stand for its page cache.
+type machine struct {
+	*rand.Rand
+	files map[uint64]*platter // by inode
+	fuse  int                 // steps until the writer dies
+	lying bool                // its disk ignores syncs
+}
+
+type platter struct {
+	durable  []byte
+	unsynced []change
+}
+
+// A change is a write or, without data, a truncation.
+type change struct {
+	offset int
+	data   []byte
+}
+
+func (c change) apply(file []byte) []byte {
+	file = append(file, make([]byte, max(c.offset+len(c.data)-len(file), 0))...)
+	if c.data == nil {
+		return file[:c.offset]
+	}
+	copy(file[c.offset:], c.data)
+	return file
+}
+
+type simulated struct {
+	store.Device
+	*machine
+	*platter
+}
+
+func (m *machine) attach(d store.Device) store.Device {
+	info := ct.Must(d.(interface{ Stat() (fs.FileInfo, error) }).Stat())
+	inode := cache.StampOf(info).Inode
+	if m.files[inode] == nil || info.Size() == 0 {
+		m.files[inode] = &platter{durable: ct.Must(io.ReadAll(io.NewSectionReader(d, 0, info.Size())))}
+	}
+	return simulated{d, m, m.files[inode]}
+}
+
+func (m *machine) step(do func() error) error {
+	if m.fuse--; m.fuse < 0 {
+		return errStopped
+	}
+	return do()
+}
+
+func (s simulated) WriteAt(p []byte, offset int64) (n int, err error) {
+	err = s.step(func() error {
+		s.unsynced = append(s.unsynced, change{int(offset), bytes.Clone(p)})
+		n, err = s.Device.WriteAt(p, offset)
+		return err
+	})
+	return n, err
+}
+
+func (s simulated) Truncate(size int64) error {
+	return s.step(func() error {
+		s.unsynced = append(s.unsynced, change{offset: int(size)})
+		return s.Device.Truncate(size)
+	})
+}
+
+func (s simulated) Sync() error {
+	return s.step(func() error {
+		for ; len(s.unsynced) > 0 && !s.lying; s.unsynced = s.unsynced[1:] {
+			s.durable = s.unsynced[0].apply(s.durable)
+		}
+		return nil
+	})
+}
+
+// cutPower leaves the file at path with each unsynced change kept, dropped or torn.
+func (m *machine) cutPower(t *testing.T, path string) {
+	p := m.files[cache.StampOf(ct.Must(os.Stat(path))).Inode]
+	clear(m.files)
+	for _, c := range p.unsynced {
+		switch m.IntN(3) {
+		case 0:
+			p.durable = c.apply(p.durable)
+		case 1:
+			for rest := c; len(rest.data) > 0; {
+				n := min(len(rest.data), 1+m.IntN(len(c.data)/2+1))
+				part := [][]byte{rest.data[:n], {}, []byte(ct.Noise(byte(n), n))}[m.IntN(3)]
+				p.durable = change{rest.offset, part}.apply(p.durable)
+				rest = change{rest.offset + n, rest.data[n:]}
+			}
+		}
+	}
+	jartest.Save(t, path, p.durable)
+}
+
+// A ledger lists, for each classpath and archive slot, the files that it may
+// hold: the one last acknowledged, or "" if none was, and those tried since.
+type ledger map[string][]string
+
+func (l ledger) note(name, file string, err error) {
+	switch {
+	case err == nil:
+		l[name] = []string{file}
+	case l[name] == nil:
+		l[name] = []string{"", file}
+	default:
+		l[name] = append(l[name], file)
+	}
+}
+
+func (l ledger) check(path string) error {
+	c, err := cache.Open(path)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	s := ct.Now(c)
+	if err := errors.Join(s.Verify(nil)...); err != nil {
+		return err
+	}
+	for name, files := range l {
+		var held []byte
+		if p, err := s.Classpaths().Named(name); err == nil {
+			held = ct.Must(s.ReadAll(ct.Must(s.Versions().ByID(p.Version)).Members[0].Blob))
+		} else if a, err := s.ArchiveInSlot(name); err == nil {
+			held = ct.Must(s.ReadAll(a.Image.Blob))
+		}
+		if !slices.ContainsFunc(files, func(file string) bool {
+			return file == "" && held == nil || file != "" && readFile(file) == string(held)
+		}) {
+			return fmt.Errorf("%s holds none of %q", name, files)
+		}
+	}
+	return nil
+}
+
+// runSchedule makes a chain of writes, most of which end in a kill or a power cut.
+func (m *machine) runSchedule(t *testing.T, path string, jars []string) error {
+	promised := ledger{}
+	var kind, n int
+	var file string
+	for round := range 8 {
+		if round == 0 || m.IntN(3) > 0 { // else the same again, as after a failure
+			kind, n, file = m.IntN(5), m.IntN(2), jars[m.IntN(len(jars))]
+		}
+		m.fuse = 1 + m.IntN(10)
+		c := ct.Must(cache.Open(path))
+		var err error
+		switch kind {
+		case 0:
+			err = c.Compact(t.Context(), cache.Compaction{Choose: keepAll, Switch: m.step})
+		case 1:
+			slot := fmt.Sprint("slot", n, round)
+			err = c.Publish(t.Context(), &cache.Archive{Slot: slot, File: "app.jsa"}, file, nil)
+			promised.note(slot, file, err)
+		default:
+			name := fmt.Sprint("app", n)
+			_, err = c.Add(t.Context(), cache.AddRequest{Name: name, Paths: []string{file}})
+			promised.note(name, file, err)
+		}
+		ct.OK(t, c.Close())
+		if err != nil && !errors.Is(err, errStopped) {
+			return err
+		}
+		if m.IntN(2) == 0 {
+			m.cutPower(t, path)
+		}
+		if err := promised.check(path); err != nil {
+			return fmt.Errorf("after write %d: %w", round, err)
+		}
+	}
+	return nil
+}
+
+func simulate(t *testing.T, lying bool) error {
+	lib := jartest.Nested(t, "lib.jar", library("lib", 5)...)
+	jars := []string{
+		ct.Jar(t, "a.jar", ct.Class("A", "1")), ct.Jar(t, "b.jar", ct.Class("A", "2"), lib),
+		ct.Jar(t, "c.jar", lib, jartest.File("x", ct.Noise(1, 20<<10))), ct.Jar(t, "d.jar", library("d", 40)...),
+	}
+	m := &machine{lying: lying}
+	cache.Intercept(t, m.attach)
+	blank, path := readFile(ct.New(t).Path()), t.TempDir()+"/test.cfs"
+	for seed := range *schedules {
+		m.Rand, m.files = rand.New(rand.NewPCG(uint64(seed), 0)), map[uint64]*platter{}
+		if err := m.runSchedule(t, jartest.Save(t, path, []byte(blank)), jars); err != nil {
+			return fmt.Errorf("schedule %d: %w", seed, err)
+		}
+	}
+	return nil
+}
+
+func TestPowerCutsAndKillsLoseNothingThatWasAcknowledged(t *testing.T) { ct.OK(t, simulate(t, false)) }
+
+func TestTheSimulationCatchesADiskThatIgnoresSyncs(t *testing.T) {
+	if simulate(t, true) == nil {
+		t.Error("nothing was lost")
+	}
+}
