@@ -1,5 +1,6 @@
 # make build    bin/classfs
 # make test     every test, after installing and building what they need
+# make soak     10,000 simulated power cuts
 # make lint     gofmt, go vet and golangci-lint
 # make demo     a tour, with start-up times
 # make bench    the benchmark; for its flags, make bench BENCH=-h
@@ -15,7 +16,7 @@ SETUP := integration/scripts/setup.sh
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/classfs-dev/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 
-.PHONY: build test lint demo bench setup tools apps clean
+.PHONY: build test soak lint demo bench setup tools apps clean
 .DELETE_ON_ERROR:
 # The set-up must come first, and Maven runs must not share its repository.
 .NOTPARALLEL:
@@ -27,6 +28,9 @@ build:
 test: setup apps
 	go test -count=1 -timeout=20m ./...
 
+soak:
+	go test -count=1 -timeout=60m ./cache -run PowerCuts -schedules=10000
+
 lint: $(GOLANGCI)
 	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' ./...) | sort -u); \
 		test -z "$$unformatted" || { echo "gofmt would change:" $$unformatted; exit 1; }
@@ -37,7 +41,7 @@ demo: build build/bench build/apps/sample.jar tools
 	@integration/scripts/demo.sh
 
 bench: build build/bench apps
-	@$(SETUP) 17 25
+	@$(SETUP) --peers 17 25
 	build/bench $(BENCH)
 
 setup:

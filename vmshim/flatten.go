@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -17,6 +18,7 @@ import (
 	"classfs/cache/annex"
 	"classfs/jar"
 	"classfs/jar/boot"
+	"classfs/vmshim/builder"
 	"classfs/vmshim/cmdline"
 	"classfs/vmshim/spool"
 )
@@ -153,10 +155,12 @@ func (sub *subject) libraries() spool.Libraries {
 	members := sub.fat.layout.Members
 	after := slices.IndexFunc(members, func(m boot.Member) bool { return m.Entry != nil })
 	shadowed, err := sub.fat.layout.Shadowed()
-	if err != nil || after < 0 || slices.ContainsFunc(members[after:], func(m boot.Member) bool { return m.Entry == nil }) {
+	if err != nil || after < 1 || slices.ContainsFunc(members[after:], func(m boot.Member) bool { return m.Entry == nil }) {
 		return spool.Libraries{}
 	}
-	key := cache.DigestOfStrings(slices.Concat(sub.jvmKey(), []string{"libraries"}, shadowed)...)
+	file, _ := sub.mainJar() // the layout came from it
+	patches := sub.fit.Linkable && builder.PatchesClasses(file.File, members[after-1].Path+"/", sub.mainClass())
+	key := cache.DigestOfStrings(slices.Concat(sub.jvmKey(), []string{"libraries", strconv.FormatBool(patches)}, shadowed)...)
 	return spool.Libraries{Key: key.Short(), After: after, Shadowed: shadowed}
 }
 

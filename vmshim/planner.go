@@ -58,6 +58,9 @@ func (p *planner) plan(ownErr error) (*Plan, error) {
 	}
 	p.memoKey = inPlace.pathsKey()
 	p.memo = p.sites[0].annex.Memo(p.memoKey)
+	if base := p.sites[len(p.sites)-1]; base != p.sites[0] {
+		p.memo.Inherit(base.annex.Memo(p.memoKey))
+	}
 
 	// This comes first because it needs no look into any jar.
 	if plan, err := p.hit(inPlace); plan != nil || err != nil {

@@ -52,6 +52,9 @@ func (p *planner) inPlace() (*subject, error) {
 	if p.command.Mode == cmdline.Jar && len(sub.jars) == 0 {
 		return nil, Reason{Code: "command", Why: fmt.Sprintf("There is no file %s.", p.command.Main)}
 	}
+	if p.command.Mode == cmdline.Source && len(sub.jars) == 0 && !p.jdk.SkipsMissingEntries {
+		return nil, Reason{Code: "jdk", Why: "This JDK cannot archive its compiler without a class path.", Fix: "Use JDK 17 or newer."}
+	}
 	return sub, sub.listModules()
 }
 

@@ -13,24 +13,29 @@ import (
 // has a library do it.
 var definers = [][]byte{[]byte("\x00\x0bdefineClass"), []byte("javassist/CtClass"), []byte("ClassLoadingStrategy"), []byte("ClassInjector")}
 
-// patchesClasses reports whether the application's own code, that in and below
+// PatchesClasses reports whether an application's own code, that in and below
 // its main class's package, may define a class in the place of a jar's. Linked
 // classes are all loaded before main, so that would fail with a LinkageError.
+// The file's classes lie in dir, which is empty or ends in a slash.
+func PatchesClasses(file *jar.File, dir, mainClass string) bool {
+	own := path.Dir(strings.ReplaceAll(mainClass, ".", "/")) + "/"
+	return slices.ContainsFunc(file.Entries, func(e *jar.Entry) bool {
+		name, isClass := jar.ClassName(strings.TrimPrefix(e.Name, dir))
+		if !isClass || !strings.HasPrefix(name, own) && path.Dir(name)+"/" != own {
+			return false
+		}
+		content, _ := e.ReadAll(16 << 20) // nor could the JVM load it
+		return slices.ContainsFunc(definers, func(word []byte) bool { return bytes.Contains(content, word) })
+	})
+}
+
 func (x *build) patchesClasses() bool {
-	own := path.Dir(strings.ReplaceAll(x.Main, ".", "/")) + "/"
-	return slices.ContainsFunc(x.jars, func(jarPath string) bool {
-		file, err := jar.OpenFile(jarPath)
+	return slices.ContainsFunc(x.jars, func(path string) bool {
+		file, err := jar.OpenFile(path)
 		if err != nil {
 			return false // nor will the JVM load from it
 		}
 		defer file.Close()
-		return slices.ContainsFunc(file.Entries, func(e *jar.Entry) bool {
-			name, isClass := jar.ClassName(e.Name)
-			if !isClass || !strings.HasPrefix(name, own) && path.Dir(name)+"/" != own {
-				return false
-			}
-			content, _ := e.ReadAll(16 << 20)
-			return slices.ContainsFunc(definers, func(word []byte) bool { return bytes.Contains(content, word) })
-		})
+		return PatchesClasses(file.File, "", x.Main)
 	})
 }

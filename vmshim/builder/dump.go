@@ -83,8 +83,8 @@ func (x *build) dump(ctx context.Context, d dump) (*image, error) {
 		return nil, err
 	}
 	out.size, out.notFound = info.Size(), classlist.NotFound(output)
-	if d.loadAs == nil {
-		d.loadAs = append(classPath, "-version")
+	if d.loadAs == nil { // as in use, where there is always some class path
+		d.loadAs = []string{"-cp", cmp.Or(strings.Join(d.classPath, ":"), "."), "-version"}
 	}
 	return out, jvm.load(ctx, x.Load, out.path, d.loadAs)
 }
