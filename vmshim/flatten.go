@@ -83,7 +83,7 @@ func (p *planner) manifestOptions(manifest jar.Manifest) (options []string, haza
 		switch {
 		case name == "--enable-native-access" && p.jdk.Feature < 22: // the attribute is ignored there
 			continue
-		case name != "--enable-native-access" && !(inBase && slices.Contains(everyJDKHas, pkg)):
+		case name != "--enable-native-access" && (!inBase || !slices.Contains(everyJDKHas, pkg)):
 			return nil, fmt.Sprintf("its manifest opens %s, which as an option could print a warning", target)
 		}
 		options = append(options, option)

@@ -23,21 +23,21 @@ func TestOpenJ9OptionsChooseAndManageTheCache(t *testing.T) {
 			t.Errorf("mode %v, stats %+v", files(path)[path].Mode(), s)
 		}
 	})
-	w.step("hits", func(t *testing.T, w world) {
+	w.step("hits", func(_ *testing.T, w world) {
 		fromVariable := w.with("JAVA_TOOL_OPTIONS=" + strings.TrimPrefix(share(""), "java ")).Try(a.command("java")...)
 		verbose := w.Try(a.command(share(",verbose"))...)
 		w.wantText(run(w, share(",silent -Xquickstart"))+"\n"+fromVariable.Stdout+verbose.Stdout, `\A(.*web.cfs.d/aot/.*\n){3}\z`)
 		w.wantText(verbose.Stderr, `\Aclassfs: hit: .*\n\z`)
 		w.unchanged(w.Path("caches"), func() { w.wantText(run(w, share(",readonly")), "/aot/") })
 	})
-	w.step("no hit with none, or from another partition", func(t *testing.T, w world) {
+	w.step("no hit with none, or from another partition", func(_ *testing.T, w world) {
 		w.wantText(run(w, share(",none"))+run(w, share(",modified=traced")), "^nonenone$")
 	})
-	w.step("explain names what has no meaning", func(t *testing.T, w world) {
+	w.step("explain names what has no meaning", func(_ *testing.T, w world) {
 		out := w.Run(a.command("explain -Xquickstart -Xshareclasses:noaot -Xscdmx1m")...)
 		w.wantText(out, `-XX:TieredStopAtLevel=1`, `note: +-Xscdmx1m is accepted`, `note: +-Xshareclasses:noaot is accepted`)
 	})
-	w.step("utilities", func(t *testing.T, w world) {
+	w.step("utilities", func(_ *testing.T, w world) {
 		w.wantText(utility(w, ",listAllCaches"), `^web .* yes `)
 		w.wantText(utility(w, ",printStats"), `^archives +1 `)
 		w.wantText(utility(w, ",printStats=classpath"), `^classpath app \(fresh\)`)
@@ -45,7 +45,7 @@ func TestOpenJ9OptionsChooseAndManageTheCache(t *testing.T) {
 		w.wantText(utility(w, ",printAllStats"), `^classpath app`, `^ARCHIVE`, `ROM CLASS$`)
 		w.wantText(utility(w, ",adjustsoftmx=100m"), `soft limit 100 MiB`)
 	})
-	w.step("reset starts afresh, and destroy ends it", func(t *testing.T, w world) {
+	w.step("reset starts afresh, and destroy ends it", func(_ *testing.T, w world) {
 		w.wantText(run(w, share(",reset")), "^none$")
 		w.withCache(path).wantArchives(0)
 		w.wantText(utility(w, ",destroy"), "^destroyed ")
@@ -67,7 +67,7 @@ func TestNonpersistentCacheLiesInTheRuntimeFolder(t *testing.T) {
 func TestOpenJ9MistakesStopTheLaunch(t *testing.T) {
 	w := parallelWorld(t)
 	a := w.deploy(plainApp)
-	w.wantFailure(w.Try(a.command("java -Xshareclasses:nmae=x")...), "nmae")
+	w.wantFailure(w.Try(a.command("java -Xshareclasses:label=x")...), "label")
 
 	w.write("cache/test.cfs", "not a cache")
 	w.wantFailure(w.Try(a.command("java -Xshareclasses:fatal")...), w.Cache)

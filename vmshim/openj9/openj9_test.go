@@ -49,8 +49,8 @@ func TestOptionsBecomeSettings(t *testing.T) {
 func TestMistakesAreErrorsThatNameTheOption(t *testing.T) {
 	isolate(t)
 	for _, option := range []string{
-		"-Xshareclasses:nmae=x", "-Xshareclasses:name=", "-Xshareclasses:readonly=yes", "-Xshareclasses:expire=soon",
-		"-Xshareclasses:printStats=clas", "-Xscmx", "-Xscmx10x", "-XX:SharedCacheHardLimit=-1",
+		"-Xshareclasses:label=x", "-Xshareclasses:name=", "-Xshareclasses:readonly=yes", "-Xshareclasses:expire=soon",
+		"-Xshareclasses:printStats=jars", "-Xscmx", "-Xscmx10x", "-XX:SharedCacheHardLimit=-1",
 	} {
 		if _, err := Find([]string{option}).Read(); err == nil || !strings.Contains(err.Error(), option) {
 			t.Errorf("%s: got %v", option, err)
