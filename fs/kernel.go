@@ -3,74 +3,105 @@ package fs
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"os"
+	"sync/atomic"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
-
-	"classfs/fs/view"
 )
 
-// A kernel is a server's end of a [Connection].
+const (
+	// maxMessage is the largest request or reply.
+	maxMessage = maxRead + block
+	// maxWaiting is how many workers may wait for a request. More are started
+	// whenever all are busy, since a handler may itself wait for a request.
+	maxWaiting = 3
+)
+
+// A kernel is a server's end of a [Connection]. go-fuse decodes the requests,
+// but its own loop can neither take a connection over nor be killed safely.
 type kernel struct {
-	*fuse.Server
+	device    int // not an os.File, which lets one write wait for another
+	protocol  *fuse.ProtocolServer
 	inherited bool // from an earlier server
+	waiting   atomic.Int32
+	ended     chan error
 }
 
-// attach starts go-fuse on a connection that may be in use already. It insists
-// on reading INIT first, so it is given the saved one through a socket, whose
-// descriptor is then made to mean the device.
-func attach(conn Connection, raw fuse.RawFileSystem, options *fuse.MountOptions) (kernel, error) {
-	var k kernel
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return k, err
-	}
-	theirs, ours := pair[0], os.NewFile(uintptr(pair[1]), "greeting")
-	defer ours.Close()
-	if _, err := ours.Write(conn.Greeting); err != nil {
-		return k, err
-	}
-	if k.Server, err = fuse.NewServer(raw, fmt.Sprintf("/dev/fd/%d", theirs), options); err != nil {
-		return k, err
-	}
-	answer := make([]byte, 1024)
-	n, err := ours.Read(answer)
-	if err != nil {
-		return k, err
-	}
-	_, err = conn.Device.Write(answer[:n])
-	if k.inherited = errors.Is(err, unix.ENOENT); k.inherited { // INIT has had its answer
-		if _, err = conn.Device.Write(resendNotice()); errors.Is(err, unix.EINVAL) {
+// attach answers the greeting or, if an earlier server has, takes up what that left.
+func attach(conn Connection, protocol *fuse.ProtocolServer) (*kernel, error) {
+	k := &kernel{device: int(conn.Device.Fd()), protocol: protocol, ended: make(chan error, 1)}
+	err := k.answer(conn.Greeting, make([]byte, block))
+	if k.inherited = errors.Is(err, unix.ENOENT); k.inherited {
+		if err = k.notify(fuse.NOTIFY_RESEND, struct{}{}, nil); errors.Is(err, unix.EINVAL) {
 			err = nil // before Linux 6.9, what a dead server had read stays unanswered
 		}
 	}
-	if err != nil {
-		return k, err
-	}
-	return k, unix.Dup3(int(conn.Device.Fd()), theirs, unix.O_CLOEXEC)
+	return k, err
 }
 
-// resendNotice asks the kernel to queue again all requests that were read and
-// not answered. It is a bare reply header: length, code, and no request number.
-func resendNotice() []byte {
-	const size = 16
-	notice := make([]byte, size)
-	binary.NativeEndian.PutUint32(notice, size)
-	binary.NativeEndian.PutUint32(notice[4:], -fuse.NOTIFY_RESEND)
-	return notice
+// serve answers requests until the mount ends.
+func (k *kernel) serve() error {
+	k.hire()
+	if err := <-k.ended; !errors.Is(err, unix.ENODEV) && !errors.Is(err, unix.ECONNABORTED) {
+		return os.NewSyscallError("read /dev/fuse", err)
+	}
+	return nil
 }
 
-// forgetUnused has the kernel forget all in a section that no process holds.
-func (k kernel) forgetUnused(section view.Node) { k.EntryNotify(uint64(view.RootID), section.Name) }
+func (k *kernel) hire() {
+	k.waiting.Add(1)
+	go k.work()
+}
 
-// DisablePolling has the kernel learn that files here cannot be polled, by
-// polling the one that go-fuse provides for that. Go polls each file that it
-// opens, and cannot answer itself meanwhile. The caller must not be the server.
-func (c Connection) DisablePolling() {
-	if fd, err := unix.Open(c.Dir+"/.go-fuse-epoll-hack", unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
-		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0) // only the request matters
-		_ = unix.Close(fd)
+func (k *kernel) work() {
+	request, reply := make([]byte, maxMessage), make([]byte, maxMessage)
+	// The kernel faults no page in for a process that is being killed, and fails
+	// the request that it could not copy, instead of keeping it for the next server.
+	for i := 0; i <= 2*block; i += block {
+		request[i] = 1
 	}
+	for {
+		n, err := unix.Read(k.device, request)
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if err != nil {
+			select {
+			case k.ended <- err:
+			default:
+			}
+			return
+		}
+		if k.waiting.Add(-1) == 0 {
+			k.hire()
+		}
+		_ = k.answer(request[:n], reply) // whoever asked may have given up
+		if k.waiting.Load() >= maxWaiting {
+			return
+		}
+		k.waiting.Add(1)
+	}
+}
+
+func (k *kernel) answer(request, reply []byte) error {
+	n, status := k.protocol.HandleRequest([][]byte{request}, [][]byte{reply})
+	if !status.Ok() {
+		const uniqueAt = 8 // in the header of a request
+		return k.send(fuse.OutHeader{Status: -int32(status), Unique: binary.NativeEndian.Uint64(request[uniqueAt:])}, nil, nil)
+	}
+	if n == 0 { // some requests take no reply
+		return nil
+	}
+	_, err := unix.Write(k.device, reply[:n])
+	return err
+}
+
+func (k *kernel) send(header fuse.OutHeader, body, tail []byte) error {
+	header.Length = uint32(binary.Size(header) + len(body) + len(tail))
+	head, err := binary.Append(nil, binary.NativeEndian, header)
+	if err == nil {
+		_, err = unix.Writev(k.device, [][]byte{head, body, tail})
+	}
+	return err
 }

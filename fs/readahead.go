@@ -88,8 +88,8 @@ func (s *server) store(files []view.Node) error {
 		if _, err := io.ReadFull(content, buf); err != nil {
 			return err
 		}
-		if status := s.kernel.InodeNotifyStoreCache(uint64(n.ID), 0, buf); !status.Ok() {
-			return syscall.Errno(status) // the folder has not been listed
+		if err := s.kernel.store(n.ID, buf); err != nil {
+			return err // the folder has not been listed
 		}
 		s.chores.served.Add(content.Size())
 	}

@@ -6,10 +6,12 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
 
 	"classfs/cache"
 	"classfs/fs/view"
@@ -28,6 +30,16 @@ type Connection struct {
 	Greeting []byte
 }
 
+// DisablePolling has the kernel learn that files here cannot be polled, by
+// polling the one that go-fuse provides for that. Go polls each file that it
+// opens, and cannot answer itself meanwhile. The caller must not be the server.
+func (c Connection) DisablePolling() {
+	if fd, err := unix.Open(c.Dir+"/.go-fuse-epoll-hack", unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
+		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0) // only the request matters
+		_ = unix.Close(fd)
+	}
+}
+
 // Serve answers the requests of conn until it is unmounted. It calls ready once
 // it can. No other server may be running.
 func Serve(conn Connection, c *cache.Cache, log *slog.Logger, ready func()) error {
@@ -43,12 +55,11 @@ func Serve(conn Connection, c *cache.Cache, log *slog.Logger, ready func()) erro
 		owner:         fuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
 	}
 	s.now.Store(&view.View{Tree: view.New(c, conn.Dir), Snapshot: snapshot})
-	s.kernel, err = attach(conn, s, &fuse.MountOptions{
+	s.kernel, err = attach(conn, fuse.NewProtocolServer(s, &fuse.MountOptions{
 		MaxWrite:      maxRead,
 		MaxBackground: 64,
-		DisableSplice: true, // replies come from memory
 		Logger:        slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-	})
+	}))
 	if err != nil {
 		return fmt.Errorf("serving %s: %w", conn.Dir, err)
 	}
@@ -57,16 +68,14 @@ func Serve(conn Connection, c *cache.Cache, log *slog.Logger, ready func()) erro
 	go s.chores.mend(ctx)
 	go s.watch(ctx)
 	ready()
-	s.kernel.Serve()
-	return nil
+	defer runtime.KeepAlive(conn.Device)
+	return s.kernel.serve()
 }
 
 // watch notices what has happened to the cache while no request came.
 func (s *server) watch(ctx context.Context) {
-	if s.kernel.inherited { // the server before may have missed a collection
-		for _, section := range s.now.Load().Sections() {
-			s.kernel.forgetUnused(section)
-		}
+	if s.kernel.inherited {
+		s.evictInherited()
 	}
 	for ticks := time.Tick(time.Second); ctx.Err() == nil; <-ticks {
 		s.catchUp()

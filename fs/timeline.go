@@ -7,8 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/hanwen/go-fuse/v2/fuse"
-
 	"classfs/cache"
 	"classfs/fs/view"
 )
@@ -18,7 +16,7 @@ import (
 // kernel knows a node that only that file has: some JVM may still read it.
 type timeline struct {
 	cache  *cache.Cache
-	kernel kernel
+	kernel *kernel
 	chores *chores
 	log    *slog.Logger
 	now    atomic.Pointer[view.View]
@@ -85,9 +83,7 @@ func (t *timeline) evict() {
 			e.lost, e.evicted = t.forgetNames(e.View), true
 		}
 		// A folder stays known for as long as anything below it is open or mapped.
-		e.lost = slices.DeleteFunc(e.lost, func(id view.ID) bool {
-			return t.kernel.InodeNotify(uint64(id), -1, 0) == fuse.ENOENT
-		})
+		e.lost = slices.DeleteFunc(e.lost, func(id view.ID) bool { return !t.kernel.knows(id) })
 		if len(e.lost) == 0 {
 			t.mu.Lock()
 			t.retired = slices.DeleteFunc(t.retired, func(other *era) bool { return other == e })
@@ -103,12 +99,12 @@ func (t *timeline) forgetNames(old view.View) (lost []view.ID) {
 		children, err := section.List()
 		if err != nil {
 			t.log.Warn("listing a replaced cache file", "error", err)
-			t.kernel.forgetUnused(section)
+			t.kernel.forget(view.RootID, section.Name)
 		}
 		for _, child := range children {
 			// What is below a folder that grows can also have shrunk.
 			if _, err := now.Node(child.ID); err != nil || child.ID.Grows() {
-				t.kernel.EntryNotify(uint64(section.ID), child.Name)
+				t.kernel.forget(section.ID, child.Name)
 				if err != nil {
 					lost = append(lost, child.ID)
 				}
@@ -116,4 +112,18 @@ func (t *timeline) forgetNames(old view.View) (lost []view.ID) {
 		}
 	}
 	return lost
+}
+
+// evictInherited has the kernel forget what an earlier server told it, since that
+// may have missed a collection. What processes hold stays, if it is still right.
+func (t *timeline) evictInherited() {
+	for _, section := range t.now.Load().Sections() {
+		children, _ := section.List() // a request will meet the damage too
+		for _, child := range children {
+			if !t.kernel.knows(child.ID) { // the name may stand for an older node
+				t.kernel.forget(section.ID, child.Name)
+			}
+		}
+		t.kernel.forget(view.RootID, section.Name)
+	}
 }

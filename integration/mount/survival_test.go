@@ -7,8 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"classfs/cache/procs"
 	"classfs/integration/testenv"
@@ -84,6 +88,31 @@ func TestReadersOfEverythingLiveThroughServerKills(t *testing.T) {
 	for range readers {
 		w.check(<-results)
 	}
+}
+
+func TestNoRequestFailsWhileAServerDies(t *testing.T) {
+	needResend(t)
+	w := newWorld(t)
+	w.Mount()
+	var askers errgroup.Group
+	var stop atomic.Bool
+	defer stop.Store(true)
+	for range 4 {
+		askers.Go(func() (err error) {
+			for ; err == nil && !stop.Load(); time.Sleep(100 * time.Microsecond) { // which leaves the server waiting
+				_, err = syscall.Listxattr(w.mnt, nil)
+			}
+			return err
+		})
+	}
+	server := w.partner("server")
+	for range 200 {
+		w.list("jars")
+		w.signal(syscall.SIGKILL, server)
+		server = w.partner("server", server)
+	}
+	stop.Store(true)
+	w.check(askers.Wait())
 }
 
 func TestARequestInHandIsSentAgain(t *testing.T) {
