@@ -45,7 +45,7 @@ func newSieve(file io.ReaderAt, head store.Superblock) (*Sieve, error) {
 		records: map[ID]found{}, kept: map[ID]bool{},
 		Limits: DefaultLimits, size: firstRecord, indexed: 90,
 	}
-	v.s.pending = map[string]string{}
+	v.s.scanned = v.records
 	for scanned, err := range store.Scan(file, head.End) {
 		switch {
 		case errors.Is(err, ErrDamaged):
@@ -53,9 +53,7 @@ func newSieve(file io.ReaderAt, head store.Superblock) (*Sieve, error) {
 		case err != nil:
 			return nil, err
 		case scanned.Kind != btree.Kind:
-			id := ID(scanned.ID)
-			v.records[id] = found{scanned.Ref, scanned.Kind}
-			v.s.pending[byID+id.value()] = btree.FormatRef(scanned.Ref)
+			v.records[ID(scanned.ID)] = found{scanned.Ref, scanned.Kind}
 		}
 	}
 	// Whatever is left of the index has its uses.

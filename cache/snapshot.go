@@ -57,6 +57,7 @@ type Snapshot struct {
 	head    store.Superblock
 	index   btree.Tree
 	pending map[string]string // what a transaction has changed so far
+	scanned map[ID]found      // in a sieve, what stands in for the index
 	census  func() (*Census, error)
 }
 
@@ -134,6 +135,9 @@ func (s *Snapshot) find(key string) (ID, error) {
 
 // place returns where an object's record lies.
 func (s *Snapshot) place(id ID) (store.Ref, error) {
+	if record, ok := s.scanned[id]; ok {
+		return record.ref, nil
+	}
 	value, err := s.get(byID + id.value())
 	return btree.ParseRef(value), err
 }
