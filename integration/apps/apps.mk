@@ -5,18 +5,21 @@ THIRD_PARTY := $(patsubst %,build/apps/%.jar,openapi-generator-cli h2 wiremock-s
 	bcprov groovy opentelemetry-javaagent jacoco-agent)
 BOOT := $(addprefix build/apps/,boot2.jar boot3.jar boot4-properties.jar boot4-war.war)
 
-apps: build/apps/sample.jar $(THIRD_PARTY) $(BOOT) build/apps/micronaut.jar build/apps/quarkus/quarkus-run.jar
+apps: build/apps/sample.jar $(THIRD_PARTY) $(BOOT) build/apps/micronaut.jar build/apps/quarkus/quarkus-run.jar \
+	build/apps/surefire/pom.xml
 
 # $(call inputs,PROJECT): its pom and sources. The folders are among them so
 # that removing a file counts as a change.
 inputs = $1/pom.xml $(shell test ! -d $1/src || find $1/src)
+
+GOALS := -Dmaven.test.skip package
 
 # Builds, from clean, the project whose pom is the first prerequisite.
 define maven
 	@echo "building $(<D) with Maven"
 	@mkdir -p build/apps && rm -rf $(<D)/target
 	@MAVEN_OPTS="-Djansi.mode=strip -Djansi.noreset=true $$MAVEN_OPTS" JAVA_HOME="$(CURDIR)/build/jdk/default" \
-		mvn --batch-mode --quiet --file $< -Dmaven.test.skip package
+		mvn --batch-mode --quiet --file $< $(GOALS)
 endef
 
 build/apps/sample.jar: $(call inputs,integration/sample) | tools
@@ -37,3 +40,9 @@ $(BOOT) build/apps/micronaut.jar: build/apps/%: $$(call inputs,integration/apps/
 build/apps/quarkus/quarkus-run.jar: $(call inputs,integration/apps/quarkus) | tools
 	$(maven)
 	@rm -rf $(@D) && mv $(<D)/target/quarkus-app $(@D) && touch $@
+
+# Tests build this project themselves, offline. Running it once fetches what that needs.
+build/apps/surefire/pom.xml: GOALS := test
+build/apps/surefire/pom.xml: $(call inputs,integration/apps/surefire) | tools
+	$(maven)
+	@rm -rf $(@D) $(<D)/target && cp -r $(<D) $(@D)

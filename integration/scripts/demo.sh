@@ -47,7 +47,7 @@ else
 fi
 
 step "Run the sample once on JDK $jdk, and build its archive"
-show classfs train --ready 'log:Started' -- -jar sample.jar --server.port=0 | sed -n 1p
+show classfs train --ready 'log:Started' -- -jar sample.jar --server.port=0 | sed -un 1p
 show classfs stats
 
 if $mounted; then

@@ -1,0 +1,94 @@
+package lifecycle
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+	"time"
+)
+
+// A killer ends commands at seeded random moments of the time that they take.
+type killer struct {
+	world
+	rand  *rand.Rand
+	span  time.Duration
+	kills int
+}
+
+func newKiller(w world, seed uint64) *killer {
+	return &killer{world: w, rand: rand.New(rand.NewPCG(seed, 0))}
+}
+
+// run reports whether the command finished. The first does, to be timed.
+func (k *killer) run(args ...string) bool {
+	k.T.Helper()
+	start, c := time.Now(), k.start(args...)
+	if k.span > 0 {
+		timer := time.AfterFunc(time.Duration(k.rand.Int64N(int64(k.span))), func() { _ = c.cmd.Process.Kill() })
+		defer timer.Stop()
+	}
+	switch r := c.finish(); r.Code {
+	case 0:
+		k.span = time.Since(start)
+		return true
+	case -1:
+		k.kills++
+	default:
+		k.T.Fatalf("classfs %q after %d kills: %+v", args, k.kills, r)
+	}
+	k.Run("verify")
+	return false
+}
+
+func TestKilledAddLosesNothingThatWasAcknowledged(t *testing.T) {
+	k := newKiller(parallelWorld(t), 1)
+	var acknowledged []string
+	for n := 0; k.kills < 20; n++ {
+		name := fmt.Sprint("jar", n)
+		if k.run("add", k.Cache, k.ballast(name, 1<<20), "--keep") {
+			acknowledged = append(acknowledged, name)
+		}
+		k.must(os.Remove(k.Path(name)))
+	}
+	k.Run("gc")
+	held := k.classpaths()
+	for _, name := range acknowledged {
+		if !slices.Contains(held, name) {
+			t.Errorf("%s is lost; the cache holds %q", name, held)
+		}
+	}
+	k.wantNoLeftovers()
+}
+
+func TestKilledCollectionLosesNothing(t *testing.T) {
+	k := newKiller(parallelWorld(t), 2)
+	k.Run("add", k.Cache, k.ballast("kept.jar", 4<<20), "--keep")
+	k.must(os.Remove(k.Path("kept.jar")))
+	for n := 0; k.kills < 15; n++ {
+		k.Run("add", k.Cache, k.ballast("changing.jar", 100_000+n))
+		k.run("gc")
+		k.wantClasspaths("changing", "kept")
+	}
+	k.Run("gc")
+	if s := k.Stats(); s.Versions != 2 {
+		t.Errorf("a whole collection left %d versions, want 2", s.Versions)
+	}
+	k.wantNoLeftovers()
+}
+
+func TestKilledWaitPublishesOnlyWholeArchives(t *testing.T) {
+	k := newKiller(parallelWorld(t), 3)
+	a := k.deploy(plainApp)
+	for k.kills < 3 {
+		k.launch(a)
+		if k.run("wait") || k.Stats().AOTArchives > 0 {
+			k.wantHit(a)
+			k.must(os.RemoveAll(k.Path("cache")))
+		}
+	}
+	k.wantRecovery(a)
+	k.Run("gc")
+	k.wantNoLeftovers()
+}
