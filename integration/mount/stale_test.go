@@ -1,10 +1,12 @@
 package mount_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -65,6 +67,18 @@ func TestStalenessFollowsTheSource(t *testing.T) {
 			t.Errorf("%s is served without a source", link)
 		}
 	}
+}
+
+func TestAHalfWrittenSourceServesNoOldCode(t *testing.T) {
+	w := mounted(t, jartest.File("text", "one"))
+	const text = "classpaths/app/classes/text"
+	w.expect("content", w.read(text), "one")
+	w.check(os.Truncate(w.Path("app.jar"), 20))
+	if got, err := os.ReadFile(w.at(text)); !errors.Is(err, syscall.EIO) {
+		t.Errorf("read %q, %v; want EIO", got, err)
+	}
+	w.save("app", jartest.File("text", "two"))
+	w.expect("content once it is whole", w.read(text), "two")
 }
 
 func TestAKeptClasspathOutlivesItsSource(t *testing.T) {
