@@ -28,7 +28,7 @@ const (
 
 // A Reason says why a launch is not a hit. It holds no argument of the
 // application and no value of an option, which may be secret.
-type Reason struct {
+type Reason struct { //nolint:errname // it is mostly a value to print
 	Code     string // one word, for counting
 	Why, Fix string // sentences; Fix may be empty
 	cause    error
