@@ -66,6 +66,9 @@ func prepared(args []string, options Options) (plan *Plan, err error) {
 	return plan.fallback(err), nil
 }
 
+// recordingSize is that of a list of some 25,000 classes.
+const recordingSize = 4 << 20
+
 func (plan *Plan) prepare() error {
 	if err := plan.prepareFiles(); err != nil {
 		return err
@@ -74,12 +77,9 @@ func (plan *Plan) prepare() error {
 	if plan.job == nil {
 		return nil
 	}
-	const recordingSize = 4 << 20 // some 25,000 classes
-	release, err := plan.own.cache.Reserve(recordingSize)
-	if err != nil {
+	if err := plan.own.checkRoom(recordingSize); err != nil {
 		return err
 	}
-	release()
 	// A JVM that cannot make the file says so on stdout, or does not start.
 	if err := plan.own.spool().Create(plan.recording); err != nil || plan.training {
 		return err

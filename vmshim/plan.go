@@ -113,6 +113,13 @@ func Make(args []string, options Options) (*Plan, error) {
 		return nil, err
 	}
 	plan, err := p.plan(sitesErr)
+	if err == nil && plan.Outcome == Miss && plan.job != nil && !p.launching { // a launch finds out as it goes
+		need := int64(recordingSize)
+		for _, c := range plan.copies {
+			need += c.Size
+		}
+		err = p.own.checkRoom(need)
+	}
 	if err != nil {
 		return p.fallback(err), nil
 	}

@@ -44,6 +44,18 @@ func (s *site) root() string {
 
 func (s *site) spool() spool.Spool { return spool.Spool{Annex: s.annex} }
 
+// checkRoom reports a cache that is too full for n more bytes.
+func (s *site) checkRoom(n int64) error {
+	if s.cache == nil {
+		return nil
+	}
+	release, err := s.cache.Reserve(n)
+	if err == nil {
+		release()
+	}
+	return err
+}
+
 // openSites opens the user's cache and the base below it. It returns why the
 // user's cannot be used; a base that cannot is passed over.
 func (p *planner) openSites() error {
@@ -118,6 +130,7 @@ func (p *planner) openSite(path string, mayWrite bool) (*site, error) {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
 		if s.gate, err = s.annex.Enter(ctx); errors.Is(err, cache.ErrBusy) {
+			_ = s.annex.Count(string(Fallback) + ".busy") // the caller gets no site to count in
 			return nil, cache.InFile(s.path, err)
 		}
 	}

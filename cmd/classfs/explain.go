@@ -14,7 +14,8 @@ func explainCommand() *cobra.Command {
 		Use:   "explain [--check] ARG...",
 		Short: "Show the command that `classfs java ARG...` would run now, and why",
 		Long: `Show the command that classfs java would run now with these arguments, on the
-first line, and then why. It starts no application.`,
+first line, and then why. It starts no application. On a miss the command names files
+that only a launch makes.`,
 		Example: `  classfs explain -jar app.jar
   classfs explain --check -jar app.jar`,
 		DisableFlagParsing:    true, // the flags are java's

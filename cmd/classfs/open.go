@@ -1,14 +1,9 @@
 package main
 
 import (
-	"fmt"
 	"os"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
-
 	"classfs/cache"
-	"classfs/cache/report"
 	"classfs/cache/upkeep"
 )
 
@@ -44,17 +39,4 @@ func createCache(args []string) (*cache.Cache, error) {
 		note("%s was beyond repair; it is now %s, and a new cache has its place", path, aside)
 	}
 	return c, err
-}
-
-// say prints a line of a command's result.
-func say(format string, args ...any) { fmt.Println(report.Printable(fmt.Sprintf(format, args...))) }
-
-// note prints a line that is no part of the result.
-func note(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "classfs:", report.Printable(fmt.Sprintf(format, args...)))
-}
-
-// count returns such as "1 jar" and "1,200 jars".
-func count[N int | int64](n N, noun string) string {
-	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), noun, "")
 }

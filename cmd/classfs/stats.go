@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 
@@ -68,10 +67,4 @@ func statsCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&jvms, "jvms", false, "list the running JVMs that use the cache, with their shared and private memory")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
-}
-
-func printJSON[T any](value T) error {
-	out := json.NewEncoder(os.Stdout)
-	out.SetIndent("", "  ")
-	return out.Encode(value)
 }

@@ -91,6 +91,9 @@ func Background(ctx context.Context, cachePath string) error {
 	if err != nil {
 		return err
 	}
+	if err := annex.CheckTrust(c.Path()); err != nil {
+		return err
+	}
 	b := builder{cache: c, spool: spoolOf(c.Path()), log: OpenLog(), background: true}
 	// A launch that saw the lock held may have left work just as we finished.
 	for more := true; more && ctx.Err() == nil; more = b.spool.Due() || len(b.pending()) > 0 {
@@ -108,6 +111,10 @@ func Background(ctx context.Context, cachePath string) error {
 // Wait finishes all pending work, waiting for any other builder first. It
 // reports the builds that failed.
 func Wait(ctx context.Context, c *cache.Cache) error {
+	// A job names the java to run.
+	if err := annex.CheckTrust(c.Path()); err != nil {
+		return fmt.Errorf("%s: not safe to run code from: %w", c.Path(), err)
+	}
 	b := builder{cache: c, spool: spoolOf(c.Path()), log: OpenLog()}
 	lock, err := b.spool.Lock(ctx)
 	if err != nil && !b.spool.Due() && len(b.spool.Pending()) == 0 && ctx.Err() == nil {

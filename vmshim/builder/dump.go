@@ -43,6 +43,7 @@ func (x *build) links(d dump) bool { return d.link && x.Linkable && d.list.HasCo
 func (x *build) dump(ctx context.Context, d dump) (*image, error) {
 	list := new(classlist.List)
 	list.Merge(d.list)
+	x.guardLateLoads(list)
 	out := &image{path: filepath.Join(x.dir, "classes.jsa"), options: slices.Clone(x.Dump), classPath: d.classPath}
 	if x.links(d) {
 		out.options = append(out.options, "-XX:+AOTClassLinking")

@@ -126,23 +126,5 @@ func (x *build) versioned() []string {
 	for _, module := range x.Modules {
 		paths = append(paths, module.Path)
 	}
-	var names []string
-	for _, path := range paths {
-		names = append(names, versionedIn(path)...)
-	}
-	return names
-}
-
-func versionedIn(path string) (names []string) {
-	file, err := jar.OpenFile(path)
-	if err != nil {
-		return nil // nor will the JVM load from it
-	}
-	defer file.Close()
-	for _, e := range file.Entries {
-		if name, ok := jar.ClassName(e.Name); ok && jar.IsVersioned(e.Name) {
-			names = append(names, name)
-		}
-	}
-	return names
+	return classesIn(paths, jar.IsVersioned)
 }

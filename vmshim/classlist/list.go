@@ -51,6 +51,9 @@ type class struct {
 // Len returns the number of classes.
 func (l *List) Len() int { return len(l.classes) }
 
+// Has reports whether a built-in loader loaded the class with this name.
+func (l *List) Has(name string) bool { return l.has(key{name: name}) }
+
 // Lambdas returns the number of lambdas and method handle shapes.
 func (l *List) Lambdas() int { return len(l.lambdas) }
 

@@ -6,9 +6,8 @@ import (
 	"encoding/binary"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
-	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -31,7 +30,9 @@ func restoreSignals() {
 		const ignored = 1 // SIG_IGN
 		for number, handler := range handlers {
 			if handler == ignored {
-				signal.Ignore(syscall.Signal(number))
+				// Not signal.Ignore, which leaves out some. All else in a sigaction is zero.
+				action := [4]uint64{ignored}
+				_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(number), uintptr(unsafe.Pointer(&action)), 0, 8, 0, 0)
 			}
 		}
 	}
