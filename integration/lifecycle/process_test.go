@@ -29,7 +29,7 @@ func (w world) inheritanceOf(java ...string) inheritance {
 	extra, err := os.Open(os.DevNull)
 	w.must(err)
 	defer extra.Close()
-	const setUp = `umask 027; ulimit -S -n 300; exec env --ignore-signal=HUP,USR1,ALRM,TSTP,TTOU,URG --block-signal=WINCH,VTALRM,URG,40 "$@"`
+	const setUp = `umask 027; ulimit -S -n 300; exec env --ignore-signal=HUP,USR1,ALRM,TSTP,TTOU,PROF,URG --block-signal=WINCH,VTALRM,URG,40 "$@"`
 	cmd := w.with("ODD=a b\n\xff", "EMPTY=").Command("sh", slices.Concat([]string{"-c", setUp, "sh"}, java, plainApp.command("", "pause"))...)
 	cmd.ExtraFiles = []*os.File{nil, nil, nil, nil, extra}
 	jvm := w.startCommand(cmd)
