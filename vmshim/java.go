@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -70,8 +71,20 @@ func realJava(path string) string {
 	if !isLauncher(path, info) {
 		return cache.Absolute(path)
 	}
-	behind, _ := os.Readlink(filepath.Join(filepath.Dir(path), bundle.RealJava))
-	return behind
+	// Link by link, as update-alternatives may lead to the home.
+	for {
+		if behind, err := os.Readlink(filepath.Join(filepath.Dir(path), bundle.RealJava)); err == nil {
+			return behind
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			return ""
+		}
+		if !filepath.IsAbs(target) {
+			target = resolve(cache.Absolute(filepath.Dir(path))) + "/" + target
+		}
+		path = target
+	}
 }
 
 // isLauncher recognises classfs and scripts that call it, which would call us again.
@@ -92,7 +105,14 @@ func isLauncher(path string, info os.FileInfo) bool {
 
 // findBundled takes the newest bundled VM that matches.
 func (p *planner) findBundled(match func(*cache.VM) bool) (found bool, err error) {
-	for _, s := range p.sites {
+	sites := p.sites
+	if p.own == nil || p.Cache != "" {
+		// The VM is needed even where its cache gives no archives, and is never collected.
+		reader := &planner{Options: Options{ReadOnly: true, noMount: p.noMount}}
+		_ = reader.openSites() // then it has no VM to offer
+		sites = append(slices.Clone(sites), reader.sites...)
+	}
+	for _, s := range sites {
 		all, _ := s.snapshot.VMs().All() // a damaged cache has none to offer
 		var newest *cache.VM
 		for _, vm := range all {

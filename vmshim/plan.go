@@ -87,6 +87,9 @@ type Plan struct {
 // Archive returns the archive that the JVM is given, or nil.
 func (plan *Plan) Archive() *cache.Archive { return plan.archive }
 
+// CachePath returns the cache that the JVM reads, unless the plan is a fallback.
+func (plan *Plan) CachePath() string { return plan.from.path }
+
 // Options adjust a launch.
 type Options struct {
 	// Cache names the cache, as cache.Locate takes it.

@@ -231,7 +231,7 @@ func (p *planner) whyMiss(plan *Plan) Reason {
 	_, jobErr := s.spool().Job(job.Slot)
 	switch cause, retry := s.spool().Failure(job.Slot); {
 	case time.Now().Before(retry):
-		return Reason{Code: failed, Why: fmt.Sprintf("Building the archive failed: %s.", cause),
+		return Reason{Code: failed, Why: fmt.Sprintf("Building the archive failed for %s.", cause),
 			Fix: fmt.Sprintf("It is tried again after %s; classfs train tries at once.", retry.Format(time.DateTime))}
 	case p.changed != "":
 		return Reason{Code: "changed", Why: fmt.Sprintf("%s has changed since the archive was built.", p.changed), Fix: buildFix}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"classfs/cache"
@@ -50,7 +51,7 @@ func build(ctx context.Context, args []string, options Options, record func(*Pla
 	if err := errors.Join(plan.memo.Save(), plan.noteUse(), spool.Hand(plan.job, plan.recording)); err != nil {
 		return nil, err
 	}
-	if err := builder.Wait(ctx, plan.own.cache); err != nil {
+	if _, err := builder.Wait(ctx, plan.own.cache); err != nil {
 		return nil, err
 	}
 	if plan, err = Make(args, options); err != nil {
@@ -73,7 +74,7 @@ func trainable(ctx context.Context, args []string, options Options) (*Plan, erro
 		}
 		plan.leave()
 		if s := plan.own; attempt == 1 && s != nil && s.writable && plan.askForHelp() == nil && s.spool().Due() {
-			_ = builder.Wait(ctx, s.cache) // others' failures are not ours, and ours will recur
+			_, _ = builder.Wait(ctx, s.cache) // others' failures are not ours, and ours will recur
 			continue
 		}
 		if plan.Outcome == Fallback {
@@ -85,16 +86,16 @@ func trainable(ctx context.Context, args []string, options Options) (*Plan, erro
 
 // Dump builds the archive for the command that started a running JVM, from the
 // classes that it has loaded. To plan as that launch would, this process takes
-// on its working folder and environment.
+// on its working folder and environment, and so its cache, unless only ours names one.
 func Dump(ctx context.Context, jvm *running.Target, options Options) (*Plan, error) {
 	list, err := jvm.Classes(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if options.Cache, err = cache.Locate(options.Cache); err != nil {
-		return nil, err
+	if own := os.Getenv("CLASSFS_CACHE"); own != "" && !slices.ContainsFunc(jvm.Env, hasPrefix("CLASSFS_CACHE=")) {
+		path, _ := cache.Locate(own)
+		options.Cache = cache.Absolute(path)
 	}
-	options.Cache = cache.Absolute(options.Cache)
 	os.Clearenv()
 	errs := []error{os.Chdir(jvm.Dir)}
 	for _, entry := range append(jvm.Env, "CLASSFS_VM="+jvm.Home) {
@@ -105,10 +106,13 @@ func Dump(ctx context.Context, jvm *running.Target, options Options) (*Plan, err
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
+	if options.Cache, err = cache.Locate(options.Cache); err != nil {
+		return nil, err
+	}
 	args := withoutAdded(jvm.Args)
 	if c, err := cache.Open(options.Cache); err == nil {
 		defer c.Close()
-		_ = builder.Wait(ctx, c) // so that it holds the fat jar of a JVM that it started
+		_, _ = builder.Wait(ctx, c) // so that it holds the fat jar of a JVM that it started
 		args = unflattened(args, c)
 	}
 	return build(ctx, args, options, func(plan *Plan) error {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // Self returns a name for this process that exec keeps and that no later
@@ -28,4 +29,15 @@ func identify(pid int) string {
 		return strconv.Itoa(pid) + ".ended"
 	}
 	return strconv.Itoa(pid) + "." + string(fields[startTime])
+}
+
+// KeepDescriptors keeps the descriptors that this process inherited, but for the
+// standard three, from the programs that it starts.
+func KeepDescriptors() {
+	entries, _ := os.ReadDir("/proc/self/fd") // close_range would need Linux 5.11
+	for _, entry := range entries {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > 2 {
+			syscall.CloseOnExec(fd)
+		}
+	}
 }

@@ -77,9 +77,10 @@ time. It refuses a cache that is mounted or in use, and any file that is not a c
 // Given an age, it leaves out those used since, or now.
 func chooseCaches(args, dirs []string, age time.Duration) ([]upkeep.Summary, error) {
 	if len(args) == 0 {
-		return slices.DeleteFunc(upkeep.Summarize(cachesIn(dirs)), func(s upkeep.Summary) bool {
+		paths, err := cachesIn(dirs)
+		return slices.DeleteFunc(upkeep.Summarize(paths), func(s upkeep.Summary) bool {
 			return s.Format == 0 || age >= 0 && (time.Since(s.LastUsed) < age || upkeep.CheckUnused(s.Path) != nil)
-		}), nil
+		}), err
 	}
 	path, err := locate(args)
 	if err != nil {

@@ -31,9 +31,14 @@ the one that $CLASSFS_CACHE names, the base, and all that are mounted.`,
 }
 
 // cachesIn returns the caches in dirs or, if there are none, the user's own.
-func cachesIn(dirs []string) []string {
+func cachesIn(dirs []string) ([]string, error) {
+	for _, dir := range dirs {
+		if _, err := os.ReadDir(dir); err != nil {
+			return nil, cache.InFile(dir, err)
+		}
+	}
 	if len(dirs) > 0 {
-		return upkeep.CachesIn(dirs...)
+		return upkeep.CachesIn(dirs...), nil
 	}
 	paths := upkeep.CachesIn(cache.RuntimeFolder())
 	if dir, err := cache.UserFolder(); err == nil {
@@ -42,11 +47,14 @@ func cachesIn(dirs []string) []string {
 	if path, err := cache.Locate(""); err == nil {
 		paths = append(paths, path)
 	}
-	return paths
+	return paths, nil
 }
 
 func list(dirs []string, asJSON bool) error {
-	paths := cachesIn(dirs)
+	paths, err := cachesIn(dirs)
+	if err != nil {
+		return err
+	}
 	if len(dirs) == 0 {
 		if base := cache.BasePath(); base != "" {
 			paths = append(paths, base)

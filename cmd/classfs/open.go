@@ -1,6 +1,9 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 
 	"classfs/cache"
@@ -26,7 +29,11 @@ func openCache(args []string) (*cache.Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	return cache.Open(path)
+	c, err := cache.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w; classfs java, add and mount make a cache", err)
+	}
+	return c, err
 }
 
 func createCache(args []string) (*cache.Cache, error) {

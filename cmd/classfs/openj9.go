@@ -57,7 +57,7 @@ func setUpCache(j9 *openj9.Settings) error {
 		return nil
 	}
 	// A cache that is locked must not hold the start up for long.
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), 300*time.Millisecond)
 	defer cancel()
 	path, err := cache.Locate(j9.Cache)
 	if err != nil {

@@ -64,7 +64,11 @@ above it must let them in too, and a group needs to write to the one that holds 
   classfs share /var/cache/classfs/base.cfs --public`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: action(func(_ context.Context, args []string) error {
-			c, err := createCache(args)
+			open := createCache
+			if private {
+				open = openCache
+			}
+			c, err := open(args)
 			if err != nil {
 				return err
 			}

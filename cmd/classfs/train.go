@@ -57,7 +57,7 @@ builder would outlive the step.`,
 func announce(plan *vmshim.Plan, err error) error {
 	if err == nil {
 		a := plan.Archive()
-		note("the archive holds %s in %s: aot/%s", count(a.Classes, "class"), report.Size(a.Image.Size), a.Name)
+		note("the archive holds %s in %s: aot/%s of %s", count(a.Classes, "class"), report.Size(a.Image.Size), a.Name, plan.CachePath())
 	}
 	return err
 }
@@ -67,7 +67,8 @@ func prepareCommand() *cobra.Command {
 		Use:   "prepare -- ARG...",
 		Short: "Build the archive for a new jar without running it",
 		Long: `Build the archive for java with these arguments from the class list of the
-application's last version, without running it. It is for ExecStartPre and image builds.`,
+application's last version, without running it. It is for image builds and for
+ExecStartPre=-, with the dash, as it fails for an application that never ran.`,
 		Example:               "  classfs prepare -- -jar app.jar",
 		Args:                  cobra.MinimumNArgs(1),
 		DisableFlagsInUseLine: true,

@@ -26,8 +26,13 @@ still runs, it waits until that has stopped loading classes.`,
 			if err != nil {
 				return err
 			}
-			defer startProgress("building").end()
-			return builder.Wait(ctx, c)
+			bar := startProgress("building")
+			failures, err := builder.Wait(ctx, c)
+			bar.end()
+			for _, failure := range failures {
+				note("no archive was built for %s", failure)
+			}
+			return err
 		}),
 	}
 }

@@ -10,9 +10,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"classfs/cache/annex"
+	"classfs/cache/procs"
 	"classfs/fs"
 )
 
@@ -98,7 +97,7 @@ func (d daemon) start(r role, binary string, socket *os.File) error {
 		cmd.Stderr = log
 	}
 	// Whoever started us may be waiting for the end of a pipe that we inherited.
-	_ = unix.CloseRange(3, ^uint(0)>>32, unix.CLOSE_RANGE_CLOEXEC) // from Linux 5.11 on
+	procs.KeepDescriptors()
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("starting the %s: %w", r, err)
 	}

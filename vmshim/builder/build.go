@@ -60,7 +60,9 @@ func (b *builder) build(ctx context.Context, job *spool.Job, w spool.Work) (buil
 		err = x.surveyInPlace(ctx)
 	}
 	if err == nil {
-		x.Linkable = x.Linkable && !x.patchesClasses()
+		hooked := x.list().Has(agentClass)
+		x.Linkable = x.Linkable && !hooked && !x.patchesClasses()
+		x.Unversioned = x.Unversioned || hooked && !x.jdk.HooksSeeVersions
 		err = x.buildWhole(ctx)
 	}
 	if err == nil && job.Libraries.Key != "" {
@@ -100,6 +102,9 @@ func (x *build) readLists(w spool.Work) (wanted bool, err error) {
 	if fits {
 		return x.outgrows(x.recorded, x.earlier), nil
 	}
+	if x.recorded.Len() > 0 { // it tells whether this command has an agent
+		x.earlier.Drop(agentClass)
+	}
 	// Another application with the same main class may have left the list.
 	x.earlier.KeepSources(func(path string) bool {
 		return len(x.Jars) > 0 && strings.HasPrefix(path, filepath.Dir(x.Jars[0].Path)+"/") && x.lasts(path)
@@ -109,8 +114,10 @@ func (x *build) readLists(w spool.Work) (wanted bool, err error) {
 
 // outgrows reports whether an archive of list would be markedly better than one of old.
 func (x *build) outgrows(list, old *classlist.List) bool {
-	return list.Missing(old) >= max(50, old.Len()/20) || x.Linkable && list.HasConstants() && !old.HasConstants() ||
-		list.Lambdas() >= 2*old.Lambdas()+50 // a list from jcmd has none
+	return list.Missing(old) >= max(50, old.Len()/20) ||
+		x.Linkable && list.HasConstants() && !old.HasConstants() ||
+		list.Lambdas() >= 2*old.Lambdas()+50 || // a list from jcmd has none
+		list.Has(agentClass) && !old.Has(agentClass)
 }
 
 // lasts reports whether a custom loader's source is a jar that was there before

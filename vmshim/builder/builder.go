@@ -87,6 +87,7 @@ func Stop(ctx context.Context, cachePath string) {
 
 // Background is the main function of a detached builder.
 func Background(ctx context.Context, cachePath string) error {
+	process.Yield()
 	c, err := cache.Open(cachePath)
 	if err != nil {
 		return err
@@ -109,25 +110,29 @@ func Background(ctx context.Context, cachePath string) error {
 }
 
 // Wait finishes all pending work, waiting for any other builder first. It
-// reports the builds that failed.
-func Wait(ctx context.Context, c *cache.Cache) error {
+// returns why builds failed, whichever builder it was; they are work done too.
+func Wait(ctx context.Context, c *cache.Cache) (failures []string, err error) {
 	// A job names the java to run.
 	if err := annex.CheckTrust(c.Path()); err != nil {
-		return fmt.Errorf("%s: not safe to run code from: %w", c.Path(), err)
+		return nil, fmt.Errorf("%s: not safe to run code from: %w", c.Path(), err)
 	}
 	b := builder{cache: c, spool: spoolOf(c.Path()), log: OpenLog()}
+	pending := b.spool.Pending()
 	lock, err := b.spool.Lock(ctx)
-	if err != nil && !b.spool.Due() && len(b.spool.Pending()) == 0 && ctx.Err() == nil {
-		return nil // a read-only cache
+	if err != nil && !b.spool.Due() && len(pending) == 0 && ctx.Err() == nil {
+		return nil, nil // a read-only cache
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer lock.Close()
-	if err := b.drain(ctx); err != nil {
-		return err
+	err = b.drain(ctx)
+	for _, w := range pending {
+		if cause, _ := b.spool.Failure(w.Slot); cause != "" {
+			failures = append(failures, cause)
+		}
 	}
-	return errors.Join(b.failures...)
+	return failures, err
 }
 
 type builder struct {
@@ -135,7 +140,6 @@ type builder struct {
 	spool      spool.Spool
 	log        *slog.Logger
 	background bool
-	failures   []error
 	overdue    []string // slots that were built though their JVMs never went quiet
 }
 
@@ -213,8 +217,7 @@ func (b *builder) work(ctx context.Context, w spool.Work) error {
 		err = nil
 	case err != nil:
 		b.log.Warn("build failed", "slot", job.Slot, "error", err)
-		b.failures = append(b.failures, fmt.Errorf("building an archive for %s: %w", describe(job), err))
-		err = b.spool.Fail(job.Slot, err)
+		err = b.spool.Fail(job.Slot, fmt.Errorf("%s: %w", describe(job), err))
 	case built:
 		b.log.Info("built", "slot", job.Slot, "for", describe(job), "took", time.Since(start))
 		err = b.spool.Forgive(job.Slot)

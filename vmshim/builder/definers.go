@@ -9,13 +9,19 @@ import (
 	"classfs/jar"
 )
 
-// definers holds what a class file says when it defines classes from bytes, or
-// has a library do it.
-var definers = [][]byte{[]byte("\x00\x0bdefineClass"), []byte("javassist/CtClass"), []byte("ClassLoadingStrategy"), []byte("ClassInjector")}
+// definers holds what a class file says when it defines classes from bytes or
+// attaches an agent, or has a library do that.
+var definers = []string{
+	"defineClass", "javassist/CtClass", "ClassLoadingStrategy", "ClassInjector",
+	"java/lang/instrument/", "com/sun/tools/attach/", "ByteBuddyAgent", "RuntimeAttach", "Attacher",
+}
+
+// agentClass is loaded when an agent starts, also one that no option names.
+const agentClass = "sun/instrument/InstrumentationImpl"
 
 // PatchesClasses reports whether an application's own code, that in and below
 // its main class's package, may define a class in the place of a jar's. Linked
-// classes are all loaded before main, so that would fail with a LinkageError.
+// classes are all loaded before main, so that would fail or come too late.
 // The file's classes lie in dir, which is empty or ends in a slash.
 func PatchesClasses(file *jar.File, dir, mainClass string) bool {
 	own := path.Dir(strings.ReplaceAll(mainClass, ".", "/")) + "/"
@@ -25,7 +31,7 @@ func PatchesClasses(file *jar.File, dir, mainClass string) bool {
 			return false
 		}
 		content, _ := e.ReadAll(16 << 20) // nor could the JVM load it
-		return slices.ContainsFunc(definers, func(word []byte) bool { return bytes.Contains(content, word) })
+		return slices.ContainsFunc(definers, func(word string) bool { return bytes.Contains(content, []byte(word)) })
 	})
 }
 

@@ -54,6 +54,13 @@ func Add(ctx context.Context, c *cache.Cache, j *jdk.JDK, name string, modules [
 		vm, err = c.AddVM(ctx, name, identity, image)
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	// Now, since a launch that found the cache full would have no java to fall back to.
+	if s, err = c.Snapshot(); err == nil {
+		err = upkeep.Persist(ctx, c, vm.Size, func() error { return Unpack(c, s, vm) })
+	}
 	return vm, err
 }
 

@@ -138,7 +138,7 @@ func moduleOptions(s *settings) []string {
 func linkable(s *settings, h heap) bool {
 	return h.collector != zgc && h.size >= 128*mib &&
 		len(s.graph) == 0 && !s.tracedGraph && len(s.modulePath) == 0 &&
-		!s.hooked() && !s.debugger && !s.systemAssertions
+		!s.hooked() && !s.expectsAgent && !s.flags.on("EnableDynamicAgentLoading") && !s.debugger && !s.systemAssertions
 }
 
 // sharesByDefault reports whether one of the JDK's own archives fits.

@@ -21,6 +21,8 @@ type settings struct {
 	agents      []string // jars of -javaagent
 	nativeAgent bool     // one that is not the debugger
 	debugger    bool
+	// expectsAgent: the application may attach one to itself.
+	expectsAgent bool
 
 	preview          bool
 	noFinalization   bool
@@ -55,6 +57,8 @@ func (s *settings) read(option string) {
 	switch name {
 	case "--module", "-Djdk.module.main":
 		s.mainModule, _, _ = strings.Cut(value, "/")
+	case "-Djdk.attach.allowAttachSelf":
+		s.expectsAgent = true
 	case "--module-path":
 		s.modulePath = filepath.SplitList(value)
 	case "--add-modules", "--enable-native-access":

@@ -127,6 +127,10 @@ func (f *Found) Read() (*Settings, error) {
 	if err := s.locate(); err != nil {
 		return nil, err
 	}
+	if s.NewLimits.Hard > 0 && s.Cache == "" && os.Getenv("CLASSFS_CACHE") == "" {
+		// One application must not cap the cache that all of the user's share.
+		s.NewLimits, s.Ignored = cache.Limits{}, append(s.Ignored, "A size for the default cache")
+	}
 	s.Args = append(s.hotSpotOptions(f.Stuck), f.Rest...)
 	return s, nil
 }

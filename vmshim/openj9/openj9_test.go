@@ -15,6 +15,7 @@ func isolate(t testing.TB) {
 	for _, name := range []string{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "OPENJ9_JAVA_OPTIONS", "CACHE_DIRECTORY", "RUNTIME_DIRECTORY"} {
 		t.Setenv(name, "")
 	}
+	t.Setenv("CLASSFS_CACHE", "chosen")
 	t.Setenv("XDG_CACHE_HOME", "/disk")
 	t.Setenv("XDG_RUNTIME_DIR", "/memory")
 }

@@ -4,10 +4,13 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"classfs/cache/procs"
 )
 
 // DetachCommand is the hidden subcommand by which the binary must call [Orphan].
@@ -22,8 +25,8 @@ func CanDetach() bool {
 }
 
 // Detach runs this binary with args as nobody's child, through a process that
-// starts it and ends at once. It runs at idle priority, and gets no descriptor
-// of ours, and of the environment only env.
+// starts it and ends at once. It gets no descriptor of ours, and of the
+// environment only env.
 func Detach(env []string, args ...string) error {
 	if !CanDetach() {
 		return errors.New("this process adopts orphans")
@@ -34,10 +37,7 @@ func Detach(env []string, args ...string) error {
 // Orphan is the process in between.
 func Orphan(args []string) error {
 	// Whoever started the launcher may be waiting for the end of a pipe.
-	if err := unix.CloseRange(3, ^uint(0)>>32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
-		return err
-	}
-	_ = yield() // a sandbox may forbid it, and the work is still wanted
+	procs.KeepDescriptors()
 	return self(os.Environ(), args).Start()
 }
 
@@ -49,18 +49,20 @@ func self(env, args []string) *exec.Cmd {
 	}
 }
 
-// yield gives this thread, and all that it starts, only what CPU and disk time
-// nobody else wants, and makes the process the OOM killer's first choice.
-func yield() error {
-	const whoProcess, classIdle = 1, 3 << 13
-	_, _, errno := unix.Syscall(unix.SYS_IOPRIO_SET, whoProcess, 0, classIdle)
-	var ioErr error
-	if errno != 0 {
-		ioErr = errno
+// Yield gives this process, and all that it starts, only what CPU and disk time
+// nobody else wants, and makes it the OOM killer's first choice. A sandbox may
+// forbid any of that, and the work is still wanted.
+func Yield() {
+	const whoThread, classIdle = 1, 3 << 13
+	for range 2 { // the first round may miss a thread that starts meanwhile
+		threads, _ := os.ReadDir("/proc/self/task")
+		for _, thread := range threads {
+			tid, _ := strconv.Atoi(thread.Name())
+			_, _, _ = unix.Syscall(unix.SYS_IOPRIO_SET, whoThread, uintptr(tid), classIdle)
+			_ = unix.SchedSetAttr(tid, &unix.SchedAttr{Policy: unix.SCHED_IDLE, Nice: 19}, 0)
+		}
 	}
-	return errors.Join(
-		ioErr,
-		unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_IDLE, Nice: 19}, 0),
-		os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0),
-	)
+	// A session of its own would otherwise get a full share of the CPUs.
+	_ = os.WriteFile("/proc/self/autogroup", []byte("19"), 0)
+	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 }

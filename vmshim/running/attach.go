@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"classfs/cache/procs"
 	"classfs/vmshim/jdk"
@@ -30,6 +31,10 @@ func Find(pid int) (*Target, error) {
 	java, err := os.Readlink(p.Path("exe"))
 	if err != nil {
 		return nil, fmt.Errorf("process %d: there is none, or it is another user's", pid)
+	}
+	// Its programs are run and its environment is taken on, which root must not do for others.
+	if info, err := os.Stat(p.Path("")); err != nil || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+		return nil, fmt.Errorf("%s: it is another user's; run this as that user", p)
 	}
 	// jcmd attaches with SIGQUIT, which would end anything else.
 	if filepath.Base(java) != "java" || !bytes.Contains(p.Read("maps"), []byte("/libjvm.so")) {
