@@ -18,6 +18,7 @@ import (
 
 // Launch becomes the JVM. It returns only if not even plain java can be run.
 func Launch(args []string, options Options) error {
+	process.Anticipate()
 	options.launching = true
 	plan, err := prepared(args, options)
 	if err != nil {

@@ -13,10 +13,11 @@ import (
 
 func helperCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "helper",
-		Short: "Hand out the Java library for custom class loaders",
-		Args:  cobra.NoArgs,
-		RunE:  needSubcommand,
+		Use:     "helper",
+		Short:   "Hand out the Java library for custom class loaders",
+		Example: "  classfs helper jar lib/classfs-helper.jar",
+		Args:    cobra.NoArgs,
+		RunE:    needSubcommand,
 	}
 	cmd.AddCommand(helperJarCommand(), helperStoreCommand())
 	return cmd

@@ -24,14 +24,22 @@ const agentClass = "sun/instrument/InstrumentationImpl"
 // classes are all loaded before main, so that would fail or come too late.
 // The file's classes lie in dir, which is empty or ends in a slash.
 func PatchesClasses(file *jar.File, dir, mainClass string) bool {
-	own := path.Dir(strings.ReplaceAll(mainClass, ".", "/")) + "/"
+	own := path.Dir(strings.ReplaceAll(mainClass, ".", "/"))
+	// Below a package of one word lie shaded libraries, rather than more of the same.
+	isOwn := func(name string) bool {
+		return path.Dir(name) == own || strings.Contains(own, "/") && strings.HasPrefix(name, own+"/")
+	}
 	return slices.ContainsFunc(file.Entries, func(e *jar.Entry) bool {
 		name, isClass := jar.ClassName(strings.TrimPrefix(e.Name, dir))
-		if !isClass || !strings.HasPrefix(name, own) && path.Dir(name)+"/" != own {
+		if !isClass || !isOwn(name) {
 			return false
 		}
 		content, _ := e.ReadAll(16 << 20) // nor could the JVM load it
-		return slices.ContainsFunc(definers, func(word string) bool { return bytes.Contains(content, []byte(word)) })
+		if !slices.ContainsFunc(definers, func(word string) bool { return bytes.Contains(content, []byte(word)) }) {
+			return false
+		}
+		class, _ := jar.ParseClass(content)
+		return !strings.HasSuffix(class.Super, "ClassLoader") // which defines classes of its own
 	})
 }
 

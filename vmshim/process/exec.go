@@ -12,9 +12,12 @@ import (
 // parent dies, and exec keeps that of the calling one.
 func init() { runtime.LockOSThread() }
 
+// Anticipate starts on another CPU what [Exec] will have to wait for.
+func Anticipate() { go inherited() }
+
 // Exec replaces this process with another program, which inherits what we did.
 // It must be called on the main goroutine, and returns only if it fails.
 func Exec(path string, args []string) error {
-	restoreSignals()
+	inherited().restore()
 	return &os.PathError{Op: "exec", Path: path, Err: syscall.Exec(path, append([]string{path}, args...), os.Environ())}
 }

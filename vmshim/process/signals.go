@@ -7,44 +7,52 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// restoreSignals ignores and blocks again the signals that were so when we
-// were started.
+// signals is the state that a process inherits.
+type signals struct {
+	handlers [65]uint64
+	blocked  *unix.Sigset_t
+}
+
+// inherited returns the signals as they were when we were started.
 //
-// The Go runtime takes over the signals before any of our code runs, and exec
-// then resets them. The runtime notes what it found, but has no API for it, so
-// the notes are read as a debugger would. In a binary stripped of its symbols,
-// only SIGHUP and SIGINT stay ignored.
-func restoreSignals() {
+// The Go runtime takes them over before any of our code runs, and exec then
+// resets them. The runtime notes what it found, but has no API for it, so the
+// notes are read as a debugger would. In a binary stripped of its symbols, only
+// SIGHUP and SIGINT stay ignored.
+var inherited = sync.OnceValue(func() (s signals) {
 	self, err := openSelf()
 	if err != nil {
-		return
+		return s
 	}
-	defer self.close()
-	var handlers [65]uint64
-	if self.read("runtime.fwdSig", &handlers) {
-		const ignored = 1 // SIG_IGN
-		for number, handler := range handlers {
-			if handler == ignored {
-				// Not signal.Ignore, which leaves out some. All else in a sigaction is zero.
-				action := [4]uint64{ignored}
-				_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(number), uintptr(unsafe.Pointer(&action)), 0, 8, 0, 0)
-			}
+	self.read("runtime.fwdSig", &s.handlers)
+	if mask := new(unix.Sigset_t); self.read("runtime.initSigmask", &mask.Val[0]) {
+		s.blocked = mask
+	}
+	return s
+})
+
+// restore ignores and blocks again what was so. Neither call can fail.
+func (s signals) restore() {
+	const ignored = 1 // SIG_IGN
+	for number, handler := range s.handlers {
+		if handler == ignored {
+			// Not signal.Ignore, which leaves out some. All else in a sigaction is zero.
+			action := [4]uint64{ignored}
+			_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(number), uintptr(unsafe.Pointer(&action)), 0, 8, 0, 0)
 		}
 	}
-	var mask unix.Sigset_t
-	if self.read("runtime.initSigmask", &mask.Val[0]) {
-		_ = unix.PthreadSigmask(unix.SIG_SETMASK, &mask, nil) // fails only for bad arguments
-	}
+	_ = unix.PthreadSigmask(unix.SIG_SETMASK, s.blocked, nil)
 }
 
 // image is this binary's symbol table, unparsed: elf.File.Symbols would take
-// longer than all the rest of a launch.
-type image struct{ mapped, symbols, names []byte }
+// longer than all the rest of a launch. It stays mapped until exec.
+type image struct{ symbols, names []byte }
 
 func openSelf() (*image, error) {
 	f, err := os.Open("/proc/self/exe")
@@ -68,10 +76,8 @@ func openSelf() (*image, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &image{mapped, mapped[symbols.Offset:][:symbols.Size], mapped[names.Offset:][:names.Size]}, nil
+	return &image{mapped[symbols.Offset:][:symbols.Size], mapped[names.Offset:][:names.Size]}, nil
 }
-
-func (im *image) close() { _ = unix.Munmap(im.mapped) }
 
 // read fills value from the variable with this name, which must have its size.
 func (im *image) read(name string, value any) bool {
