@@ -71,7 +71,7 @@ func (p *planner) sharingOptions() []string {
 // that stays hot passes the higher thresholds within seconds and is compiled as
 // ever, so there is nothing to give back.
 func (p *planner) compilerOptions() []string {
-	const fewCPUs, scale = 4, 30
+	const fewCPUs, scale = 4, 10 // at 30, the peak comes later than with plain java
 	tuned := p.userSets("Tier", "CompileThreshold", "CompilationMode", "CICompiler", "NeverActAsServer", "UseJVMCI", "EnableJVMCI", "UseGraal") ||
 		slices.Contains(p.command.Options, "-Xint") || slices.Contains(p.command.Options, "-Xcomp")
 	if tuned || p.limits.CPUs > fewCPUs || !p.jdk.Tier4Thresholds {
