@@ -73,6 +73,21 @@ func isEmptyFile(info fs.FileInfo) bool { return info.Mode().IsRegular() && info
 // Empty returns the snapshot of a cache that holds nothing.
 func Empty() *Snapshot { return newSnapshot(nil, store.Superblock{}) }
 
+// FormatOf returns the format version of the cache at path, even one that is
+// too new or too damaged to open.
+func FormatOf(path string) (int, error) {
+	f, _, err := openRegular(path, os.O_RDONLY)
+	if err != nil {
+		return 0, InFile(path, err)
+	}
+	defer f.Close()
+	format, err := store.StatedFormat(f)
+	if err != nil {
+		return 0, InFile(path, err)
+	}
+	return format, nil
+}
+
 // Path returns the file's path, absolute and free of links.
 func (c *Cache) Path() string { return c.path }
 

@@ -5,8 +5,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 )
+
+// Extension ends the file name of a cache that is known by a name.
+const Extension = ".cfs"
 
 // Locate returns the path of the cache that the user calls spec: a path if it
 // holds a slash or a dot, else a name in the user's cache folder. An empty spec
@@ -16,15 +20,51 @@ func Locate(spec string) (string, error) {
 	if strings.ContainsAny(spec, "/.") {
 		return spec, nil
 	}
-	// systemd lists one folder for each CacheDirectory= of the unit.
-	dir, _, _ := strings.Cut(os.Getenv("CACHE_DIRECTORY"), ":")
-	if dir == "" {
-		var err error
-		if dir, err = os.UserCacheDir(); err != nil {
-			return "", errors.New("no folder for the cache: set HOME, XDG_CACHE_HOME or CLASSFS_CACHE")
-		}
+	dir, err := UserFolder()
+	return filepath.Join(dir, spec+Extension), err
+}
+
+// UserFolder returns the folder of the caches that are known by a name.
+func UserFolder() (string, error) {
+	if dir := firstFolder("CACHE_DIRECTORY"); dir != "" {
+		return filepath.Join(dir, "classfs"), nil
 	}
-	return filepath.Join(dir, "classfs", spec+".cfs"), nil
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return "", errors.New("no folder for the cache: set HOME, XDG_CACHE_HOME or CLASSFS_CACHE")
+	}
+	return filepath.Join(dir, "classfs"), nil
+}
+
+// RuntimeFolder returns the folder, in memory, of the caches that a reboot removes.
+func RuntimeFolder() string {
+	if dir := cmp.Or(firstFolder("RUNTIME_DIRECTORY"), os.Getenv("XDG_RUNTIME_DIR")); dir != "" {
+		return filepath.Join(dir, "classfs")
+	}
+	return "/dev/shm/classfs-" + strconv.Itoa(os.Geteuid())
+}
+
+// firstFolder reads a variable in which systemd lists a unit's folders.
+func firstFolder(variable string) string {
+	dir, _, _ := strings.Cut(os.Getenv(variable), ":")
+	return dir
+}
+
+// BasePath returns the read-only cache below the user's: $CLASSFS_BASE, or else
+// the system's if root has made it. It is "" if there is none.
+func BasePath() string {
+	const system = "/var/cache/classfs/base" + Extension
+	switch path := os.Getenv("CLASSFS_BASE"); path {
+	case "off":
+		return ""
+	case "":
+		if _, err := os.Stat(system); err != nil {
+			return ""
+		}
+		return system
+	default:
+		return path
+	}
 }
 
 // Absolute returns an absolute path to what path names. It keeps links, so that

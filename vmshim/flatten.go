@@ -185,7 +185,13 @@ func (plan *Plan) flatten() ([]string, error) {
 		plan.Reason = Reason{Code: "redeployed", Fix: buildFix,
 			Why: "The application's own classes have changed, so it starts from the archive of its libraries."}
 	}
-	return libraries.ClassPath(s.root(), members), plan.need(copies)
+	classPath := libraries.ClassPath(s.root(), members)
+	for i, member := range members {
+		if member.ID == 0 {
+			plan.unstored = append(plan.unstored, classPath[i])
+		}
+	}
+	return classPath, plan.need(copies)
 }
 
 // members names the fat jar's members as the cache does or will, and returns

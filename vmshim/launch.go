@@ -109,7 +109,8 @@ func (plan *Plan) prepareFiles() error {
 	}
 	var files []string
 	if s.mount != "" {
-		files = slices.Clone(plan.classPath)
+		// What was stored just now has had no time to go bad, and the JVM reads only part of it.
+		files = slices.DeleteFunc(slices.Clone(plan.classPath), func(path string) bool { return slices.Contains(plan.unstored, path) })
 	}
 	if plan.archive != nil {
 		files = append(files, plan.archivePath())

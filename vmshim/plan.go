@@ -80,6 +80,7 @@ type Plan struct {
 	job     *spool.Job     // set if the JVM records its classes
 
 	classPath  []string // of a flattened fat jar
+	unstored   []string // those of classPath that the cache has yet to get
 	recording  string
 	filesReady bool
 }

@@ -56,6 +56,24 @@ func TestUnderTheNameJavaItIsTheLauncher(t *testing.T) {
 	}
 }
 
+func TestLinkToAHomesJavaRunsThatHomesJDK(t *testing.T) {
+	w := parallelWorld(t).without("CLASSFS_VM")
+	w.Run("home", "jdk", testenv.JDK(t, 21))
+	w.must(os.Symlink("jdk/bin/java", w.Path("java")))
+	w.wantText(w.Exec(w.Command(w.Path("java"), "-version")).Stderr, `version "21`)
+}
+
+func TestBundledVMStartsWhenItsCacheCannotHelp(t *testing.T) {
+	w := parallelWorld(t)
+	w.Run("vm", "add", w.Cache, testenv.JDK(t, 17), "--name", "small", "--modules", "java.instrument")
+	w = w.with("CLASSFS_VM=small")
+	a := w.deploy(plainApp)
+	w.Run("limit", "--hard", "1MiB")
+	w.wantNoHit(a)
+	w.through("exec flock " + w.annex()).wantNoHit(a)
+	w.archiveIn(a, w.Try(a.command("java -Xshareclasses:none")...))
+}
+
 func TestMavenAndSurefireRunThroughAHome(t *testing.T) {
 	w := parallelWorld(t)
 	w.must(os.CopyFS(w.Path("project"), os.DirFS(testenv.Artifact(t, "surefire"))))

@@ -28,6 +28,11 @@ var agents = []scenario{
 		s.provedBy(libraryClass).warm("-jar", "app.jar").shows("library is edition-2")
 		s.warm(s.rewriter(), "-jar", "app.jar").shows("library is rewrite-2")
 	}},
+	{"an agent that no option names still rewrites", mount25, func(s stage) {
+		s.jar("app.jar", manifest("Main-Class: app.Main", "Launcher-Agent-Class: agent.Rewriter"),
+			s.application(1), s.classes("lib/", 1), s.classes("agent/", 0))
+		s.warm("-jar", "app.jar").shows("library is rewrite-1")
+	}},
 	{"an agent may extend the boot class path", mount25, func(s stage) {
 		s.appJar(1)
 		s.jar("boot.jar", s.classes("lib/", 2))

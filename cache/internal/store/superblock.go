@@ -113,6 +113,20 @@ func (h *header) newest() (int, error) {
 	return 0, ErrForeign
 }
 
+// StatedFormat returns the format that a file claims, whole or not.
+func StatedFormat(r io.ReaderAt) (int, error) {
+	h, err := readHeader(r)
+	if err != nil {
+		return 0, err
+	}
+	for _, s := range h {
+		if s.ours() {
+			return int(le.Uint32(s[8:])), nil
+		}
+	}
+	return 0, ErrForeign
+}
+
 // Head returns the newest whole superblock.
 func Head(r io.ReaderAt) (Superblock, error) {
 	for attempt := 1; ; attempt++ {

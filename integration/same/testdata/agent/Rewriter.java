@@ -17,6 +17,10 @@ public class Rewriter implements ClassFileTransformer {
         instrumentation.addTransformer(new Rewriter());
     }
 
+    public static void agentmain(String unused, Instrumentation instrumentation) {
+        instrumentation.addTransformer(new Rewriter());
+    }
+
     @Override
     public byte[] transform(ClassLoader loader, String name, Class<?> old, ProtectionDomain domain, byte[] code) {
         if (!"lib/Library".equals(name)) {
