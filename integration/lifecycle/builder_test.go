@@ -108,7 +108,11 @@ func TestFailedBuildBacksOff(t *testing.T) {
 	a := w.deploy(plainApp)
 	w.Run("limit", "--hard", "6MiB") // room to record, but not for an archive
 	w.launch(a)
-	w.wantFailure(w.Try("wait"), a.file, "full")
+	if r := w.Try("wait"); r.Code != 0 {
+		t.Errorf("wait: %+v", r)
+	} else {
+		w.wantText(r.Stderr, "no archive was built for .*"+a.file+".*full")
+	}
 	w.wantExplained(a, "miss", "failed.*full", "tried again after")
 	w.wantNoHit(a)
 	w.Run("wait") // a second attempt would fail too

@@ -25,9 +25,8 @@ const agentClass = "sun/instrument/InstrumentationImpl"
 // The file's classes lie in dir, which is empty or ends in a slash.
 func PatchesClasses(file *jar.File, dir, mainClass string) bool {
 	own := path.Dir(strings.ReplaceAll(mainClass, ".", "/"))
-	// Below a package of one word lie shaded libraries, rather than more of the same.
 	isOwn := func(name string) bool {
-		return path.Dir(name) == own || strings.Contains(own, "/") && strings.HasPrefix(name, own+"/")
+		return path.Dir(name) == own || strings.HasPrefix(name, own+"/")
 	}
 	return slices.ContainsFunc(file.Entries, func(e *jar.Entry) bool {
 		name, isClass := jar.ClassName(strings.TrimPrefix(e.Name, dir))

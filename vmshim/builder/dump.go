@@ -84,8 +84,11 @@ func (x *build) dump(ctx context.Context, d dump) (*image, error) {
 		return nil, err
 	}
 	out.size, out.notFound = info.Size(), classlist.NotFound(output)
-	if d.loadAs == nil { // as in use, where there is always some class path
-		d.loadAs = []string{"-cp", cmp.Or(strings.Join(d.classPath, ":"), "."), "-version"}
+	if len(classPath) == 0 && len(x.Modules) == 0 { // as in use, where only modules go without one
+		classPath = []string{"-cp", "."}
+	}
+	if d.loadAs == nil {
+		d.loadAs = slices.Concat(classPath, []string{"-version"})
 	}
 	return out, jvm.load(ctx, x.Load, out.path, d.loadAs)
 }
