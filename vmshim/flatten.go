@@ -158,10 +158,17 @@ func (sub *subject) libraries() spool.Libraries {
 	if err != nil || after < 1 || slices.ContainsFunc(members[after:], func(m boot.Member) bool { return m.Entry == nil }) {
 		return spool.Libraries{}
 	}
-	file, _ := sub.mainJar() // the layout came from it
-	patches := sub.fit.Linkable && builder.PatchesClasses(file.File, members[after-1].Path+"/", sub.mainClass())
+	patches := sub.fit.Linkable && sub.patchesClasses()
 	key := cache.DigestOfStrings(slices.Concat(sub.jvmKey(), []string{"libraries", strconv.FormatBool(patches)}, shadowed)...)
 	return spool.Libraries{Key: key.Short(), After: after, Shadowed: shadowed}
+}
+
+// patchesClasses is [builder.PatchesClasses] for a fat jar's own classes.
+func (sub *subject) patchesClasses() bool {
+	file, _ := sub.mainJar() // the layout came from it
+	return slices.ContainsFunc(sub.fat.layout.Members, func(m boot.Member) bool {
+		return m.Entry == nil && builder.PatchesClasses(file.File, m.Path+"/", sub.mainClass())
+	})
 }
 
 // flatten plans a miss on a fat jar's members, and returns their class path.
@@ -176,7 +183,7 @@ func (plan *Plan) flatten() ([]string, error) {
 	if plan.job != nil {
 		plan.job.Libraries = libraries
 	}
-	if libraries.Key != "" {
+	if libraries.Key != "" && !plan.subject.profiled() { // a profile holds the class path as it is spelled
 		plan.archive, _ = s.snapshot.ArchiveInSlot(libraries.Slot(s.root(), members))
 	}
 	if plan.archive == nil || plan.memo.Changed(plan.archive.Inputs) != "" {

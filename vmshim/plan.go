@@ -106,6 +106,7 @@ type Options struct {
 
 	launching bool // the cache may be made, and is entered
 	training  bool // record, whatever it costs
+	profiling bool // and for an AOT cache, where that pays
 	noMount   bool
 }
 

@@ -17,11 +17,21 @@ import (
 // Train has run start the application once, to record its classes, and builds
 // its archive. It returns the plan that a launch then gets.
 func Train(ctx context.Context, args []string, options Options, run func(*exec.Cmd) error) (*Plan, error) {
+	options.profiling = true
 	return build(ctx, args, options, func(plan *Plan) error {
 		cmd := exec.Command(plan.Java, plan.Args...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 		return run(cmd)
 	})
+}
+
+// profiled reports whether this is a training run for an AOT cache. That is only
+// for fat jars: elsewhere custom class loaders are common, and such a run cannot
+// list their classes for a later rebuild.
+func (sub *subject) profiled() bool {
+	const room = 256 << 20 // for the profile of some 30,000 classes
+	return sub.profiling && sub.fat != nil && sub.jdk.Profiles() && sub.fit.Linkable &&
+		!sub.userTunesCompilers() && !sub.patchesClasses() && sub.own.checkRoom(room) == nil
 }
 
 // Prepare builds the archive for a command from the application's last class
@@ -44,7 +54,8 @@ func build(ctx context.Context, args []string, options Options, record func(*Pla
 		return plan, nil
 	}
 	spool := plan.own.spool()
-	defer os.Remove(plan.recording) //nolint:errcheck // it is gone unless the run failed
+	defer os.Remove(plan.recording)   //nolint:errcheck // it is gone unless the run failed
+	defer os.Remove(plan.job.Profile) //nolint:errcheck // there may be none
 	if err := record(plan); err != nil {
 		return nil, err
 	}
@@ -79,6 +90,13 @@ func trainable(ctx context.Context, args []string, options Options) (*Plan, erro
 		}
 		if plan.Outcome == Fallback {
 			return nil, fmt.Errorf("this command can have no archive: %s %s", plan.Reason.Why, plan.Reason.Fix)
+		}
+		// A profile holds the times of its jars, which are those of their first add.
+		if attempt <= 2 && len(plan.unstored) > 0 && plan.from.mount == "" && plan.subject.profiled() {
+			if _, err := plan.own.cache.Add(ctx, cache.AddRequest{Paths: []string{plan.subject.jars[0].Path}}); err != nil {
+				return nil, err
+			}
+			continue
 		}
 		return plan, nil
 	}

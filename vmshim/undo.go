@@ -7,16 +7,9 @@ import (
 	"classfs/cache"
 )
 
-// addedOptions holds the beginnings of the options that compose puts in front.
-var addedOptions = []string{
-	"-Xlog:cds*=off", "-Xlog:class+load:file=", "-XX:SharedArchiveFile=", "-XX:DumpLoadedClassList=",
-	"-XX:+UnlockDiagnosticVMOptions", "-XX:-UnlockDiagnosticVMOptions", "-XX:ArchiveRelocationMode=",
-	"-XX:Tier4", "-XX:TrimNativeHeapInterval=",
-}
-
 // withoutAdded returns a JVM's arguments without the options that a launch may have added.
 func withoutAdded(args []string) []string {
-	for len(args) > 0 && slices.ContainsFunc(addedOptions, func(added string) bool { return strings.HasPrefix(args[0], added) }) {
+	for len(args) > 0 && slices.ContainsFunc(addedPrefixes, func(added string) bool { return strings.HasPrefix(args[0], added) }) {
 		args = args[1:]
 	}
 	return args

@@ -67,6 +67,9 @@ func (a app) key() string { return a.name }
 
 func (a app) isService() bool { return a.ready != "" }
 
+// url returns what a service on this port must answer.
+func (a app) url(port int) string { return "http://127.0.0.1:" + strconv.Itoa(port) + a.ready }
+
 type jdk struct {
 	feature int
 	home    string

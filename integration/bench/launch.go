@@ -43,20 +43,24 @@ func (l *lab) expand(a app, port int) []string {
 	return args
 }
 
-func (l *lab) startJVM(ln launch) (jvm, error) {
+func freePort() (int, error) {
 	free, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
-		return jvm{}, err
+		return 0, err
 	}
-	addr := free.Addr().(*net.TCPAddr)
-	if err := free.Close(); err != nil {
+	return free.Addr().(*net.TCPAddr).Port, free.Close()
+}
+
+func (l *lab) startJVM(ln launch) (jvm, error) {
+	port, err := freePort()
+	if err != nil {
 		return jvm{}, err
 	}
 	vm := jvm{launch: ln}
 	if ln.app.isService() {
-		vm.url = "http://" + addr.String() + ln.app.ready
+		vm.url = ln.app.url(port)
 	}
-	vm.process, err = l.start(ln.java.with(l.expand(ln.app, addr.Port)...))
+	vm.process, err = l.start(ln.java.with(l.expand(ln.app, port)...))
 	return vm, err
 }
 

@@ -41,6 +41,7 @@ var (
 		{name: "hand", title: results.ByHand, baseline: true, prepare: byHand},
 		mountWay,
 		{name: "copies", title: "classfs, plain copies", prepare: copies.warm},
+		{name: "trained", title: results.Trained, fatOnly: true, minJDK: 25, prepare: trained},
 		firstWay,
 		{name: "first-mount", title: "first start ever, mounted", first: true, prepare: mounted.firstStart},
 		{name: "redeploy", title: "first start after a redeploy, plain copies", first: true, fatOnly: true, prepare: copies.redeploy},
@@ -142,6 +143,26 @@ func (r route) warm(ctx context.Context, l *lab, j jdk, a app) (starter, error) 
 		}
 	}
 	return s, c.warm(ctx, classfs, a)
+}
+
+// trained is the mounted way after classfs train, in a cache of its own.
+func trained(ctx context.Context, l *lab, j jdk, a app) (starter, error) {
+	a.name += "-trained"
+	c, err := l.cacheFor(j, a)
+	if err != nil {
+		return starter{}, err
+	}
+	if err := c.mount(); err != nil {
+		return starter{}, err
+	}
+	port, err := freePort()
+	if err != nil {
+		return starter{}, err
+	}
+	if err := l.run(ctx, c.classfs(j).with("train", "--ready", a.url(port), "--").with(l.expand(a, port)...)); err != nil {
+		return starter{}, err
+	}
+	return mounted.warm(ctx, l, j, a)
 }
 
 // tuned is the mounted way with more options for the JVM.

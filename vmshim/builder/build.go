@@ -100,7 +100,10 @@ func (x *build) readLists(w spool.Work) (wanted bool, err error) {
 		x.earlier = classlist.Parse(content)
 	}
 	if fits {
-		return x.outgrows(x.recorded, x.earlier), nil
+		if last.Flag == jdk.AOTCacheFlag && x.Profile == "" {
+			return x.recorded.Missing(x.earlier) > x.earlier.Len()/profileSlack || x.recorded.Has(agentClass), nil
+		}
+		return x.Profile != "" || x.outgrows(x.recorded, x.earlier), nil
 	}
 	if x.recorded.Len() > 0 { // it tells whether this command has an agent
 		x.earlier.Drop(agentClass)
@@ -139,6 +142,9 @@ func (x *build) list() *classlist.List {
 }
 
 func (x *build) buildWhole(ctx context.Context) error {
+	if built, err := x.buildProfiled(ctx); built || err != nil {
+		return err
+	}
 	// Each step asks less of the JVM, down to the JDK's own classes.
 	plain := x.list()
 	plain.KeepSources(func(string) bool { return false })
@@ -216,7 +222,7 @@ func (x *build) publish(ctx context.Context, a *cache.Archive, image *image, lis
 	if x.version != nil {
 		a.Version = x.version.ID
 	}
-	a.File, a.Flag, a.Classes = "classes.jsa", archiveFlag, list.Len()
+	a.File, a.Flag, a.Classes = filepath.Base(image.path), image.flag, list.Len()
 	a.About = x.about(a, image)
 	err := upkeep.Persist(ctx, x.cache, image.size, func() error { return x.cache.Publish(ctx, a, image.path, list.Bytes()) })
 	if errors.Is(err, cache.ErrNotFound) { // the collection took its version

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,8 +18,6 @@ import (
 	"classfs/vmshim/jdk"
 )
 
-const archiveFlag = "-XX:SharedArchiveFile="
-
 // A dump is one attempt at an archive.
 type dump struct {
 	list      *classlist.List
@@ -32,10 +29,18 @@ type dump struct {
 
 // An image is an archive that the JVM has accepted.
 type image struct {
-	path               string
+	path, flag         string
 	size               int64
 	options, classPath []string
 	notFound           []string
+}
+
+func (i *image) measure() error {
+	info, err := os.Stat(i.path)
+	if err == nil {
+		i.size = info.Size()
+	}
+	return err
 }
 
 func (x *build) links(d dump) bool { return d.link && x.Linkable && d.list.HasConstants() }
@@ -44,7 +49,7 @@ func (x *build) dump(ctx context.Context, d dump) (*image, error) {
 	list := new(classlist.List)
 	list.Merge(d.list)
 	x.guardLateLoads(list)
-	out := &image{path: filepath.Join(x.dir, "classes.jsa"), options: slices.Clone(x.Dump), classPath: d.classPath}
+	out := &image{path: filepath.Join(x.dir, "classes.jsa"), flag: jdk.ArchiveFlag, options: slices.Clone(x.Dump), classPath: d.classPath}
 	if x.links(d) {
 		out.options = append(out.options, "-XX:+AOTClassLinking")
 	} else if common, err := os.ReadFile(filepath.Join(x.jdk.Home, "lib", "classlist")); err == nil {
@@ -53,9 +58,7 @@ func (x *build) dump(ctx context.Context, d dump) (*image, error) {
 		list.Merge(classlist.Parse(common))
 	}
 	if x.jdk.RelocationMode {
-		// Launches map the archive where it says, so this is its address
-		// randomisation: a multiple of 4 GiB, which suits every architecture.
-		out.options = append(out.options, fmt.Sprintf("-XX:SharedBaseAddress=%#x", (1<<8+rand.Uint64N(1<<14))<<32))
+		out.options = append(out.options, jdk.RandomBase())
 	}
 	list.Drop(d.exclude...)
 
@@ -63,7 +66,7 @@ func (x *build) dump(ctx context.Context, d dump) (*image, error) {
 	if err := errors.Join(os.RemoveAll(out.path), os.WriteFile(listFile, list.Bytes(), 0o600)); err != nil {
 		return nil, err
 	}
-	args := slices.Concat([]string{"-Xshare:dump", "-XX:SharedClassListFile=" + listFile, archiveFlag + out.path}, out.options)
+	args := slices.Concat([]string{"-Xshare:dump", "-XX:SharedClassListFile=" + listFile, out.flag + out.path}, out.options)
 	if len(d.exclude) > 0 {
 		args = append(args, `-Xlog:class+load:file="`+loadLog+`":none:filecount=0`)
 	}
@@ -79,11 +82,10 @@ func (x *build) dump(ctx context.Context, d dump) (*image, error) {
 	if err := checkExcluded(loadLog, d.exclude); err != nil {
 		return nil, err
 	}
-	info, err := os.Stat(out.path)
-	if err != nil {
+	if err := out.measure(); err != nil {
 		return nil, err
 	}
-	out.size, out.notFound = info.Size(), classlist.NotFound(output)
+	out.notFound = classlist.NotFound(output)
 	if len(classPath) == 0 && len(x.Modules) == 0 { // as in use, where only modules go without one
 		classPath = []string{"-cp", "."}
 	}
@@ -134,7 +136,7 @@ type jvm struct {
 }
 
 func (j jvm) load(ctx context.Context, options []string, archive string, rest []string) error {
-	if _, err := j.run(ctx, slices.Concat([]string{"-Xshare:on", archiveFlag + archive}, options, rest)); err != nil {
+	if _, err := j.run(ctx, slices.Concat([]string{"-Xshare:on", jdk.ArchiveFlag + archive}, options, rest)); err != nil {
 		return fmt.Errorf("the JVM refuses the archive: %w", err)
 	}
 	return nil

@@ -32,6 +32,7 @@ type List struct {
 	lambdas   []string // @lambda lines
 	hasLambda map[string]bool
 	constants map[string]string // by class name, the indexes of its @cp line
+	logged    map[string]bool   // see LoggedFiles
 }
 
 // A key names a class. An archive holds one class of a name for the built-in
@@ -84,7 +85,14 @@ func (l *List) Merge(older *List) {
 	for name, indexes := range older.constants {
 		l.addConstants(name, indexes)
 	}
+	for path := range older.logged {
+		put(&l.logged, path, true)
+	}
 }
+
+// LoggedFiles returns the jars and folders that -Xlog:class+load named as
+// sources, sorted.
+func (l *List) LoggedFiles() []string { return slices.Sorted(maps.Keys(l.logged)) }
 
 // Drop forgets the named classes, with their lambdas and constants and the
 // custom loaders' classes that extend them.

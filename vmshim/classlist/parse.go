@@ -1,6 +1,7 @@
 package classlist
 
 import (
+	"cmp"
 	"net/url"
 	"path"
 	"slices"
@@ -57,7 +58,10 @@ func (p *parser) parseLine(line string) {
 // parseLogLine takes a class from -Xlog:class+load, unless it was generated.
 // The log does not tell loaders apart, so a dump may not find every class.
 func (p *parser) parseLogLine(name, source string) {
-	scheme, _, _ := strings.Cut(source, ":")
+	scheme, file, _ := strings.Cut(source, ":")
+	if scheme == "file" || scheme == "jar" {
+		put(&p.list.logged, cmp.Or(sourcePath(file), source), true)
+	}
 	stored := scheme == "jrt" || scheme == "file" || source == "shared" || path.IsAbs(source)
 	if internal := strings.ReplaceAll(name, ".", "/"); stored && !strings.Contains(name, "/") && isClassName(internal) {
 		p.parseClass(internal, nil)

@@ -53,6 +53,8 @@ type Job struct {
 	Libraries Libraries
 	// Start is what follows the options in a command that uses the archive.
 	Start []string
+	// Profile is the file that a training run left for an AOT cache, if any.
+	Profile string
 }
 
 // A Jar is an entry of the class path.
@@ -81,6 +83,7 @@ func (j *Job) code(c *codec.Coder) {
 	})
 	codec.List(c, &j.Modules, (*cache.Source).Code)
 	c.Fixed(j.Fat[:])
+	c.String(&j.Profile)
 	c.Require(!j.Flattened() || len(j.Jars) == 1)
 }
 

@@ -50,6 +50,11 @@ func (s Spool) RecordingPath(slot, recorder string, withheld bool) string {
 	return path
 }
 
+// ProfilePath returns where the JVM that writes a withheld recording leaves its profile.
+func ProfilePath(recording string) string {
+	return strings.TrimSuffix(recording, ".list.part") + ".profile.part"
+}
+
 // Create makes an empty recording.
 func (s Spool) Create(recording string) error {
 	f, err := s.Annex.OpenFile(folder+filepath.Base(recording), os.O_WRONLY)

@@ -15,6 +15,7 @@ const (
 	Java    = "plain java"
 	ByHand  = "best by hand"
 	Mounted = "classfs, mounted"
+	Trained = "classfs, mounted, after train"
 )
 
 var series = []struct{ row, class string }{{Java, "java"}, {ByHand, "hand"}, {Mounted, "ours"}}

@@ -1,0 +1,80 @@
+package vmshim
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	unlockDiagnostic = "-XX:+UnlockDiagnosticVMOptions"
+	lockDiagnostic   = "-XX:-UnlockDiagnosticVMOptions"
+	noRelocation     = "-XX:ArchiveRelocationMode=0"
+	trimNativeHeap   = "-XX:TrimNativeHeapInterval=5000"
+	tierPrefix       = "-XX:Tier"
+)
+
+// userSets reports whether the user gives a -XX flag whose name starts with one of prefixes.
+func (p *planner) userSets(prefixes ...string) bool {
+	return slices.ContainsFunc(p.command.Options, func(option string) bool {
+		flag, ok := strings.CutPrefix(option, "-XX:")
+		return ok && slices.ContainsFunc(prefixes, func(prefix string) bool {
+			return strings.HasPrefix(strings.TrimLeft(flag, "+-"), prefix)
+		})
+	})
+}
+
+func (p *planner) userTunesCompilers() bool {
+	return p.userSets("Tier", "CompileThreshold", "CompilationMode", "CICompiler", "NeverActAsServer", "UseJVMCI", "EnableJVMCI", "UseGraal") ||
+		slices.Contains(p.command.Options, "-Xint") || slices.Contains(p.command.Options, "-Xcomp")
+}
+
+// sharingOptions has the archive mapped where it was dumped. By default the JVM
+// moves it, and so writes to most of its pages, which are then no longer shared.
+// The builder chose that address at random.
+func (p *planner) sharingOptions() []string {
+	if !p.jdk.RelocationMode {
+		return nil
+	}
+	options := []string{unlockDiagnostic, noRelocation}
+	if !slices.Contains(p.command.Options[:len(p.command.Options)-p.command.Late], unlockDiagnostic) {
+		options = append(options, lockDiagnostic) // the user's own are judged as before
+	}
+	return options
+}
+
+// trimOptions returns the tens of megabytes that the compilers free after
+// start-up, which malloc would keep.
+func (p *planner) trimOptions() []string {
+	if !p.jdk.TrimNativeHeap || p.userSets("TrimNativeHeapInterval") {
+		return nil
+	}
+	return []string{trimNativeHeap}
+}
+
+// compilerOptions keeps the optimising compiler off code that is hot only while
+// the application starts, where it would compete with it for a few CPUs. Code
+// that stays hot passes the higher thresholds within seconds and is compiled as
+// ever, so there is nothing to give back.
+//
+// A JVM that replays a profile (see [jdk.Traits.Profile]) spends most of that
+// delay in the second tier, which is faster than the third.
+func (p *planner) compilerOptions(replays bool) []string {
+	const fewCPUs = 4
+	if p.userTunesCompilers() || p.limits.CPUs > fewCPUs || !p.jdk.Tier4Thresholds {
+		return nil
+	}
+	var options []string
+	set := func(name string, value int) { options = append(options, fmt.Sprint(tierPrefix, name, "=", value)) }
+	scale := 10 // at 30, the peak comes later than with plain java
+	if replays {
+		scale = 3
+		set("2InvokeNotifyFreqLog", 15)
+		set("2BackedgeNotifyFreqLog", 17)
+	}
+	set("4InvocationThreshold", 5000*scale)
+	set("4MinInvocationThreshold", 600*scale)
+	set("4CompileThreshold", 15000*scale)
+	set("4BackEdgeThreshold", 40000*scale)
+	return options
+}
