@@ -26,6 +26,12 @@ build/apps/sample.jar: $(call inputs,integration/sample) | tools
 	$(maven)
 	@mv $(<D)/target/$(@F) $@
 
+apps: build/apps/sample-crac.jar
+build/apps/sample-crac.jar: GOALS += -Pcrac
+build/apps/sample-crac.jar: $(call inputs,integration/sample) | tools
+	$(maven)
+	@mv $(<D)/target/sample.jar $@
+
 $(THIRD_PARTY) &: integration/apps/third-party/pom.xml | tools
 	$(maven)
 	@mv $(<D)/target/*.jar build/apps/ && touch $(THIRD_PARTY)

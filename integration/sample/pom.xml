@@ -50,4 +50,17 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- With org.crac, Spring closes its pool and its server for a snapshot. -->
+    <profile>
+      <id>crac</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.crac</groupId>
+          <artifactId>crac</artifactId>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

@@ -111,6 +111,10 @@ for feature in "$@"; do
 	say "going on without JDK $feature: what needs it is skipped"
 done
 
+if (($#)) && ! integration/scripts/criu.sh "$downloads"; then
+	say "going on without CRIU: what needs it is skipped, or fails if CI=true"
+fi
+
 for feature in 25 21 17; do
 	link_default && break
 	install_jdk "$feature" || true
