@@ -3,7 +3,6 @@ package cache
 import (
 	"fmt"
 	"io"
-	"sort"
 	"sync"
 
 	"classfs/cache/codec"
@@ -44,9 +43,12 @@ type extent struct {
 	end            int64 // derived: in the content that the extent is part of
 }
 
-var blobLayout = layout[blob]{kindBlob, (*blob).code}
+var (
+	blobLayout    = layout[blob]{kindBlob, (*blob).code}
+	contentLayout = layout[blob]{kindBlob, (*blob).codeContent} // for reading only
+)
 
-func (b *blob) code(c *codec.Coder) {
+func (b *blob) codeContent(c *codec.Coder) {
 	codec.Int(c, &b.size)
 	c.Bool(&b.deflated)
 	c.Bytes(&b.data)
@@ -63,7 +65,10 @@ func (b *blob) code(c *codec.Coder) {
 	codec.Int(c, &b.height)
 	c.Require(b.height >= 0 && b.height <= maxHeight)
 	c.Fixed(b.digest[:])
+}
 
+func (b *blob) code(c *codec.Coder) {
+	b.codeContent(c)
 	isClass := b.class != nil
 	if c.Bool(&isClass); !isClass {
 		return
@@ -140,6 +145,9 @@ type blobReader struct {
 
 func (r blobReader) ReadAt(p []byte, offset int64) (int, error) {
 	b := r.b
+	if len(p) == 0 {
+		return 0, nil
+	}
 	if !b.deflated {
 		if err := r.s.readStored(b, p, offset); err != nil {
 			return 0, err
@@ -155,47 +163,3 @@ func (r blobReader) ReadAt(p []byte, offset int64) (int, error) {
 	}
 	return copy(p, b.inflated[offset:]), nil
 }
-
-// readStored fills p from the bytes that b stores.
-func (s *Snapshot) readStored(b *blob, p []byte, offset int64) error {
-	if len(b.extents) == 0 {
-		if offset > int64(len(b.data)) || copy(p, b.data[offset:]) < len(p) {
-			return errBadExtent
-		}
-		return nil
-	}
-	first := sort.Search(len(b.extents), func(i int) bool { return b.extents[i].end > offset })
-	// Headers and entries alternate in a jar, and the headers share a chunk.
-	var chunk *blob
-	var chunkID ID
-	for _, e := range b.extents[first:] {
-		if len(p) == 0 {
-			break
-		}
-		part := chunk
-		if part == nil || e.blob != chunkID {
-			var err error
-			if part, err = s.blob(e.blob); err != nil {
-				return err
-			}
-			if part.digest == (Digest{}) {
-				chunk, chunkID = part, e.blob
-			}
-		}
-		n := min(int64(len(p)), e.end-offset)
-		from := e.offset + e.length - (e.end - offset)
-		if part.height >= b.height || from < 0 {
-			return errBadExtent
-		}
-		if err := s.readStored(part, p[:n], from); err != nil {
-			return err
-		}
-		p, offset = p[n:], offset+n
-	}
-	if len(p) > 0 {
-		return errBadExtent
-	}
-	return nil
-}
-
-var errBadExtent = fmt.Errorf("%w: an extent lies outside its blob", ErrDamaged)

@@ -177,14 +177,22 @@ func (l layout[T]) load(s *Snapshot, id ID, memo *lru.Cache[int64, *T], worthy f
 		return nil, err
 	}
 	object := new(T)
-	if record.Kind != l.kind || record.ID != uint32(id) ||
-		codec.Decode(record.Payload, func(c *codec.Coder) { l.code(object, c) }) != nil {
-		return nil, fmt.Errorf("%w: the record at byte %d is not what the index says", ErrDamaged, ref.Offset)
+	if err := l.decode(record, id, ref, object); err != nil {
+		return nil, err
 	}
 	if memo != nil && (worthy == nil || worthy(object)) {
 		memo.Add(ref.Offset, object)
 	}
 	return object, nil
+}
+
+// decode fills object from the record that the index has at ref for id.
+func (l layout[T]) decode(record store.Record, id ID, ref store.Ref, object *T) error {
+	if record.Kind != l.kind || record.ID != uint32(id) ||
+		codec.Decode(record.Payload, func(c *codec.Coder) { l.code(object, c) }) != nil {
+		return fmt.Errorf("%w: the record at byte %d is not what the index says", ErrDamaged, ref.Offset)
+	}
+	return nil
 }
 
 // store appends an object, in the place of any that had this id.
