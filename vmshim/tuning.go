@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"classfs/vmshim/cmdline"
 )
 
 const (
@@ -18,9 +20,7 @@ const (
 func (p *planner) userSets(prefixes ...string) bool {
 	return slices.ContainsFunc(p.command.Options, func(option string) bool {
 		flag, ok := strings.CutPrefix(option, "-XX:")
-		return ok && slices.ContainsFunc(prefixes, func(prefix string) bool {
-			return strings.HasPrefix(strings.TrimLeft(flag, "+-"), prefix)
-		})
+		return ok && cmdline.HasAnyPrefix(strings.TrimLeft(flag, "+-"), prefixes...)
 	})
 }
 

@@ -121,6 +121,7 @@ func property(option, name string) (string, bool) {
 	return value, ok && key == name
 }
 
-func hasAnyPrefix(s string, prefixes ...string) bool {
+// HasAnyPrefix reports whether s starts with one of prefixes.
+func HasAnyPrefix(s string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(s, p) })
 }

@@ -50,5 +50,5 @@ func readFile(name string) ([]byte, error) {
 
 // isDescriptor reports whether name stands for one of this process's descriptors.
 func isDescriptor(name string) bool {
-	return hasAnyPrefix(filepath.Clean(name), "/dev/stdin", "/dev/fd/", "/proc/self/fd/")
+	return HasAnyPrefix(filepath.Clean(name), "/dev/stdin", "/dev/fd/", "/proc/self/fd/")
 }

@@ -179,7 +179,7 @@ func (j jvm) show(t *testing.T, e env, args []string) shown {
 	s := shown{ClassPath: items(1)[0], Args: items(2)}
 	for _, option := range items(0) {
 		switch {
-		case hasAnyPrefix(option, flagsFileOption, "-Djdk.module.main="):
+		case HasAnyPrefix(option, flagsFileOption, "-Djdk.module.main="):
 		case option[0] == '-':
 			s.Options = append(s.Options, option)
 		default: // from the flags file

@@ -31,7 +31,7 @@ func launcherOnly(option string) bool {
 	case "-server", "-showversion", "--show-version", "-XshowSettings":
 		return true
 	}
-	return hasAnyPrefix(option, "-XshowSettings:", "-splash:")
+	return HasAnyPrefix(option, "-XshowSettings:", "-splash:")
 }
 
 // unalias returns the option that the launcher gives HotSpot for one of its own.
@@ -52,7 +52,7 @@ func unalias(option string) string {
 	case "--show-module-resolution":
 		return "-Djdk.module.showModuleResolution=true"
 	}
-	if hasAnyPrefix(option, "-ss", "-ms", "-mx") {
+	if HasAnyPrefix(option, "-ss", "-ms", "-mx") {
 		return "-X" + option[1:]
 	}
 	return option
@@ -80,9 +80,9 @@ func checkOption(option string) error {
 	switch {
 	case strings.HasPrefix(option, "--describe-module="):
 		return checkOption("--describe-module")
-	case hasAnyPrefix(option, "-XXaltjvm=", "-Xfuture"):
+	case HasAnyPrefix(option, "-XXaltjvm=", "-Xfuture"):
 		return notUnderstood(option)
-	case hasAnyPrefix(option, "-D", "-X", "-verbose:", "-javaagent:", "-agentlib:", "-agentpath:",
+	case HasAnyPrefix(option, "-D", "-X", "-verbose:", "-javaagent:", "-agentlib:", "-agentpath:",
 		"--module-path=", "--upgrade-module-path=", "--add-modules=", "--limit-modules=", "--patch-module=",
 		"--add-exports=", "--add-opens=", "--add-reads=", "--enable-native-access=",
 		"--illegal-access=", "--illegal-native-access=", "--finalization=", "--sun-misc-unsafe-memory-access="):

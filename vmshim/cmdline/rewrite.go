@@ -28,7 +28,7 @@ func (c *Command) Instead(options, classPath []string, mainClass string) ([]stri
 	switch {
 	case c.Mode != Jar:
 		return nil, errors.New("the command runs no jar")
-	case mainClass == "" || hasAnyPrefix(mainClass, "-", "@") || isSourceFile(mainClass):
+	case mainClass == "" || HasAnyPrefix(mainClass, "-", "@") || isSourceFile(mainClass):
 		return nil, fmt.Errorf("java would not take %q for the name of a class", mainClass)
 	case len(pathOption) > maxArgLength:
 		return nil, errors.New("the class path is too long for one argument")
@@ -73,5 +73,5 @@ func (c *Command) Instead(options, classPath []string, mainClass string) ([]stri
 // isPublic reports whether option is of a kind that carries no text of the user's.
 func isPublic(option string) bool {
 	return option == "-server" || option == "-ea" || option == "--enable-preview" ||
-		hasAnyPrefix(option, "-Xmx", "-Xms", "-Xmn", "-Xss", "-XX:+", "-XX:-", "--add-opens=", "--add-exports=", "--add-modules=")
+		HasAnyPrefix(option, "-Xmx", "-Xms", "-Xmn", "-Xss", "-XX:+", "-XX:-", "--add-opens=", "--add-exports=", "--add-modules=")
 }

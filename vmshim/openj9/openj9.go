@@ -72,11 +72,7 @@ const (
 
 func isOurs(option string) bool {
 	return option == "-Xquickstart" || option == shareClasses ||
-		hasAnyPrefix(option, shareClasses+":", softOption, hardOption) || hasAnyPrefix(option, idleOptions...)
-}
-
-func hasAnyPrefix(s string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
+		cmdline.HasAnyPrefix(option, shareClasses+":", softOption, hardOption) || cmdline.HasAnyPrefix(option, idleOptions...)
 }
 
 // Found holds the OpenJ9 options of a command line, not yet understood.
