@@ -1,4 +1,5 @@
 # make build    bin/classfs
+# make dist     tarballs, .debs and checksums in build/dist; for one, make dist ARCHES=arm64
 # make test     every test, after installing and building what they need
 # make soak     10,000 simulated power cuts
 # make lint     gofmt, go vet and golangci-lint
@@ -14,9 +15,15 @@ JDKS := 8 11 17 21 25
 SETUP := integration/scripts/setup.sh
 
 GOLANGCI_VERSION := v2.15.0
-GOLANGCI := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/classfs-dev/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+NFPM_VERSION := v2.48.0
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/classfs-dev
+GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+NFPM := $(TOOLS)/nfpm-$(NFPM_VERSION)/nfpm
 
-.PHONY: build test soak lint demo bench setup tools apps clean
+DIST := build/dist
+ARCHES := amd64 arm64
+
+.PHONY: build dist test soak lint demo bench setup tools apps clean
 .DELETE_ON_ERROR:
 # The set-up must come first, and Maven runs must not share its repository.
 .NOTPARALLEL:
@@ -24,8 +31,11 @@ GOLANGCI := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/classfs-dev/golangci-lint-$(G
 build:
 	go build -trimpath -o bin/classfs ./cmd/classfs
 
+dist: $(NFPM)
+	NFPM="$(NFPM)" cmd/classfs/dist/build.sh "$(DIST)" $(ARCHES)
+
 # Go's test cache sees neither the JDKs nor the binary that tests run.
-test: setup apps
+test: setup apps $(NFPM)
 	go test -count=1 -timeout=20m ./...
 
 soak:
@@ -55,6 +65,9 @@ clean:
 
 $(GOLANGCI):
 	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(NFPM):
+	GOBIN="$(@D)" go install github.com/goreleaser/nfpm/v2/cmd/nfpm@$(NFPM_VERSION)
 
 .PHONY: build/bench
 build/bench:

@@ -20,7 +20,15 @@ require (
 )
 
 require (
+	github.com/aperturerobotics/protobuf-go-lite v0.19.0 // indirect
+	github.com/checkpoint-restore/go-criu/v8 v8.5.0 // indirect
+	github.com/cpuguy83/go-md2man/v2 v2.0.6 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/mitchellh/colorstring v0.0.0-20190213212951-d06e56a500db // indirect
+	github.com/opencontainers/go-digest v1.0.0 // indirect
+	github.com/opencontainers/image-spec v1.1.1 // indirect
 	github.com/rivo/uniseg v0.4.7 // indirect
+	github.com/russross/blackfriday/v2 v2.1.0 // indirect
+	go.yaml.in/yaml/v3 v3.0.4 // indirect
+	oras.land/oras-go/v2 v2.7.0 // indirect
 )

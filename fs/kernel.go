@@ -23,14 +23,15 @@ const (
 type kernel struct {
 	device    int // not an os.File, which lets one write wait for another
 	protocol  *fuse.ProtocolServer
+	traffic   *Traffic
 	inherited bool // from an earlier server
 	waiting   atomic.Int32
 	ended     chan error
 }
 
 // attach answers the greeting or, if an earlier server has, takes up what that left.
-func attach(conn Connection, protocol *fuse.ProtocolServer) (*kernel, error) {
-	k := &kernel{device: int(conn.Device.Fd()), protocol: protocol, ended: make(chan error, 1)}
+func attach(conn Connection, protocol *fuse.ProtocolServer, traffic *Traffic) (*kernel, error) {
+	k := &kernel{device: int(conn.Device.Fd()), protocol: protocol, traffic: traffic, ended: make(chan error, 1)}
 	err := k.answer(conn.Greeting, make([]byte, block))
 	if k.inherited = errors.Is(err, unix.ENOENT); k.inherited {
 		if err = k.notify(fuse.NOTIFY_RESEND, struct{}{}, nil); errors.Is(err, unix.EINVAL) {
@@ -76,6 +77,7 @@ func (k *kernel) work() {
 		if k.waiting.Add(-1) == 0 {
 			k.hire()
 		}
+		k.traffic.count(request)
 		_ = k.answer(request[:n], reply) // whoever asked may have given up
 		if k.waiting.Load() >= maxWaiting {
 			return

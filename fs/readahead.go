@@ -91,7 +91,7 @@ func (s *server) store(files []view.Node) error {
 		if err := s.kernel.store(n.ID, buf); err != nil {
 			return err // the folder has not been listed
 		}
-		s.chores.served.Add(content.Size())
+		s.served(content.Size())
 	}
 	return nil
 }

@@ -40,9 +40,9 @@ func (c Connection) DisablePolling() {
 	}
 }
 
-// Serve answers the requests of conn until it is unmounted. It calls ready once
-// it can. No other server may be running.
-func Serve(conn Connection, c *cache.Cache, log *slog.Logger, ready func()) error {
+// Serve answers the requests of conn until it is unmounted, and counts them in
+// traffic. It calls ready once it can. No other server may be running.
+func Serve(conn Connection, c *cache.Cache, log *slog.Logger, traffic *Traffic, ready func()) error {
 	snapshot, err := c.Snapshot()
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func Serve(conn Connection, c *cache.Cache, log *slog.Logger, ready func()) erro
 		MaxWrite:      maxRead,
 		MaxBackground: 64,
 		Logger:        slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-	}))
+	}), traffic)
 	if err != nil {
 		return fmt.Errorf("serving %s: %w", conn.Dir, err)
 	}

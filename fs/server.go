@@ -48,6 +48,7 @@ func (s *server) status(err error) fuse.Status {
 		return fuse.Status(syscall.ESTALE) // has the kernel look the path up again
 	}
 	s.log.Error("request failed", "error", err)
+	s.kernel.traffic.Failures.Add(1)
 	s.chores.report(err)
 	return fuse.EIO
 }
@@ -155,8 +156,13 @@ func (s *server) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.Read
 	if in.Offset == 0 {
 		s.readAhead(v, n)
 	}
-	s.chores.served.Add(int64(len(buf)))
+	s.served(int64(len(buf)))
 	return fuse.ReadResultData(buf), s.status(nil)
+}
+
+func (s *server) served(bytes int64) {
+	s.chores.served.Add(bytes)
+	s.kernel.traffic.Bytes.Add(bytes)
 }
 
 func (s *server) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, dest []byte) (uint32, fuse.Status) {

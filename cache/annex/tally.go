@@ -18,6 +18,12 @@ func (d Dir) appendByte(name string, b byte) error {
 	return errors.Join(err, f.Close())
 }
 
+// The counters of builds. Those of launches are named by outcome and reason.
+const (
+	Built       = "build.done"
+	BuildFailed = "build.failed"
+)
+
 // Count adds one to the counter with this name.
 func (d Dir) Count(name string) error { return d.appendByte("tally/"+name, '.') }
 

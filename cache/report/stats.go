@@ -39,6 +39,9 @@ type Stats struct {
 	// Reasons splits the misses and fallbacks, with keys such as "miss.changed".
 	Reasons map[string]int64 `json:"reasons"`
 
+	Builds       int64 `json:"builds"`
+	FailedBuilds int64 `json:"failed_builds"`
+
 	ClasspathList []Classpath `json:"classpath_list,omitzero"`
 	StaleList     []Stale     `json:"stale_list,omitzero"`
 }
@@ -98,6 +101,9 @@ func percent(part, whole int64) float64 {
 
 func (g gatherer) countLaunches(dir annex.Dir) {
 	g.Reasons = dir.Counts()
+	g.Builds, g.FailedBuilds = g.Reasons[annex.Built], g.Reasons[annex.BuildFailed]
+	delete(g.Reasons, annex.Built)
+	delete(g.Reasons, annex.BuildFailed)
 	for name, n := range g.Reasons {
 		switch outcome, _, _ := strings.Cut(name, "."); outcome {
 		case "hit":

@@ -50,11 +50,9 @@ func cachesIn(dirs []string) ([]string, error) {
 	return paths, nil
 }
 
-func list(dirs []string, asJSON bool) error {
+// knownCaches adds the base and the mounted caches to the user's own.
+func knownCaches(dirs ...string) ([]string, error) {
 	paths, err := cachesIn(dirs)
-	if err != nil {
-		return err
-	}
 	if len(dirs) == 0 {
 		if base := cache.BasePath(); base != "" {
 			paths = append(paths, base)
@@ -63,6 +61,14 @@ func list(dirs []string, asJSON bool) error {
 		for _, m := range mounted {
 			paths = append(paths, m.Cache)
 		}
+	}
+	return paths, err
+}
+
+func list(dirs []string, asJSON bool) error {
+	paths, err := knownCaches(dirs...)
+	if err != nil {
+		return err
 	}
 	all := upkeep.Summarize(paths)
 	if asJSON {

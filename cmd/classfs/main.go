@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -34,6 +35,8 @@ func main() {
 		os.Exit(complain(launch(os.Args[1:])))
 	case len(os.Args) > 1 && os.Args[1] == "java":
 		os.Exit(complain(launch(os.Args[2:])))
+	case slices.Contains(mountHelpers, filepath.Base(os.Args[0])):
+		os.Exit(mountHelper(os.Args[1:]))
 	}
 
 	cmd, err := newRoot().ExecuteC()
@@ -93,7 +96,7 @@ func newRoot() *cobra.Command {
 		Use:   "classfs",
 		Short: "A shared class cache for the stock HotSpot JVM",
 		Long: `classfs starts Java applications faster from a cache that fills itself and stays
-fresh, and serves that cache as a filesystem.
+fresh, and serves that cache as a filesystem. It is for Linux.
 
 CACHE is a path if it holds a / or a ., or names an existing file. Otherwise it is
 a name, for $XDG_CACHE_HOME/classfs/NAME.cfs. Where it is left out it is
@@ -114,8 +117,10 @@ $CLASSFS_CACHE, or else the name "default".`,
 		}
 	}
 	group("run", "Run applications:", javaCommand(), explainCommand(), trainCommand(), prepareCommand(), dumpCommand(), waitCommand(), homeCommand(), helperCommand())
-	group("browse", "Fill and browse a cache:", addCommand(), mountCommand(), unmountCommand(), vmCommand(), statsCommand())
+	group("browse", "Fill and browse a cache:", addCommand(), mountCommand(), unmountCommand(), vmCommand(), statsCommand(), metricsCommand())
 	group("keep", "Look after caches:", listCommand(), verifyCommand(), gcCommand(), limitCommand(), shareCommand(), removeCommand(), destroyCommand())
+	root.AddCommand(completionCommand(root))
+	completeOperands(root)
 	root.AddCommand(internalCommands()...)
 	return root
 }

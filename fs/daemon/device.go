@@ -16,15 +16,19 @@ import (
 
 // connect mounts a filesystem that nobody serves yet. It does so by hand, since
 // go-fuse keeps the descriptor to itself.
-func connect(cachePath, dir string, allowOther bool) (fs.Connection, error) {
+func connect(cachePath, dir string, o Options) (fs.Connection, error) {
 	var options []string
-	if allowOther {
+	if o.AllowOther {
 		// With zero-message open only the kernel can refuse a reader.
 		options = []string{"allow_other", "default_permissions"}
 	}
-	device, err := mountDirectly(cachePath, dir, options)
+	flags, helperOptions := uintptr(unix.MS_RDONLY|unix.MS_NOSUID|unix.MS_NODEV), []string{"ro"}
+	if o.NoExec {
+		flags, helperOptions = flags|unix.MS_NOEXEC, append(helperOptions, "noexec")
+	}
+	device, err := mountDirectly(cachePath, dir, flags, options)
 	if errors.Is(err, unix.EPERM) {
-		device, err = mountByHelper(cachePath, dir, options)
+		device, err = mountByHelper(cachePath, dir, append(helperOptions, options...))
 	}
 	if err != nil {
 		return fs.Connection{}, err
@@ -37,7 +41,7 @@ func connect(cachePath, dir string, allowOther bool) (fs.Connection, error) {
 	return fs.Connection{Device: device, Dir: dir, Greeting: greeting[:n]}, nil
 }
 
-func mountDirectly(cachePath, dir string, options []string) (*os.File, error) {
+func mountDirectly(cachePath, dir string, flags uintptr, options []string) (*os.File, error) {
 	// Not os.Open: that would make it non-blocking, for every process that shares it.
 	fd, err := unix.Open("/dev/fuse", unix.O_RDWR|unix.O_CLOEXEC, 0)
 	switch {
@@ -49,7 +53,7 @@ func mountDirectly(cachePath, dir string, options []string) (*os.File, error) {
 	data := fmt.Sprintf("fd=%d,rootmode=%o,user_id=%d,group_id=%d", fd, unix.S_IFDIR, os.Geteuid(), os.Getegid())
 	data = strings.Join(append([]string{data}, options...), ",")
 	device := os.NewFile(uintptr(fd), "/dev/fuse")
-	if err := unix.Mount(cachePath, dir, "fuse."+mounts.Subtype, unix.MS_RDONLY|unix.MS_NOSUID|unix.MS_NODEV, data); err != nil {
+	if err := unix.Mount(cachePath, dir, "fuse."+mounts.Subtype, flags, data); err != nil {
 		defer device.Close()
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
@@ -65,7 +69,7 @@ func mountByHelper(cachePath, dir string, options []string) (*os.File, error) {
 	defer ours.Close()
 	defer theirs.Close()
 	source := strings.NewReplacer(`\`, `\\`, `,`, `\,`).Replace(cachePath)
-	options = append(options, "ro", "subtype="+mounts.Subtype, "fsname="+source)
+	options = append(options, "subtype="+mounts.Subtype, "fsname="+source)
 	if err := fusermount(theirs, "-o", strings.Join(options, ","), "--", dir); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,9 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"classfs/cache/report"
+	"classfs/fs/systemd"
 )
 
 // launch starts a server and, once that is ready, its keeper.
@@ -31,7 +34,12 @@ func (d daemon) keepHere(ctx context.Context, log io.Writer) error {
 	if err != nil {
 		return err
 	}
-	go d.conn.DisablePolling() // not in line: only a keeper at work can replace a server that dies meanwhile
+	go func() { // not in line: only a keeper at work can replace a server that dies meanwhile
+		d.conn.DisablePolling()
+		if err := systemd.Notify("READY=1"); err != nil {
+			d.logger(log).Error("not reported as ready", "error", err)
+		}
+	}()
 	return d.keep(ctx, partner, rest, log)
 }
 
@@ -56,14 +64,18 @@ func (d daemon) startServer(binary string) (*os.File, io.Reader, error) {
 // keep copies a server's log to out, and starts another server whenever one
 // ends, until the mount does. When ctx ends it unmounts, as soon as it can.
 func (d daemon) keep(ctx context.Context, partner *os.File, serverLog io.Reader, out io.Writer) error {
-	log := slog.New(slog.NewTextHandler(out, nil))
+	log := d.logger(out)
 	defer context.AfterFunc(ctx, func() { d.unmountWhenFree(log) })()
 	for {
 		d.follow(partner, serverLog, out)
-		if err := partner.Close(); err != nil || unmounted(d.conn.Device, 0) {
+		if err := partner.Close(); err != nil {
 			return err
 		}
-		log.Warn("the server ended; starting another", "mount", d.conn.Dir)
+		if unmounted(d.conn.Device, 0) {
+			log.Info("unmounted")
+			return nil
+		}
+		log.Warn("the server ended; starting another")
 		var err error
 		if partner, serverLog, err = d.restartServer(log); err != nil {
 			return err // with the device closed, readers get errors rather than hang
@@ -109,6 +121,8 @@ func (d daemon) unmountWhenFree(log *slog.Logger) {
 			last = err.Error()
 			log.Warn("waiting to unmount", "error", err)
 		}
+		// However long JVMs run, systemd must not take this for a hang and kill their server.
+		_ = systemd.Notify("EXTEND_TIMEOUT_USEC=60000000", "STATUS=Waiting to unmount "+report.Printable(last)) // sent again shortly
 		time.Sleep(500 * time.Millisecond)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,14 +23,19 @@ import (
 	"classfs/cache"
 	"classfs/cache/mounts"
 	"classfs/cache/procs"
+	"classfs/fs/systemd"
 )
 
 // Options say how to mount.
 type Options struct {
 	// AllowOther lets other users in, as far as the cache's own mode does.
 	AllowOther bool
+	// NoExec keeps programs on the mount, such as bundled VMs, from being run.
+	NoExec bool
 	// Foreground, if not nil, makes the caller the keeper, and gets the server's log.
+	// Under systemd it also reports readiness, and keeps the mount across restarts.
 	Foreground io.Writer
+	Settings
 }
 
 // patience is how long a live server may take to answer a ping.
@@ -43,6 +49,14 @@ func Mount(ctx context.Context, c *cache.Cache, dir string, options Options) err
 	if err != nil {
 		return err
 	}
+	kept, err := reclaim(c.Path(), dir, options)
+	if err != nil {
+		return err
+	}
+	if kept != nil {
+		// If this fails the mount stays, and its readers wait for the next start.
+		return daemon{*kept, c.Path(), options.Settings}.keepHere(ctx, options.Foreground)
+	}
 	if m, ok := mountAt(dir); ok {
 		switch err := m.Ping(patience); {
 		case isDead(err):
@@ -54,27 +68,44 @@ func Mount(ctx context.Context, c *cache.Cache, dir string, options Options) err
 		case options.AllowOther && !allowsOthers(dir):
 			return fmt.Errorf("%s: mounted already, without --allow-other; unmount it first", dir)
 		default:
-			return replaceServer(m)
+			return replaceServer(m, options.Settings)
 		}
 	}
-	if err := prepare(dir, c.Path()); err != nil {
+	return mountAnew(ctx, c.Path(), dir, options)
+}
+
+func mountAnew(ctx context.Context, cachePath, dir string, options Options) error {
+	if err := errors.Join(prepare(dir, cachePath), checkAddress(options.Metrics)); err != nil {
 		return err
 	}
-	conn, err := connect(c.Path(), dir, options.AllowOther)
+	conn, err := connect(cachePath, dir, options)
 	if err != nil {
 		return err
 	}
 	defer conn.Device.Close()
-	d := daemon{conn: conn, cachePath: c.Path()}
-	if options.Foreground != nil {
-		err = d.keepHere(ctx, options.Foreground)
-	} else {
+	d := daemon{conn, cachePath, options.Settings}
+	if options.Foreground == nil {
 		err = d.launch()
+	} else if err = deposit(conn); err == nil {
+		err = d.keepHere(ctx, options.Foreground)
 	}
-	if err != nil && !unmounted(conn.Device, 0) {
+	// Under systemd, what is in use stays for the next start.
+	if err != nil && !unmounted(conn.Device, 0) && (!systemd.Supervised() || checkUnused(dir) == nil) {
 		_ = detach(dir) // the first error says more
 	}
 	return err
+}
+
+// checkAddress reports now what a server could only log.
+func checkAddress(metrics string) error {
+	if metrics == "" {
+		return nil
+	}
+	listener, err := net.Listen("tcp", metrics)
+	if err != nil {
+		return fmt.Errorf("metrics: %w", err)
+	}
+	return listener.Close()
 }
 
 // isDead reports whether a ping found that nobody holds the connection.
@@ -137,9 +168,12 @@ func prepare(dir, cachePath string) error {
 
 // replaceServer ends the server of m, for its keeper to start another from the
 // binary now installed.
-func replaceServer(m mounts.Mount) error {
+func replaceServer(m mounts.Mount, asked Settings) error {
 	for _, p := range procs.All() {
 		if len(p.Args) > 4 && slices.Equal(p.Args[1:5], []string{Command, string(server), m.Cache, m.Dir}) {
+			if asked.conflicts(p) {
+				return fmt.Errorf("%s: mounted already, with other --metrics or --log-format; unmount it first", m.Dir)
+			}
 			if err := syscall.Kill(p.PID, syscall.SIGKILL); err != nil {
 				return fmt.Errorf("%s: replacing its server, %s: %w", m.Dir, p, err)
 			}
@@ -149,41 +183,4 @@ func replaceServer(m mounts.Mount) error {
 		return cache.InFile(m.Dir, err)
 	}
 	return nil
-}
-
-// Unmount ends the mount at dir. It refuses while a process uses it.
-func Unmount(dir string) error {
-	path, err := mountPoint(dir)
-	if err != nil {
-		return err
-	}
-	m, ok := mountAt(path)
-	if !ok {
-		return fmt.Errorf("%s: no cache is mounted here", dir)
-	}
-	if isDead(m.Ping(patience / 10)) {
-		return detach(path) // nothing that uses it can be helped
-	}
-	if users := usersOf(path); len(users) > 0 {
-		return fmt.Errorf("%s: in use by %s", dir, strings.Join(users, ", "))
-	}
-	// The kernel may take a moment to let go of the files of a process that has just ended.
-	for deadline := time.Now().Add(300 * time.Millisecond); ; time.Sleep(20 * time.Millisecond) {
-		if err = release(path); err == nil || time.Now().After(deadline) {
-			return err
-		}
-	}
-}
-
-// usersOf names the processes that hold something below dir, and the JVMs that
-// were given a path there, which they may open at any time.
-func usersOf(dir string) []string {
-	var users []string
-	for _, p := range procs.All() {
-		held := p.Held()
-		if len(procs.Below(dir, held)) > 0 || p.IsJVM(held) && len(p.Named(dir)) > 0 {
-			users = append(users, p.String())
-		}
-	}
-	return users
 }

@@ -36,6 +36,7 @@ const readyLine = "ready\n"
 type daemon struct {
 	conn      fs.Connection
 	cachePath string
+	Settings
 }
 
 // Run is the main function of a process that its partner started.
@@ -49,7 +50,7 @@ func Run(ctx context.Context, args []string) error {
 	}
 	syscall.CloseOnExec(3)
 	syscall.CloseOnExec(4)
-	d := daemon{fs.Connection{Device: os.NewFile(3, "/dev/fuse"), Dir: args[2], Greeting: greeting}, args[1]}
+	d := daemon{fs.Connection{Device: os.NewFile(3, "/dev/fuse"), Dir: args[2], Greeting: greeting}, args[1], inheritedSettings()}
 	partner := os.NewFile(4, "partner")
 	_ = os.WriteFile("/proc/self/comm", []byte("classfs"), 0) // or top shows it as "exe"
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
@@ -88,6 +89,7 @@ func (d daemon) start(r role, binary string, socket *os.File) error {
 		Path:       binary,
 		Args:       []string{"classfs", Command, string(r), d.cachePath, d.conn.Dir, hex.EncodeToString(d.conn.Greeting)},
 		Dir:        "/",
+		Env:        append(os.Environ(), d.environ()...),
 		ExtraFiles: []*os.File{d.conn.Device, socket},
 		// Its own session, so that a signal to the partner's group spares it.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},

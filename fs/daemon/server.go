@@ -4,34 +4,55 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"os"
 	"sync/atomic"
 	"time"
 
 	"classfs/cache/upkeep"
 	"classfs/fs"
+	"classfs/fs/metrics"
 )
 
 // serve answers the kernel until the mount ends, and sees that there is a keeper.
 func (d daemon) serve(partner *os.File) error {
 	var line lifeline
 	line.socket.Store(partner)
-	log := slog.New(slog.NewTextHandler(&line, nil))
+	log := d.logger(&line)
 
 	c, _, err := upkeep.Create(d.cachePath)
 	if err == nil {
 		err = startPulse(d.conn.Device)
 	}
 	if err == nil {
-		err = fs.Serve(d.conn, c, log, func() {
+		traffic := new(fs.Traffic)
+		err = fs.Serve(d.conn, c, log, traffic, func() {
 			fmt.Fprint(&line, readyLine)
+			log.Info("serving", "cache", d.cachePath, "pid", os.Getpid())
 			go d.keepKeeper(&line)
+			if d.Metrics != "" {
+				go d.serveMetrics(metrics.Source{Cache: c, Traffic: traffic}, log)
+			}
 		})
 	}
 	if err != nil {
 		fmt.Fprintln(&line, err)
 	}
 	return err
+}
+
+// serveMetrics keeps trying, since the last server may still hold the address,
+// and readers must not wait for that.
+func (d daemon) serveMetrics(source metrics.Source, log *slog.Logger) {
+	for pause := 100 * time.Millisecond; ; pause = min(2*pause, time.Minute) {
+		listener, err := net.Listen("tcp", d.Metrics)
+		if err == nil {
+			log.Info("serving metrics", "address", listener.Addr().String())
+			err = metrics.Serve(listener, source)
+		}
+		log.Warn("no metrics", "error", err)
+		time.Sleep(pause)
+	}
 }
 
 // A lifeline is the socket to whichever process is the keeper now.

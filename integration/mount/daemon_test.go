@@ -63,8 +63,10 @@ func TestSIGTERMEndsAForegroundMountOnceItIsFree(t *testing.T) {
 	vm := w.startApp(java(t, 17))
 
 	w.check(cmd.Process.Signal(syscall.SIGTERM))
-	if line, _ := bufio.NewReader(log).ReadString('\n'); !strings.Contains(line, "waiting to unmount") {
-		t.Errorf("the log says %q", line)
+	for lines := bufio.NewScanner(log); !strings.Contains(lines.Text(), "waiting to unmount"); {
+		if !lines.Scan() {
+			t.Fatal("the log does not say that it waits")
+		}
 	}
 	vm.load(0)
 	vm.end()

@@ -217,10 +217,11 @@ func (b *builder) work(ctx context.Context, w spool.Work) error {
 		err = nil
 	case err != nil:
 		b.log.Warn("build failed", "slot", job.Slot, "error", err)
+		_ = b.spool.Annex.Count(annex.BuildFailed) // a count is not worth a second failure
 		err = b.spool.Fail(job.Slot, fmt.Errorf("%s: %w", describe(job), err))
 	case built:
 		b.log.Info("built", "slot", job.Slot, "for", describe(job), "took", time.Since(start))
-		err = b.spool.Forgive(job.Slot)
+		err = errors.Join(b.spool.Forgive(job.Slot), b.spool.Annex.Count(annex.Built))
 	}
 	return errors.Join(err, w.Done(), upkeep.IfOver(ctx, b.cache))
 }
