@@ -21,7 +21,7 @@ else
 fi
 
 say() { echo "setup: $*" >&2; }
-have() { command -v "$1" >/dev/null; }
+have() { [[ $1 == /* && -e $1 ]] || command -v "$1" >/dev/null; }
 
 apt_updated=false
 apt_update() {
@@ -98,6 +98,12 @@ tools=(mvn:maven fusermount3:fuse3 getfattr:attr unzip:unzip)
 if [[ ${1:-} == --peers ]]; then
 	tools+=(fuse-zip:fuse-zip squashfuse:squashfuse mksquashfs:squashfs-tools)
 	shift
+fi
+
+# The demo names no JDK, and needs none of what the tests of the package do.
+if (($#)); then
+	tools+=(/lib/systemd/systemd:systemd curl:curl git:git man:man-db zsh:zsh fish:fish
+		/usr/share/bash-completion/bash_completion:bash-completion)
 fi
 
 mkdir -p build/jdk

@@ -46,6 +46,15 @@ func FUSE(t testing.TB) {
 	}
 }
 
+// Tools returns only if these programs are installed.
+func Tools(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		_, err := exec.LookPath(program)
+		need(t, program+" (make setup)", err)
+	}
+}
+
 // Root returns the repository's top folder.
 func Root(t testing.TB) string {
 	t.Helper()
