@@ -50,6 +50,10 @@ func resident(path string) bool {
 		return false
 	}
 	defer unix.Munmap(mapped) //nolint:errcheck // exec would do it anyway
+	// systemd's usual filter kills a process for mincore. Mapping the pages costs a little more.
+	if filter, _ := unix.PrctlRetInt(unix.PR_GET_SECCOMP, 0, 0, 0, 0); filter > 0 {
+		return unix.Madvise(mapped, unix.MADV_POPULATE_READ) == nil
+	}
 	pages := make([]byte, (len(mapped)+os.Getpagesize()-1)/os.Getpagesize())
 	_, _, errno := unix.Syscall(unix.SYS_MINCORE, uintptr(unsafe.Pointer(&mapped[0])), uintptr(len(mapped)), uintptr(unsafe.Pointer(&pages[0])))
 	return errno == 0 && bytes.IndexByte(pages, 0) < 0
