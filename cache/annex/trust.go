@@ -85,7 +85,10 @@ type Access struct {
 	Public bool // anyone may read
 }
 
-// Share gives the cache at path, and all in its annex, this access.
+// Private names the folder of the annex that is never shared. See package vault.
+const Private = "snapshots"
+
+// Share gives the cache at path, and all in its annex but [Private], this access.
 func Share(cachePath string, access Access) error {
 	d := Dir{path: cache.AnnexPath(cachePath), mode: 0o600}
 	if access.Group >= 0 {
@@ -104,6 +107,9 @@ func Share(cachePath string, access Access) error {
 		return err
 	}
 	return filepath.WalkDir(d.path, func(path string, entry fs.DirEntry, err error) error {
+		if path == d.Path(Private) {
+			return fs.SkipDir
+		}
 		if err != nil || entry.Type() == fs.ModeSymlink {
 			return err
 		}

@@ -116,7 +116,7 @@ $CLASSFS_CACHE, or else the name "default".`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("run", "Run applications:", javaCommand(), explainCommand(), trainCommand(), prepareCommand(), dumpCommand(), waitCommand(), homeCommand(), helperCommand())
+	group("run", "Run applications:", javaCommand(), explainCommand(), trainCommand(), prepareCommand(), dumpCommand(), snapshotCommand(), restoreCommand(), waitCommand(), homeCommand(), helperCommand())
 	group("browse", "Fill and browse a cache:", addCommand(), mountCommand(), unmountCommand(), vmCommand(), statsCommand(), metricsCommand())
 	group("keep", "Look after caches:", listCommand(), verifyCommand(), gcCommand(), limitCommand(), shareCommand(), removeCommand(), destroyCommand())
 	root.AddCommand(completionCommand(root))

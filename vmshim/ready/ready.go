@@ -39,17 +39,11 @@ func run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout, grace time.Du
 			fmt.Errorf("timed out after %v waiting for %q", timeout, c))
 		defer cancel()
 	}
-	if c.answers(ctx) {
-		return fmt.Errorf("%v already answers before the application has started", c)
-	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-
-	ready := make(chan struct{})
-	markReady := sync.OnceFunc(func() { close(ready) })
-	if c.log != nil {
-		watchOutput(cmd, c.log, markReady)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	ready, err := c.Watch(ctx, cmd)
+	if err != nil {
+		return err
 	}
 
 	// The kernel sends Pdeathsig when the thread that started the process ends.
@@ -70,12 +64,6 @@ func run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout, grace time.Du
 		close(exited)
 	}()
 
-	if c.port != 0 || c.url != nil {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		go poll(ctx, c, markReady)
-	}
-
 	select {
 	case <-ready:
 		stop(cmd, exited, grace)
@@ -91,6 +79,23 @@ func run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout, grace time.Du
 			return exitError(c, waitErr)
 		}
 	}
+}
+
+// Watch returns a channel that is closed once cmd, which has yet to be started, meets c.
+// It watches until ctx ends. The condition exit is never met.
+func (c Condition) Watch(ctx context.Context, cmd *exec.Cmd) (<-chan struct{}, error) {
+	if c.answers(ctx) {
+		return nil, fmt.Errorf("%v already answers before the application has started", c)
+	}
+	ready := make(chan struct{})
+	markReady := sync.OnceFunc(func() { close(ready) })
+	if c.log != nil {
+		watchOutput(cmd, c.log, markReady)
+	}
+	if c.port != 0 || c.url != nil {
+		go poll(ctx, c, markReady)
+	}
+	return ready, context.Cause(ctx)
 }
 
 func poll(ctx context.Context, c Condition, markReady func()) {

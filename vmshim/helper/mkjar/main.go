@@ -1,5 +1,5 @@
-// Command mkjar builds the helper library's jar, the same byte for byte wherever
-// it is given JDK 17.
+// Command mkjar builds a jar that classfs embeds, the same byte for byte wherever
+// it is given JDK 17. SOURCES holds classfs/*/*.java and META-INF/MANIFEST.MF.
 //
 // Usage: mkjar JDK SOURCES JAR
 package main
@@ -15,8 +15,6 @@ import (
 
 	"classfs/jar"
 )
-
-const manifest = "Manifest-Version: 1.0\r\nAutomatic-Module-Name: classfs.helper\r\n\r\n"
 
 func main() {
 	log.SetFlags(0)
@@ -38,7 +36,7 @@ func build(jdk, sources string) (_ []byte, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(classes)) }()
-	files, err := filepath.Glob(filepath.Join(sources, "classfs", "helper", "*.java"))
+	files, err := filepath.Glob(filepath.Join(sources, "classfs", "*", "*.java"))
 	if err != nil {
 		return nil, err
 	}
@@ -50,10 +48,7 @@ func build(jdk, sources string) (_ []byte, err error) {
 		return nil, fmt.Errorf("javac: %w\n%s", err, out)
 	}
 	// META-INF sorts first, where JarInputStream looks for it.
-	if err := os.Mkdir(filepath.Join(classes, "META-INF"), 0o755); err != nil {
-		return nil, err
-	}
-	if err := os.WriteFile(filepath.Join(classes, "META-INF", "MANIFEST.MF"), []byte(manifest), 0o644); err != nil {
+	if err := os.CopyFS(filepath.Join(classes, "META-INF"), os.DirFS(filepath.Join(sources, "META-INF"))); err != nil {
 		return nil, err
 	}
 	var packed bytes.Buffer

@@ -6,14 +6,17 @@ import (
 
 	"classfs/integration/testenv"
 	"classfs/vmshim/helper"
+	"classfs/vmshim/snapshot/agent"
 )
 
-func TestEmbeddedJarIsWhatItsSourcesBuild(t *testing.T) {
-	built, err := build(testenv.JDK(t, 17), "../java")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if !bytes.Equal(built, helper.Jar) {
-		t.Error("classfs-helper.jar differs from its sources: run go generate ./vmshim/helper")
+func TestEmbeddedJarsAreWhatTheirSourcesBuild(t *testing.T) {
+	for folder, embedded := range map[string][]byte{"helper": helper.Jar, "snapshot/agent": agent.Jar} {
+		built, err := build(testenv.JDK(t, 17), "../../"+folder+"/java")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !bytes.Equal(built, embedded) {
+			t.Errorf("a jar differs from its sources: run go generate ./vmshim/%s", folder)
+		}
 	}
 }

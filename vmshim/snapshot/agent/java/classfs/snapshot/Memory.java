@@ -1,0 +1,49 @@
+package classfs.snapshot;
+
+import java.lang.reflect.Method;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Gives back the memory that need not be in the image, each page of which every restore copies. */
+final class Memory {
+    private static final String PACKAGE = "com.sun.management.internal.";
+
+    private final Object commands;
+    private final Method execute;
+
+    private Memory(Class<?> type) throws ReflectiveOperationException {
+        Class.forName(PACKAGE + "PlatformMBeanProviderImpl", true, null); // loads the native library
+        commands = Internals.method(type, "getDiagnosticCommandMBean").invoke(null);
+        execute = Internals.method(type, "executeDiagnosticCommand", String.class);
+    }
+
+    static void trim() throws ReflectiveOperationException, InterruptedException {
+        // What jcmd runs. The public way to it would start an MBean server, and add to the image.
+        Class<?> type = Internals.find(PACKAGE + "DiagnosticCommandImpl");
+        if (type == null) {
+            System.gc();
+        } else {
+            new Memory(type).shrink();
+        }
+    }
+
+    private void shrink() throws ReflectiveOperationException, InterruptedException {
+        String flags = run("VM.flags -all");
+        run("VM.set_flag MinHeapFreeRatio 0");
+        run("VM.set_flag MaxHeapFreeRatio 0");
+        run("GC.run");
+        Thread.sleep(200); // cleaners close what was dropped, and G1 uncommits, in the background
+        for (String name : new String[] {"MaxHeapFreeRatio", "MinHeapFreeRatio"}) {
+            Matcher value = Pattern.compile(" " + name + " += (\\d+)").matcher(flags);
+            value.find();
+            run("VM.set_flag " + name + " " + value.group(1));
+        }
+        if (run("help").contains("System.trim_native_heap")) {
+            run("System.trim_native_heap");
+        }
+    }
+
+    private String run(String command) throws ReflectiveOperationException {
+        return (String) execute.invoke(commands, command);
+    }
+}

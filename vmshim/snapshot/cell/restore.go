@@ -1,0 +1,105 @@
+package cell
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/checkpoint-restore/go-criu/v8/rpc"
+	"golang.org/x/sys/unix"
+
+	"classfs/cache/vault"
+	"classfs/vmshim/snapshot/agent"
+)
+
+// Restore restores a snapshot of the cache at cachePath with our standard streams,
+// and these changes to its environment. The JVM stands still until [Cell.Resume].
+// After an error it has not run at all.
+func Restore(criu, cachePath string, s *vault.Snapshot, changes []string) (*Cell, error) {
+	orders, toAgent, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer orders.Close()
+	go func() {
+		defer toAgent.Close()
+		_ = agent.Message{Kind: agent.Resume, Words: changes}.Send(toAgent) // the restore may fail
+	}()
+	replies, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer replies.Close()
+
+	c := newCell("restore", criu, cachePath, s.ImageDir(), s.Pipes)
+	c.Cmd.ExtraFiles = []*os.File{os.Stdin, os.Stdout, os.Stderr, orders, replies}
+	if err := c.Start(); err != nil {
+		return nil, err
+	}
+	if m, err := c.Receive(); m.Kind != restored {
+		_ = c.Cmd.Wait() // its ports are then free again
+		return nil, failure(m, err)
+	}
+	return c, nil
+}
+
+// Resume lets a JVM that was restored or dumped run.
+func (c *Cell) Resume() { c.send(Message{Kind: resume}) }
+
+func (w *warden) restore(criu, cachePath, imageDir, pipeDir string) error {
+	unix.CloseOnExec(lineFd)
+	s, err := newSession(criu, imageDir)
+	if err != nil {
+		return err
+	}
+	s.options.RstSibling = new(true)
+	// For a named pipe CRIU takes any descriptor as it is. An unnamed one it would open anew.
+	for i, name := range pipes {
+		key := strings.TrimPrefix(filepath.Join(pipeDir, name), "/")
+		s.options.InheritFd = append(s.options.InheritFd, &rpc.InheritFd{Key: &key, Fd: new(int32(firstPipeFd + i))})
+	}
+	var pid int
+	err = s.Restore(s.options, hooks{preRestore: s.lendProbe(vault.Of(cachePath)), postRestore: func(restoredPID int) {
+		pid = restoredPID
+		w.send(Message{Kind: restored})
+		<-w.orders
+	}})
+	if err != nil {
+		if pid != 0 { // nobody listens any more
+			_, _ = os.Stderr.WriteString("classfs: " + s.explain(err).Error() + "\n")
+		}
+		return s.explain(err)
+	}
+	go func() {
+		for m := range w.orders {
+			_ = unix.Kill(pid, m.signal) // it may have ended
+		}
+	}()
+	w.code = ExitCode(reap(pid))
+	return nil
+}
+
+// lendProbe spares CRIU its probe of the kernel, which takes a good part of a
+// restore. CRIU keeps the result only if /run is a tmpfs, as in a container it is
+// not. So it is shown one until it has started, and the vault keeps the result.
+func (s *session) lendProbe(v vault.Vault) (takeBack func() error) {
+	const run, name = "/run", "criu.kdat"
+	var fs unix.Statfs_t
+	if unix.Statfs(run, &fs) != nil || fs.Type == unix.TMPFS_MAGIC {
+		return func() error { return nil }
+	}
+	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	if probe, current := strings.CutPrefix(string(v.Note(name)), string(boot)); current {
+		_ = os.WriteFile(s.path(name), []byte(probe), 0o600) // CRIU checks it, and else probes
+	}
+	mountErr := unix.MoveMount(s.scratch, "", unix.AT_FDCWD, run, unix.MOVE_MOUNT_F_EMPTY_PATH)
+	return func() error {
+		if probe, err := os.ReadFile(s.path(name)); err == nil {
+			_, _ = v.Provide(name, append(boot, probe...)) // the cache may be read-only
+		}
+		if mountErr != nil {
+			return nil //nolint:nilerr // it has only cost time
+		}
+		return unix.Unmount(run, unix.MNT_DETACH)
+	}
+}

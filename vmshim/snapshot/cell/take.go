@@ -1,0 +1,186 @@
+package cell
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"classfs/cache/vault"
+	"classfs/vmshim/snapshot/agent"
+	"classfs/vmshim/snapshot/trace"
+)
+
+// firstPID leaves the ids below it to the threads of a restore's warden, and to CRIU.
+const firstPID = 1000
+
+// ForTaking returns a cell, yet to be started, that runs a command with the agent
+// and dumps it into d when it comes to rest.
+func ForTaking(criu string, d *vault.Draft, command []string) *Cell {
+	d.Pipes = d.Dir
+	c := newCell(append([]string{"take", criu, d.Dir}, command...)...)
+	c.Cmd.Stdout = os.Stdout
+	return c
+}
+
+// Rest asks for the dump.
+func (c *Cell) Rest() { c.send(Message{Kind: rest}) }
+
+// Refuse tells a JVM that was dumped that no snapshot came of it.
+func (c *Cell) Refuse(why error) { c.send(Message{Kind: refuse, Text: why.Error()}) }
+
+// A taking is a warden's work on a JVM that is to be dumped.
+type taking struct {
+	*warden
+	criu  string
+	draft vault.Snapshot
+	jvm   *trace.Process
+	pipes [len(pipes)]*os.File // our ends
+	// dumping holds off the reaping of children, of which CRIU is one.
+	dumping sync.Mutex
+}
+
+func (w *warden) take(criu, dir string, command []string) error {
+	t := &taking{warden: w, criu: criu, draft: vault.Snapshot{Dir: dir}}
+	theirs, err := t.openPipes()
+	if err != nil {
+		return err
+	}
+	// Threads that we start from here on come after the JVM's, and are no part of the image.
+	if err := os.WriteFile("/proc/sys/kernel/ns_last_pid", fmt.Append(nil, firstPID), 0); err != nil {
+		return err
+	}
+	if t.jvm, err = trace.Start(command, theirs); err != nil {
+		return err
+	}
+	for _, fd := range theirs {
+		_ = unix.Close(int(fd)) // nothing was written
+	}
+	var output sync.WaitGroup
+	output.Go(func() { pass(os.Stdout, t.pipes[1]) })
+	output.Go(func() { pass(os.Stderr, t.pipes[2]) })
+	go t.obey()
+	output.Go(t.converse)
+
+	status := t.jvm.Wait()
+	if status == nil {
+		t.dumping.Lock()
+		status = new(reap(t.jvm.PID))
+	}
+	_ = unix.Kill(-1, unix.SIGKILL) // in this cell, so that no child keeps the pipes open
+	output.Wait()
+	w.code = ExitCode(*status)
+	return nil
+}
+
+// pass keeps reading when it cannot write, so that the JVM is not held up.
+func pass(to io.Writer, from io.Reader) {
+	_, _ = io.Copy(struct{ io.Writer }{to}, from)
+	_, _ = io.Copy(io.Discard, from)
+}
+
+// openPipes returns the JVM's ends. Its standard input stays open and empty: what
+// it read would be in the image, and a read that waits goes on in each restore.
+func (t *taking) openPipes() (theirs []uintptr, err error) {
+	for i, name := range pipes {
+		path := filepath.Join(t.draft.Dir, name)
+		if err := unix.Mkfifo(path, 0o600); err != nil {
+			return nil, &os.PathError{Op: "mkfifo", Path: path, Err: err}
+		}
+		reader, readErr := unix.Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+		writer, writeErr := unix.Open(path, unix.O_WRONLY|unix.O_CLOEXEC, 0)
+		if err := cmp.Or(readErr, writeErr, unix.SetNonblock(reader, false)); err != nil {
+			return nil, &os.PathError{Op: "open", Path: path, Err: err}
+		}
+		ours, other := reader, writer
+		if name == "stdin" || name == "orders" {
+			ours, other = writer, reader
+		}
+		t.pipes[i], theirs = os.NewFile(uintptr(ours), path), append(theirs, uintptr(other))
+	}
+	return theirs, nil
+}
+
+func (t *taking) tell(kind agent.Kind, words ...string) {
+	_ = agent.Message{Kind: kind, Words: words}.Send(t.pipes[3]) // the JVM may have ended
+}
+
+func (t *taking) wake(verdict agent.Kind, words ...string) {
+	_ = unix.Kill(t.jvm.PID, unix.SIGCONT) // it may have ended
+	t.tell(verdict, words...)
+}
+
+func (t *taking) obey() {
+	for m := range t.orders {
+		switch m.Kind {
+		case rest:
+			t.tell(agent.Rest)
+		case resume:
+			t.wake(agent.Resume)
+		case refuse:
+			t.wake(agent.Refused, m.Text)
+		default:
+			_ = unix.Kill(t.jvm.PID, m.signal) // it may have ended
+		}
+	}
+}
+
+func (t *taking) converse() {
+	reply, err := agent.Receive(t.pipes[4])
+	if err != nil {
+		return
+	}
+	if reply.Kind == agent.Resting {
+		if inputs, err := t.dump(); err != nil {
+			t.send(Message{Kind: Failed, Text: err.Error()})
+			t.wake(agent.Refused, err.Error())
+		} else {
+			t.send(Message{Kind: Dumped, Inputs: inputs, Asked: reply.Words})
+		}
+		if _, err := agent.Receive(t.pipes[4]); err != nil {
+			return
+		}
+	} else {
+		t.send(Message{Kind: Failed, Text: fmt.Sprintf("preparing for the checkpoint threw %s", reply.Words)})
+	}
+	t.send(Message{Kind: Awake})
+}
+
+func (t *taking) dump() ([]vault.Input, error) {
+	t.dumping.Lock()
+	defer t.dumping.Unlock()
+	// A server needs a moment to close what its last clients have.
+	err := checkClosed(t.jvm.PID)
+	for deadline := time.Now().Add(2 * time.Second); err != nil && time.Now().Before(deadline); err = checkClosed(t.jvm.PID) {
+		time.Sleep(20 * time.Millisecond)
+	}
+	inputs := t.jvm.Release()
+	if err != nil {
+		return nil, err
+	}
+	s, err := newSession(t.criu, t.draft.ImageDir())
+	if err != nil {
+		return nil, err
+	}
+	s.options.Pid, s.options.LeaveRunning = new(int32(t.jvm.PID)), new(true)
+	s.options.TcpSkipInFlight = new(true)
+	s.options.GhostLimit = new(uint32(64 << 20)) // libraries unpack their native code, map it and delete it
+	var opened error
+	err = s.Dump(s.options, hooks{postDump: func() error {
+		opened = checkClosed(t.jvm.PID) // its threads have run since
+		// What it did from here on, each restore would do again.
+		return unix.Kill(t.jvm.PID, unix.SIGSTOP)
+	}})
+	if err != nil {
+		return nil, cmp.Or(checkClosed(t.jvm.PID), s.explain(err))
+	}
+	for _, pipe := range t.pipes {
+		opened = cmp.Or(opened, os.Remove(pipe.Name()))
+	}
+	return inputs, opened
+}

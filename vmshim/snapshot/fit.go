@@ -1,0 +1,107 @@
+// Package snapshot takes snapshots of running JVMs with CRIU, and restores them.
+// docs/snapshots.md says what an application can rely on.
+package snapshot
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"classfs/cache"
+	"classfs/cache/vault"
+	"classfs/vmshim"
+	"classfs/vmshim/snapshot/agent"
+)
+
+func findCRIU() (string, error) {
+	path, err := exec.LookPath("criu")
+	if err != nil {
+		return "", errors.New("there is no criu on PATH")
+	}
+	return path, nil
+}
+
+func facet(name string, values ...string) vault.Facet {
+	return vault.Facet{Name: name, Digest: cache.DigestOfStrings(values...)}
+}
+
+// facetsOf returns all that a JVM takes from its launch for good, but for files.
+// Each name ends the sentence "the snapshot was taken with".
+func facetsOf(s *vmshim.Setting, env environment) []vault.Facet {
+	c := s.Command
+	dir, _ := os.Readlink("/proc/self/cwd")
+	facets := []vault.Facet{
+		facet("another version of classfs", string(agent.Jar)),
+		facet("another JDK", s.JDK.Home, s.JDK.Build),
+		facet("another class path", append([]string{fmt.Sprint(c.Mode), c.Main}, c.ClassPath...)...),
+		facet("other JVM options", c.Options...),
+		facet("other arguments", c.AppArgs...),
+		facet("another working folder", dir),
+		facet("other CPU features", fields("/proc/cpuinfo", "flags", "Features")...),
+		facet("another number of CPUs", fmt.Sprint(s.Limits.CPUs)),
+		// The kernel's own share of memory varies a little from boot to boot.
+		facet("another memory limit", fmt.Sprint((s.Limits.Memory+8<<20)>>24)),
+		facet("other credentials or another umask", fields("/proc/self/status", "Umask", "Uid", "Gid", "CapEff", "NoNewPrivs")...),
+	}
+	for _, v := range env.fixed {
+		facets = append(facets, facet("another value of "+v.Name, v.Digest.String()))
+	}
+	return facets
+}
+
+// fields returns the lines with these names from the first page of a file in /proc.
+// The rest of cpuinfo is slow to make, and about the other CPUs.
+func fields(path string, names ...string) (lines []string) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	page := make([]byte, 4096)
+	n, _ := f.Read(page)
+	for line := range strings.Lines(string(page[:n])) {
+		if i := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(line, name) }); i >= 0 {
+			lines, names = append(lines, line), slices.Delete(names, i, i+1)
+		}
+	}
+	return lines
+}
+
+func nameOf(facets []vault.Facet) string {
+	var parts []string
+	for _, f := range facets {
+		parts = append(parts, f.Name, f.Digest.String())
+	}
+	return cache.DigestOfStrings(parts...).Short()
+}
+
+// differences returns the names of the facets that a and b do not share.
+func differences(a, b []vault.Facet) (names []string) {
+	for _, f := range slices.Concat(a, b) {
+		if (!slices.Contains(a, f) || !slices.Contains(b, f)) && !slices.Contains(names, f.Name) {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
+// whyNone says how the nearest snapshot of the application differs from what is wanted.
+func whyNone(v vault.Vault, main string, wanted []vault.Facet) error {
+	var nearest []string
+	for _, s := range v.All() {
+		if d := differences(wanted, s.Facets); s.Main == main && (nearest == nil || len(d) < len(nearest)) {
+			nearest = d
+		}
+	}
+	const most = 4
+	switch {
+	case len(nearest) == 0:
+		return fmt.Errorf("there is no snapshot of %s", main)
+	case len(nearest) > most:
+		nearest = append(nearest[:most:most], fmt.Sprintf("and %d more", len(nearest)-most))
+	}
+	return fmt.Errorf("the snapshot was taken with %s", strings.Join(nearest, ", "))
+}

@@ -1,0 +1,48 @@
+package snapshot
+
+import (
+	"context"
+	"syscall"
+	"time"
+
+	"classfs/vmshim/snapshot/cell"
+)
+
+// stopGrace is the time between SIGTERM and SIGKILL.
+const stopGrace = 30 * time.Second
+
+// Resume lets the JVM run on after its snapshot, as if it had been restored.
+func (o *Original) Resume() { o.cell.Resume() }
+
+// Wait returns when the JVM or ctx has ended.
+func (o *Original) Wait(ctx context.Context) { o.waitUntil(ctx, func() bool { return false }) }
+
+func (o *Original) waitUntil(ctx context.Context, done func() bool) {
+	for !done() {
+		select {
+		case m, running := <-o.news:
+			if !running {
+				return
+			}
+			o.resting = o.resting && m.Kind != cell.Awake
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// Stop ends the JVM in order, once it has reopened what it closed for the snapshot.
+func (o *Original) Stop() {
+	ctx, cancel := context.WithTimeout(context.Background(), stopGrace)
+	defer cancel()
+	o.waitUntil(ctx, func() bool { return !o.resting })
+	o.cell.Signal(syscall.SIGTERM)
+	o.Wait(ctx)
+	o.Kill()
+}
+
+// Kill ends the JVM without its shutdown hooks, which are for its restores to run.
+func (o *Original) Kill() {
+	o.cell.Signal(syscall.SIGKILL)
+	o.Wait(context.Background())
+}

@@ -1,0 +1,94 @@
+package snapshot
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"classfs/cache"
+	"classfs/cache/annex"
+	"classfs/cache/vault"
+	"classfs/vmshim"
+	"classfs/vmshim/snapshot/cell"
+)
+
+// Restored is a JVM that has been restored, and stands still until it is run.
+type Restored struct {
+	// Late names the volatile variables that the application read before the
+	// snapshot, and that have changed since.
+	Late []string
+
+	cell     *cell.Cell
+	setting  *vmshim.Setting
+	snapshot *vault.Snapshot
+}
+
+// Restore restores the snapshot that fits java's arguments. After an error
+// nothing of the application has run, so it can be started in the usual way.
+func Restore(args []string, options vmshim.Options) (_ *Restored, err error) {
+	r := new(Restored)
+	if r.setting, err = vmshim.Enter(args, options); err != nil {
+		return nil, err
+	}
+	// From then on the JVM's arguments show which plain copies it needs.
+	defer r.setting.Leave()
+	criu, err := findCRIU()
+	if err != nil {
+		return nil, err
+	}
+	path, env := r.setting.Cache.Path(), readEnvironment(os.Environ())
+	v, facets := vault.Of(path), facetsOf(r.setting, env)
+	if r.snapshot, err = v.Named(nameOf(facets)); errors.Is(err, cache.ErrNotFound) {
+		return nil, whyNone(v, r.setting.Command.Main, facets)
+	} else if err != nil {
+		return nil, err
+	}
+	if err := r.snapshot.Check(); err != nil {
+		return nil, err
+	}
+	var changes []string
+	changes, r.Late = env.since(r.snapshot)
+	if r.cell, err = cell.Restore(criu, path, r.snapshot, changes); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Run lets the JVM run, passes signals on to it, and returns its exit code,
+// or 128 and the signal that ended it.
+func (r *Restored) Run() int {
+	signals := make(chan os.Signal, 16)
+	for _, s := range passed() {
+		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(signals, s)
+		}
+	}
+	r.cell.Resume()
+	go func() {
+		for s := range signals {
+			r.pass(s.(syscall.Signal))
+		}
+	}()
+	_ = r.snapshot.NoteUse() // the cache may be read-only
+	_ = annex.Of(r.setting.Cache.Path()).Count(vault.Restores)
+	_ = r.cell.Cmd.Wait() // the state says how it ended
+	return cell.ExitCode(r.cell.Cmd.ProcessState.Sys().(syscall.WaitStatus))
+}
+
+func passed() []syscall.Signal {
+	return []syscall.Signal{
+		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGABRT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM,
+		syscall.SIGTERM, syscall.SIGCONT, syscall.SIGTSTP, syscall.SIGWINCH, syscall.SIGPWR,
+	}
+}
+
+func (r *Restored) pass(s syscall.Signal) {
+	if s != syscall.SIGTSTP {
+		r.cell.Signal(s)
+		return
+	}
+	// In a session of its own, the JVM would ignore it.
+	r.cell.Signal(syscall.SIGSTOP)
+	_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP) // we may signal ourselves
+}

@@ -1,0 +1,210 @@
+package snapshot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"classfs/cache"
+	"classfs/cache/annex"
+	"classfs/cache/procs"
+	"classfs/cache/upkeep"
+	"classfs/cache/vault"
+	"classfs/vmshim"
+	"classfs/vmshim/ready"
+	"classfs/vmshim/snapshot/agent"
+	"classfs/vmshim/snapshot/cell"
+)
+
+// A Request says what to take a snapshot of, and when.
+type Request struct {
+	Args    []string // java's
+	Options vmshim.Options
+	// Ready is the zero value to leave it to the application's call of checkpointRestore.
+	Ready   ready.Condition
+	WarmUp  string        // a shell command
+	Timeout time.Duration // until the snapshot; zero for none
+}
+
+// An Original is the JVM of which a snapshot is taken.
+type Original struct {
+	// Archived reports whether its classes lie in an archive, and so not in the image.
+	Archived bool
+	// Asked reports whether it has asked for the snapshot itself.
+	Asked bool
+
+	request Request
+	cache   *cache.Cache
+	draft   *vault.Draft
+	cell    *cell.Cell
+	isReady <-chan struct{}
+	unwatch context.CancelFunc
+	news    chan cell.Message // closed when it has ended
+	resting bool              // until the message that it is awake
+}
+
+// Start starts the application. The caller must end it with [Original.Stop] or [Original.Kill].
+func Start(ctx context.Context, request Request) (*Original, error) {
+	criu, err := findCRIU()
+	if err != nil {
+		return nil, err
+	}
+	setting, err := vmshim.Enter(request.Args, request.Options)
+	if err != nil {
+		return nil, err
+	}
+	setting.Leave()
+	o := &Original{request: request, cache: setting.Cache, news: make(chan cell.Message, 2)}
+	v := vault.Of(o.cache.Path())
+	jar, err := v.Provide("agent-"+cache.DigestOfStrings(string(agent.Jar)).Short()+".jar", agent.Jar)
+	if err != nil {
+		return nil, err
+	}
+	if strings.Contains(jar, "=") {
+		return nil, fmt.Errorf("%s: java cannot load an agent from a path that holds '='", o.cache.Path())
+	}
+	plan, err := vmshim.ForSnapshot(ctx, slices.Concat(agent.Options(jar), request.Args), request.Options)
+	if err != nil {
+		return nil, err
+	}
+	if o.draft, err = v.Draft(ctx); err != nil {
+		return nil, err
+	}
+	o.Archived = plan.Outcome == vmshim.Hit
+	o.describe(setting, plan)
+	o.cell = cell.ForTaking(criu, o.draft, append([]string{plan.Java}, plan.Args...))
+	ctx, o.unwatch = context.WithCancel(ctx)
+	if o.isReady, err = request.Ready.Watch(ctx, o.cell.Cmd); err == nil {
+		err = o.cell.Start()
+	}
+	if err != nil {
+		o.unwatch()
+		return nil, errors.Join(err, o.draft.Close())
+	}
+	go o.listen()
+	return o, nil
+}
+
+// describe enters in the draft what is known of the launch.
+func (o *Original) describe(setting *vmshim.Setting, plan *vmshim.Plan) {
+	d, env := o.draft, readEnvironment(os.Environ())
+	d.Main, d.Facets, d.Volatile = setting.Command.Main, facetsOf(setting, env), env.volatile
+	d.Name = nameOf(d.Facets)
+	for _, source := range plan.Sources() {
+		d.Inputs = append(d.Inputs, vault.Input{Path: source.Path, Aspect: vault.Content, Stamp: source.Stamp})
+	}
+	// The JVM opens a jar of its class path only when it needs it, which may be after a restore.
+	copies := annex.Of(o.cache.Path())
+	for _, path := range (procs.Process{Args: append(plan.Args, plan.Java)}).Named(copies.Path()) {
+		d.Inputs = append(d.Inputs, vault.Observe(copies.Path(path), vault.Content))
+		d.Copies = append(d.Copies, path)
+	}
+}
+
+func (o *Original) listen() {
+	defer close(o.news)
+	for {
+		m, err := o.cell.Receive()
+		if err != nil {
+			_ = o.cell.Cmd.Wait() // the state says how it ended
+			return
+		}
+		o.news <- m
+	}
+}
+
+// Take waits for the moment, and takes the snapshot. If it succeeds, the JVM stands
+// still until [Original.Resume]. If not, it runs on and nothing is left of the image.
+func (o *Original) Take(ctx context.Context) (s *vault.Snapshot, err error) {
+	defer func() { err = errors.Join(err, o.draft.Close()) }()
+	defer o.unwatch()
+	m, err := o.awaitDump(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if o.resting = true; m.Kind != cell.Dumped {
+		return nil, errors.New(m.Text)
+	}
+	o.draft.Asked = m.Asked
+	for _, in := range m.Inputs {
+		if !slices.Contains(o.draft.Inputs, in) {
+			o.draft.Inputs = append(o.draft.Inputs, in)
+		}
+	}
+	if s, err = o.store(ctx); err != nil {
+		o.cell.Refuse(err)
+	}
+	return s, err
+}
+
+func (o *Original) awaitDump(ctx context.Context) (cell.Message, error) {
+	if timeout := o.request.Timeout; timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %v waiting for %s", timeout, o.awaited()))
+		defer cancel()
+	}
+	for isReady := o.isReady; ; isReady = nil {
+		select {
+		case <-isReady:
+			if err := o.warmUp(ctx); err != nil {
+				return cell.Message{}, cmp.Or(context.Cause(ctx), err)
+			}
+			o.cell.Rest()
+		case m, running := <-o.news:
+			if !running {
+				return m, fmt.Errorf("the application ended with %v while classfs was waiting for %s", o.cell.Cmd.ProcessState, o.awaited())
+			}
+			o.Asked = isReady != nil
+			return m, nil
+		case <-ctx.Done():
+			return cell.Message{}, context.Cause(ctx)
+		}
+	}
+}
+
+func (o *Original) awaited() string {
+	if o.request.Ready == (ready.Condition{}) {
+		return "its call of Core.checkpointRestore, as there is no --ready"
+	}
+	return fmt.Sprintf("%q", o.request.Ready)
+}
+
+func (o *Original) warmUp(ctx context.Context) error {
+	if o.request.WarmUp == "" {
+		return nil
+	}
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", o.request.WarmUp)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("the warm-up failed: %w", err)
+	}
+	return nil
+}
+
+// store makes room for the draft, which already counts towards the limits, and publishes it.
+func (o *Original) store(ctx context.Context) (*vault.Snapshot, error) {
+	err := upkeep.Persist(ctx, o.cache, cache.FolderSize(o.draft.Dir), func() error {
+		release, err := o.cache.Reserve(0)
+		if err == nil {
+			release()
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	s, err := o.draft.Publish()
+	if err == nil {
+		_ = upkeep.IfOver(ctx, o.cache) // else the next build does it
+	}
+	return s, err
+}

@@ -1,0 +1,106 @@
+package trace
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"classfs/cache/vault"
+)
+
+// An effect is what a system call does with the path that it is given.
+type effect uint8
+
+const (
+	opens effect = iota + 1 // its flags follow the path
+	probes
+	readsLink
+	lists // it has a descriptor and no path
+	makes
+	changes
+	renames // as changes, but its path follows another and no descriptor
+)
+
+// A call says what a system call does, and which of its arguments is the path.
+// Any but the first is relative to the descriptor before it.
+type call struct {
+	effect effect
+	path   int
+}
+
+func callOf(number uint64) call {
+	switch number {
+	case unix.SYS_OPENAT:
+		return call{opens, 1}
+	case unix.SYS_NEWFSTATAT, unix.SYS_STATX, unix.SYS_FACCESSAT, unix.SYS_FACCESSAT2:
+		return call{probes, 1}
+	case unix.SYS_READLINKAT:
+		return call{readsLink, 1}
+	case unix.SYS_GETDENTS64:
+		return call{lists, 0}
+	case unix.SYS_MKDIRAT:
+		return call{makes, 1}
+	case unix.SYS_UNLINKAT:
+		return call{changes, 1}
+	case unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2:
+		return call{changes, 3}
+	}
+	return oldCallOf(number)
+}
+
+// enter notes what a thread is about to do.
+func (f files) enter(thread int, number uint64, args [6]uint64) {
+	c := callOf(number)
+	if c.effect == 0 {
+		return
+	}
+	if c.effect == lists {
+		f.look(folderOf(thread, int32(args[0])), vault.Listing)
+		return
+	}
+	path := stringAt(thread, args[c.path])
+	if path == "" { // it is about a descriptor
+		return
+	}
+	if !filepath.IsAbs(path) {
+		dir := int32(unix.AT_FDCWD)
+		if c.path > 0 && c.effect != renames {
+			dir = int32(args[c.path-1])
+		}
+		path = folderOf(thread, dir) + "/" + path
+	}
+	switch c.effect {
+	case opens:
+		f.open(path, int(args[c.path+1]))
+	case probes:
+		f.look(path, vault.Presence)
+	case readsLink:
+		f.look(path, vault.Target)
+	case makes:
+		f.create(path)
+	default:
+		f.change(path)
+	}
+}
+
+func folderOf(thread int, descriptor int32) string {
+	link := fmt.Sprintf("/proc/%d/fd/%d", thread, descriptor)
+	if descriptor == unix.AT_FDCWD {
+		link = fmt.Sprintf("/proc/%d/cwd", thread)
+	}
+	path, _ := os.Readlink(link) // the call will fail too
+	return path
+}
+
+func stringAt(thread int, address uint64) string {
+	buf := make([]byte, unix.PathMax)
+	local := unix.Iovec{Base: &buf[0]}
+	local.SetLen(len(buf))
+	// It reads as far as memory is mapped, and nothing from a bad pointer.
+	_, _ = unix.ProcessVMReadv(thread, []unix.Iovec{local}, []unix.RemoteIovec{{Base: uintptr(address), Len: len(buf)}}, 0)
+	text, _, _ := bytes.Cut(buf, []byte{0})
+	return string(text)
+}

@@ -1,0 +1,110 @@
+package trace
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"classfs/cache/vault"
+)
+
+// files is what a process has done with paths.
+type files struct {
+	seen map[view]vault.Input // as it last saw them
+	// made holds what the process has made itself, which is no input, nor is
+	// anything below it: temporary files come and go with each restore.
+	made    map[string]bool
+	changed map[string]bool
+}
+
+type view struct {
+	path   string
+	aspect vault.Aspect
+}
+
+// newFiles leaves out what the kernel or the C library keeps current by itself,
+// and the loader's index: the libraries are inputs in their own right.
+func newFiles() files {
+	f := files{seen: map[view]vault.Input{}, made: map[string]bool{}, changed: map[string]bool{}}
+	for _, path := range []string{
+		"/proc", "/sys", "/dev", "/etc/hosts", "/etc/hostname", "/etc/resolv.conf", "/etc/ld.so.cache", "/run/systemd/resolve",
+	} {
+		f.made[path] = true
+	}
+	return f
+}
+
+func (f files) isMade(path string) bool {
+	for path = filepath.Clean(path); len(path) > 1; path = filepath.Dir(path) {
+		if f.made[path] {
+			return true
+		}
+	}
+	return false
+}
+
+func (f files) look(path string, aspect vault.Aspect) {
+	// The JDK lists the temporary folder for entropy.
+	if f.isMade(path) || aspect == vault.Listing && path == "/tmp" {
+		return
+	}
+	in := vault.Observe(path, aspect)
+	if aspect == vault.Target { // realpath asks this of every name, link or not
+		if _, err := os.Readlink(path); err != nil {
+			return
+		}
+	}
+	if aspect == vault.Content {
+		delete(f.seen, view{path, vault.Presence}) // it may have been waiting for it to appear
+	}
+	f.seen[view{path, in.Aspect}] = in
+}
+
+func (f files) open(path string, flags int) {
+	if flags&unix.O_CREAT != 0 {
+		f.create(path)
+	}
+	if flags&unix.O_ACCMODE != unix.O_RDONLY {
+		f.change(path)
+	}
+	if flags&unix.O_ACCMODE != unix.O_WRONLY && flags&unix.O_TRUNC == 0 {
+		f.look(path, vault.Content)
+	}
+}
+
+func (f files) create(path string) {
+	if _, err := os.Lstat(path); err != nil {
+		f.made[filepath.Clean(path)] = true
+	}
+}
+
+func (f files) change(path string) {
+	f.create(path)
+	f.changed[filepath.Clean(path)] = true
+}
+
+// inputs returns the files as the process saw them, or as it has left them itself.
+func (f files) inputs() []vault.Input {
+	touched := map[string]bool{} // the folders whose listing it may have changed
+	for _, paths := range []map[string]bool{f.made, f.changed} {
+		for path := range paths {
+			touched[filepath.Dir(path)] = true
+		}
+	}
+	var inputs []vault.Input
+	for _, in := range f.seen {
+		_, read := f.seen[view{in.Path, vault.Content}]
+		switch path := filepath.Clean(in.Path); {
+		case f.isMade(path), read && in.Aspect == vault.Presence:
+		case f.changed[path], in.Aspect == vault.Listing && touched[path]:
+			inputs = append(inputs, vault.Observe(in.Path, in.Aspect))
+		default:
+			inputs = append(inputs, in)
+		}
+	}
+	slices.SortFunc(inputs, func(a, b vault.Input) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Aspect, b.Aspect)) })
+	return inputs
+}

@@ -1,0 +1,115 @@
+// Package trace finds out which files a process reads or looks for, by following
+// its system calls. That sees native code as well as Java, and leaves nothing in
+// the process that would slow a restored one.
+package trace
+
+import (
+	"errors"
+	"os"
+	"runtime"
+	"sync/atomic"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"classfs/cache/vault"
+)
+
+// A Process is a child whose threads are traced, but not its children.
+type Process struct {
+	PID int
+
+	files    files
+	stopping atomic.Bool
+	tracer   int // a thread
+	// done is closed when tracing ends, and status is set if that is because the process did.
+	done   chan struct{}
+	status *syscall.WaitStatus
+}
+
+// Start starts a program in a session of its own.
+func Start(args []string, descriptors []uintptr) (*Process, error) {
+	p := &Process{files: newFiles(), done: make(chan struct{})}
+	started := make(chan error)
+	go func() {
+		// It is never unlocked: the thread then ends with us, which lets all tracees go.
+		runtime.LockOSThread()
+		defer close(p.done)
+		p.tracer = unix.Gettid()
+		err := p.start(args, descriptors)
+		if started <- err; err == nil {
+			p.follow()
+		}
+	}()
+	return p, <-started
+}
+
+func (p *Process) start(args []string, descriptors []uintptr) (err error) {
+	p.PID, err = syscall.ForkExec(args[0], args, &syscall.ProcAttr{
+		Env: os.Environ(), Files: descriptors, Sys: &syscall.SysProcAttr{Ptrace: true, Setsid: true},
+	})
+	if err != nil {
+		return &os.PathError{Op: "exec", Path: args[0], Err: err}
+	}
+	p.files.look(args[0], vault.Content)
+	_, err = unix.Wait4(p.PID, nil, 0, nil)
+	const options = unix.PTRACE_O_TRACESYSGOOD | unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEEXEC
+	return errors.Join(err, unix.PtraceSetOptions(p.PID, options), unix.PtraceSyscall(p.PID, 0))
+}
+
+func (p *Process) follow() {
+	for !p.stopping.Load() {
+		var status syscall.WaitStatus
+		thread, err := syscall.Wait4(-1, &status, unix.WALL|unix.WNOTHREAD, nil)
+		switch {
+		case err != nil: // interrupted
+		case status.Stopped():
+			_ = unix.PtraceSyscall(thread, p.stopped(thread, status)) // it may have been killed
+		case thread == p.PID:
+			p.status = &status
+			return
+		}
+	}
+}
+
+// stopped returns the signal that a thread goes on with.
+func (p *Process) stopped(thread int, status syscall.WaitStatus) int {
+	switch signal := status.StopSignal(); {
+	case signal == unix.SIGTRAP|0x80:
+		var info struct { // ptrace_syscall_info, as it is on entry
+			op     uint8
+			_      [23]byte
+			number uint64
+			args   [6]uint64
+		}
+		_, _, errno := unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_GET_SYSCALL_INFO, uintptr(thread), unsafe.Sizeof(info), uintptr(unsafe.Pointer(&info)), 0, 0)
+		if errno == 0 && info.op == unix.PTRACE_SYSCALL_INFO_ENTRY {
+			p.files.enter(thread, info.number, info.args)
+		}
+		return 0
+	case signal == unix.SIGSTOP, status.TrapCause() > 0: // a new thread, or the event of one
+		return 0
+	default:
+		return int(signal)
+	}
+}
+
+// Release ends the tracing, and returns what the process has seen.
+func (p *Process) Release() []vault.Input {
+	p.stopping.Store(true)
+	for unix.Tgkill(os.Getpid(), p.tracer, 0) == nil {
+		_ = unix.Kill(p.PID, unix.SIGCONT) // wakes the tracer
+		time.Sleep(time.Millisecond)
+	}
+	<-p.done
+	_ = unix.Kill(p.PID, unix.SIGCONT) // a new thread may have been let go with its SIGSTOP
+	return p.files.inputs()
+}
+
+// Wait returns when tracing has ended: with the process's status if it has too, or else nil.
+func (p *Process) Wait() *syscall.WaitStatus {
+	<-p.done
+	return p.status
+}
