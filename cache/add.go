@@ -118,6 +118,9 @@ func (t *tx) indexClasspath(p *Classpath) {
 	if !p.Derived {
 		t.pending[sourcesKey(p.Paths)] = p.ID.value()
 	}
+	if p.Pulled != (Digest{}) {
+		t.pending[pathBySources+p.Pulled.key()] = p.ID.value()
+	}
 }
 
 func sourcesKey(paths []string) string { return pathBySources + DigestOfStrings(paths...).key() }

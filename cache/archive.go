@@ -32,6 +32,10 @@ type Archive struct {
 	About   string   // what it was built for, for people
 	Flag    string   // the JVM option that the image's path completes
 	Args    []string // the rest of a command line that uses it
+
+	// Timeless: the JVM accepts it whatever the mtimes of its jars are.
+	Timeless bool
+	Recipe   Recipe
 }
 
 // An Input is a file whose content an archive depends on. One that must stay
@@ -41,15 +45,18 @@ type Input struct {
 	Digest Digest
 }
 
+// Code visits the input's fields for package codec.
+func (in *Input) Code(c *codec.Coder) {
+	in.Source.Code(c)
+	c.Fixed(in.Digest[:])
+}
+
 func (a *Archive) code(c *codec.Coder) {
 	a.Object.code(c)
 	c.String(&a.Slot)
 	c.String(&a.App)
 	codec.Int(c, &a.Version)
-	codec.List(c, &a.Inputs, func(in *Input, c *codec.Coder) {
-		in.Code(c)
-		c.Fixed(in.Digest[:])
-	})
+	codec.List(c, &a.Inputs, (*Input).Code)
 	c.String(&a.File)
 	c.Require(isElement(a.File))
 	a.Image.code(c)
@@ -58,6 +65,8 @@ func (a *Archive) code(c *codec.Coder) {
 	c.String(&a.About)
 	c.String(&a.Flag)
 	c.Strings(&a.Args)
+	c.Bool(&a.Timeless)
+	a.Recipe.Code(c)
 }
 
 // Path returns where the image lies below a mount or a folder of plain copies.

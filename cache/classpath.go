@@ -125,6 +125,8 @@ type Classpath struct {
 	// Derived marks content that a program made from Paths, if there are any,
 	// and that only that program can make again.
 	Derived bool
+	// Pulled is the digest of the first file that came from a registry, or zero.
+	Pulled Digest
 }
 
 func (p *Classpath) code(c *codec.Coder) {
@@ -133,6 +135,7 @@ func (p *Classpath) code(c *codec.Coder) {
 	c.Bool(&p.Keep)
 	codec.Int(c, &p.Version)
 	c.Bool(&p.Derived)
+	c.Fixed(p.Pulled[:])
 	c.Require(len(p.Paths) > 0 || p.Derived)
 }
 

@@ -26,6 +26,7 @@ import (
 // A fatJar is one that may be run flattened.
 type fatJar struct {
 	layout  *boot.Layout
+	name    string // of the member with its own classes
 	digest  cache.Digest
 	options []string // that its manifest stands for
 }
@@ -47,7 +48,7 @@ func (p *planner) choose(inPlace *subject) (*subject, error) {
 	}
 	manifest, _ := file.Manifest() // Flatten has read it
 	flat := *inPlace
-	flat.fat = &fatJar{layout: layout}
+	flat.fat, flat.timeless = &fatJar{layout: layout, name: filepath.Base(source.Path)}, true
 	if flat.fat.options, inPlace.unflattened = p.manifestOptions(manifest); inPlace.unflattened != "" {
 		return inPlace, nil
 	}
@@ -178,7 +179,7 @@ func (plan *Plan) flatten() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan.store = s.mount != ""
+	plan.store = s.mount != "" && plan.subject.fat.pulled(s) == 0
 	libraries := plan.subject.libraries()
 	if plan.job != nil {
 		plan.job.Libraries = libraries

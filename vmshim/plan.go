@@ -12,6 +12,7 @@ import (
 
 	"classfs/cache"
 	"classfs/cache/annex"
+	"classfs/vmshim/host"
 	"classfs/vmshim/jdk"
 	"classfs/vmshim/spool"
 )
@@ -103,6 +104,8 @@ type Options struct {
 	Strict bool
 	// Verbose says on standard error what the launch gets from the cache.
 	Verbose bool
+	// Machine is the one to plan for, if not this one.
+	Machine host.Machine
 
 	launching bool // the cache may be made, and is entered
 	training  bool // record, whatever it costs

@@ -99,7 +99,7 @@ func (p *planner) readCommand() (err error) {
 		return Reason{Code: unprobed, Why: fmt.Sprintf("JDK %d is newer than classfs, which has yet to ask it what it can do.", p.jdk.Feature),
 			Fix: "A launch has that done in the background; classfs wait waits for it."}
 	}
-	p.limits = host.Read()
+	p.limits = p.Machine.Limits()
 	p.mainJar = sync.OnceValues(func() (*jar.DiskFile, error) { return jar.OpenFile(p.command.Main) })
 	return nil
 }
@@ -109,11 +109,13 @@ const unprobed = "new-jdk"
 // hit returns nil if no site has a fitting archive.
 func (p *planner) hit(sub *subject) (*Plan, error) {
 	for _, s := range p.sites {
-		plan, err := p.hitIn(s, sub)
-		if err != nil && s != p.own {
-			p.baseErr = err
-		} else if plan != nil || err != nil {
-			return plan, err
+		for alias := range sub.aliases(s) {
+			plan, err := p.hitIn(s, alias)
+			if err != nil && s != p.own {
+				p.baseErr = err
+			} else if plan != nil || err != nil {
+				return plan, err
+			}
 		}
 	}
 	return nil, nil
@@ -139,6 +141,9 @@ func (p *planner) hitIn(s *site, sub *subject) (*Plan, error) {
 		if err != nil {
 			return nil, err
 		}
+		if !v.IsOf(sub.fat.digest) || s.onlyPulled && !v.IsPulled() {
+			return nil, nil
+		}
 		classPath, copies = v.ClassPath(s.root()), annex.CopiesOf(s.snapshot, v)
 	}
 	if err := plan.need(copies); err != nil {
@@ -158,7 +163,8 @@ func (plan *Plan) need(copies []annex.Copy) error {
 		return nil
 	}
 	if a := plan.archive; a != nil {
-		copies = append(copies, annex.CopyOf(s.snapshot, a.Path(), a.Image))
+		copies = annex.WithArchive(s.snapshot, a, copies)
+		plan.memo.Borrow(s.annex, a)
 	}
 	if plan.copies = s.annex.Lacking(plan.memo, copies); len(plan.copies) > 0 && !s.writable {
 		return Reason{Code: "read-only", Fix: readOnlyFix,
@@ -174,6 +180,9 @@ func (p *planner) worthRecording(slot string) bool {
 	uses, traits := p.own.annex.Uses(slot)
 	if p.training || slices.Contains([]int64{16, 128, 1024}, uses) || uses > 0 && uses%8192 == 0 {
 		return true
+	}
+	if uses == 0 { // it was pulled, and is taken to be for the first arguments that it meets
+		return false
 	}
 	slices.Sort(traits)
 	const maxKinds = 32

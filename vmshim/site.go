@@ -32,6 +32,15 @@ type site struct {
 	mount    string // where it is served, if it is and may be used
 	writable bool
 	gate     io.Closer
+	// onlyPulled: it is the plain copies of a mounted cache, which count only
+	// for what was pulled before the mount, or was trained without one.
+	onlyPulled bool
+}
+
+// unmounted returns the site as it is without its mount.
+func (s site) unmounted() *site {
+	s.mount, s.gate = "", nil
+	return &s
 }
 
 // root returns the folder below which JVMs find the site's files.
@@ -67,6 +76,10 @@ func (p *planner) openSites() error {
 		err = Reason{"cache", fmt.Sprintf("There is %v.", err), "", err}
 	} else if p.own, err = p.openSite(path, !p.ReadOnly); err == nil {
 		p.sites = append(p.sites, p.own)
+		if p.own.mount != "" {
+			copies := p.own.unmounted()
+			copies.onlyPulled, p.sites = true, append(p.sites, copies)
+		}
 	}
 	p.baseErr = p.openBase()
 	return err
@@ -86,9 +99,7 @@ func (p *planner) openBase() error {
 	}
 	p.sites = append(p.sites, base)
 	if base.mount != "" { // its archives may be for its plain copies, and none can be added
-		unmounted := *base
-		unmounted.mount, unmounted.gate = "", nil
-		p.sites = append(p.sites, &unmounted)
+		p.sites = append(p.sites, base.unmounted())
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -26,6 +25,9 @@ type subject struct {
 	modules []cache.Source
 	fat     *fatJar // set if it is flattened
 
+	// timeless: its archive is to fit jars in place whatever their mtimes become.
+	timeless bool
+
 	// unflattened says why a fat jar is left to its own launcher.
 	unflattened string
 	// forNow: that is due to this launch, and another could flatten it.
@@ -33,7 +35,7 @@ type subject struct {
 }
 
 func (p *planner) inPlace() (*subject, error) {
-	sub := &subject{planner: p}
+	sub := &subject{planner: p, timeless: p.training}
 	if err := sub.fitWith(nil); err != nil {
 		return nil, err
 	}
@@ -108,49 +110,6 @@ func (sub *subject) pathsKey() string {
 	return cache.DigestOfStrings(parts...).Short()
 }
 
-// jvmKey holds what an archive depends on besides the class path.
-func (sub *subject) jvmKey() []string {
-	partition, _ := sub.command.Property("classfs.partition")
-	parts := slices.Concat([]string{sub.jdk.Build, partition, strconv.FormatBool(sub.fit.Linkable)}, sub.fit.Dump)
-	for _, module := range sub.modules {
-		parts = append(parts, asJVMSees(module))
-	}
-	// Not in the archive, but so they need checking only on a miss.
-	for _, agent := range sub.fit.Agents {
-		source, _ := regularFile(agent)
-		parts = append(parts, asJVMSees(source))
-	}
-	return parts
-}
-
-func asJVMSees(s cache.Source) string {
-	return s.Path + "\n" + strconv.FormatInt(s.Stamp.Size, 10) + " " + strconv.FormatInt(s.Stamp.Mtime/int64(time.Second), 10)
-}
-
-// slot stands for all that HotSpot checks. What it fails to check, the content
-// of jars in place, is among the archive's inputs.
-func (sub *subject) slot(s *site) string {
-	parts := sub.jvmKey()
-	if sub.fat != nil {
-		parts = append(parts, "flattened", s.root(), filepath.Base(sub.jars[0].Path), sub.fat.digest.String())
-		return cache.DigestOfStrings(parts...).Short()
-	}
-	parts = append(parts, "in place", strconv.FormatBool(sub.forNow), strconv.FormatBool(sub.command.Mode == cmdline.Jar))
-	if len(sub.jars) == 0 { // nothing else tells such applications apart
-		parts = append(parts, sub.mainClass())
-	}
-	for _, j := range sub.jars {
-		parts = append(parts, j.Spelled, asJVMSees(j.Source))
-	}
-	return cache.DigestOfStrings(parts...).Short()
-}
-
-// app names the application by its main class, which outlasts redeploys,
-// renames and moves. A wrong guess only makes a class list less apt.
-func (sub *subject) app(mainClass string) string {
-	return cache.DigestOfStrings(strconv.Itoa(sub.jdk.Feature), strconv.FormatBool(sub.fat != nil), mainClass).Short()
-}
-
 // mainClass is empty for a source file. It reads the directory of a jar in place.
 func (sub *subject) mainClass() string {
 	switch {
@@ -185,10 +144,10 @@ func (sub *subject) checkAgents() error {
 func (sub *subject) job(s *site) *spool.Job {
 	main := sub.mainClass()
 	job := &spool.Job{
-		Slot: sub.slot(s), App: sub.app(main), Main: main, Memo: sub.memoKey, Time: time.Now().UnixNano(),
+		Slot: sub.slot(s), App: appKey(sub.jdk.Feature, sub.fat != nil, main), Main: main, Memo: sub.memoKey, Time: time.Now().UnixNano(),
 		Java: sub.java, Build: sub.jdk.Build, Root: s.root(),
 		Dump: sub.fit.Dump, Load: sub.fit.Load, Linkable: sub.fit.Linkable, Unversioned: sub.fit.Unversioned,
-		Jars: sub.jars, Modules: sub.modules,
+		Jars: sub.jars, Modules: sub.modules, Timeless: sub.timeless,
 	}
 	for _, name := range []string{"LANG", "LC_ALL", "LC_CTYPE", "LOCPATH"} {
 		if value, ok := os.LookupEnv(name); ok {
@@ -196,13 +155,13 @@ func (sub *subject) job(s *site) *spool.Job {
 		}
 	}
 	if sub.fat != nil {
-		job.Fat = sub.fat.digest
+		job.Fat, job.Pulled, job.Recipe = sub.fat.digest, sub.fat.pulled(s), sub.recipe(s, main, "")
 		return job
 	}
 	if slices.ContainsFunc(sub.jars, func(j spool.Jar) bool { return !filepath.IsAbs(j.Spelled) }) {
 		job.Dir, _ = os.Getwd()
 	}
-	job.Start = sub.start()
+	job.Start, job.Recipe = sub.start(), sub.recipe(s, main, job.Dir)
 	return job
 }
 

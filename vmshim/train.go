@@ -19,7 +19,7 @@ import (
 func Train(ctx context.Context, args []string, options Options, run func(*exec.Cmd) error) (*Plan, error) {
 	options.profiling = true
 	return build(ctx, args, options, func(plan *Plan) error {
-		cmd := exec.Command(plan.Java, plan.Args...)
+		cmd := exec.Command(plan.Java, append(options.Machine.Options(), plan.Args...)...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 		return run(cmd)
 	})

@@ -6,9 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 
 	"classfs/cache"
 )
@@ -45,6 +47,17 @@ func CopiesOf(s *cache.Snapshot, v *cache.Version) []Copy {
 	return copies
 }
 
+// WithArchive returns the copies of an archive's jars with that of its image.
+func WithArchive(s *cache.Snapshot, a *cache.Archive, jars []Copy) []Copy {
+	copies := append(slices.Clone(jars), CopyOf(s, a.Path(), a.Image))
+	if a.Timeless {
+		for i := range copies {
+			copies[i].Mtime = 0
+		}
+	}
+	return copies
+}
+
 // CopiesOfVM returns the copies of a VM's files.
 func CopiesOfVM(s *cache.Snapshot, vm *cache.VM) ([]Copy, error) {
 	tree, err := s.Tree(vm.Tree)
@@ -72,8 +85,9 @@ func CopiesOfVM(s *cache.Snapshot, vm *cache.VM) ([]Copy, error) {
 // the wrong mtime. It reads only files whose stamps have moved, and writes nothing.
 func (d Dir) Lacking(m *Memo, copies []Copy) []Copy {
 	var lacking []Copy
+	inImage := d.inImage()
 	for _, c := range copies {
-		if stamp, whole := d.check(m, c); !whole || !c.dated(stamp) {
+		if stamp, whole := d.check(m, c, inImage); !whole || !c.dated(stamp) {
 			lacking = append(lacking, c)
 		}
 	}
@@ -84,13 +98,24 @@ func (c Copy) dated(stamp cache.Stamp) bool {
 	return c.Mtime == 0 || stamp.Mtime/int64(time.Second) == c.Mtime
 }
 
-func (d Dir) check(m *Memo, c Copy) (stamp cache.Stamp, whole bool) {
+// inImage reports whether d lies in a container's read-only image. Stamps never
+// match there, but the files came with the image's digests, as the JDK's did.
+func (d Dir) inImage() bool {
+	var st unix.Statfs_t
+	return unix.Statfs(d.path, &st) == nil && st.Flags&unix.ST_RDONLY != 0 &&
+		(st.Type == unix.OVERLAYFS_SUPER_MAGIC || st.Type == unix.SQUASHFS_MAGIC || st.Type == unix.EROFS_SUPER_MAGIC_V1)
+}
+
+func (d Dir) check(m *Memo, c Copy, inImage bool) (stamp cache.Stamp, whole bool) {
 	path := d.Path(c.Path)
 	info, err := os.Lstat(path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() != c.Size {
 		return cache.Stamp{}, false
 	}
 	stamp = cache.StampOf(info)
+	if inImage && m.recall(path).digest == c.Digest { // it was whole when the image was built
+		return stamp, true
+	}
 	digest, err := m.Digest(path, stamp)
 	return stamp, err == nil && digest == c.Digest
 }
@@ -101,7 +126,7 @@ func Provide(c *cache.Cache, m *Memo, copies []Copy) error {
 	var room int64
 	var missing []Copy
 	for _, file := range d.Lacking(m, copies) {
-		if _, whole := d.check(m, file); !whole || d.date(m, file, m.recall(d.Path(file.Path))) != nil {
+		if _, whole := d.check(m, file, false); !whole || d.date(m, file, m.recall(d.Path(file.Path))) != nil {
 			missing, room = append(missing, file), room+file.Size
 		}
 	}

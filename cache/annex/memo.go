@@ -94,6 +94,14 @@ func (m *Memo) Inherit(other *Memo) {
 	m.files = files
 }
 
+// Borrow takes over the memo under an archive's name, in which a pull leaves
+// the plain copies that it made in d, unless m knows them.
+func (m *Memo) Borrow(d Dir, a *cache.Archive) {
+	if m.recall(d.Path(a.Path())).digest != a.Image.Digest {
+		m.Inherit(d.Memo(a.Name))
+	}
+}
+
 // Changed returns the path of an input that is not as an archive needs it, or "".
 func (m *Memo) Changed(inputs []cache.Input) string {
 	for _, in := range inputs {

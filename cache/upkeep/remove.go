@@ -13,9 +13,10 @@ import (
 	"classfs/cache"
 	"classfs/cache/annex"
 	"classfs/cache/mounts"
+	"classfs/cache/vault"
 )
 
-// Remove drops classpaths, archives and VMs, each named as in the tree, such as
+// Remove drops classpaths, archives, snapshots and VMs, each named as in the tree, such as
 // "classpaths/app", or by a name that only one has. It drops nothing if a
 // process uses any of them.
 func Remove(ctx context.Context, c *cache.Cache, names []string) (*Result, error) {
@@ -25,7 +26,12 @@ func Remove(ctx context.Context, c *cache.Cache, names []string) (*Result, error
 	}
 	req := Request{OnlyRepair: true}
 	u := scanUsage(c.Path())
+	snapshots := vault.Of(c.Path()).Names()
 	for _, name := range names {
+		if key := strings.TrimPrefix(filepath.Clean(name), snapshotFolder("")); slices.Contains(snapshots, key) {
+			req.RemoveSnapshots = append(req.RemoveSnapshots, key)
+			continue
+		}
 		t, err := findTarget(s, u, name)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", c.Path(), name, err)
@@ -134,7 +140,7 @@ func Destroy(ctx context.Context, path string) error {
 		return err
 	}
 	var errs []error
-	for _, left := range []string{cache.AnnexPath(path), cache.ScratchPath(path, "new"), cache.ScratchPath(path, "build")} {
+	for _, left := range []string{cache.AnnexPath(path), cache.ScratchPath(path, "new"), cache.ScratchPath(path, "build"), cache.ScratchPath(path, "pull")} {
 		errs = append(errs, os.RemoveAll(left))
 	}
 	return errors.Join(errs...)

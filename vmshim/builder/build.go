@@ -224,6 +224,12 @@ func (x *build) publish(ctx context.Context, a *cache.Archive, image *image, lis
 	}
 	a.File, a.Flag, a.Classes = filepath.Base(image.path), image.flag, list.Len()
 	a.About = x.about(a, image)
+	if a.App != "" {
+		a.Recipe = x.Recipe
+	}
+	if err := x.forgetTimes(a, image); err != nil {
+		return err
+	}
 	err := upkeep.Persist(ctx, x.cache, image.size, func() error { return x.cache.Publish(ctx, a, image.path, list.Bytes()) })
 	if errors.Is(err, cache.ErrNotFound) { // the collection took its version
 		return fmt.Errorf("%w: %w", cache.ErrFull, err)

@@ -27,8 +27,13 @@ func (x *build) surveyFlattened(ctx context.Context) error {
 	if x.memo.Changed([]cache.Input{{Source: fat.Source, Digest: x.Fat}}) != "" {
 		return errOutdated
 	}
-	if err := x.store(ctx, []string{fat.Path}, fat.Stamp.Size); err != nil {
-		return err
+	if s, err := x.cache.Snapshot(); err == nil {
+		x.version, _ = s.Versions().ByID(x.Pulled) // else it is added like any other
+	}
+	if x.version == nil {
+		if err := x.store(ctx, []string{fat.Path}, fat.Stamp.Size); err != nil {
+			return err
+		}
 	}
 	if !x.version.IsOf(x.Fat) {
 		return errOutdated

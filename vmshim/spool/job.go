@@ -55,6 +55,12 @@ type Job struct {
 	Start []string
 	// Profile is the file that a training run left for an AOT cache, if any.
 	Profile string
+
+	// Timeless asks for an archive that fits its jars whatever their mtimes become.
+	Timeless bool
+	// Pulled is the version that holds the fat jar, if that came from a registry.
+	Pulled cache.ID
+	Recipe cache.Recipe
 }
 
 // A Jar is an entry of the class path.
@@ -84,6 +90,9 @@ func (j *Job) code(c *codec.Coder) {
 	codec.List(c, &j.Modules, (*cache.Source).Code)
 	c.Fixed(j.Fat[:])
 	c.String(&j.Profile)
+	c.Bool(&j.Timeless)
+	codec.Int(c, &j.Pulled)
+	j.Recipe.Code(c)
 	c.Require(!j.Flattened() || len(j.Jars) == 1)
 }
 

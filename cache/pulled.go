@@ -1,0 +1,78 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// remoteScheme begins the source of a pulled version. No such file ever
+// appears, so the version never goes stale.
+const remoteScheme = "oci://"
+
+// Import stores the jars at paths as a kept classpath that came from the
+// reference ref. Unlike [Cache.Add] it follows no Class-Path, and forgets the paths.
+func (c *Cache) Import(ctx context.Context, name, ref string, paths []string) (v *Version, err error) {
+	if err := CheckName(name); err != nil {
+		return nil, err
+	}
+	if len(paths) == 0 {
+		return nil, errors.New("a classpath needs at least one file")
+	}
+	err = c.update(ctx, func(t *tx) error {
+		p, err := t.classpathFor(AddRequest{Name: name})
+		if err != nil {
+			return err
+		}
+		l := loader{ingest: ingest{tx: t}}
+		v = &l.version
+		for i, path := range paths {
+			v.Sources = append(v.Sources, Source{Path: path})
+			if err := l.loadJar(i); err != nil {
+				return InFile(filepath.Base(path), err)
+			}
+			v.Sources[i].Path = remoteScheme + ref + "/" + filepath.Base(path)
+		}
+		p.Paths, p.Keep, p.Derived, p.Pulled = []string{remoteScheme + ref}, true, false, v.Files()[0].Digest
+		t.putCurrent(p, v)
+		return nil
+	})
+	return v, err
+}
+
+// IsPulled reports whether v was stored by [Cache.Import].
+func (v *Version) IsPulled() bool { return strings.HasPrefix(v.Sources[0].Path, remoteScheme) }
+
+// Files returns the jars that v was made from, in order: its members, but a fat
+// jar in the place of those that were taken from it.
+func (v *Version) Files() []Member {
+	files := slices.Concat(v.Origins, v.Members)
+	slices.SortStableFunc(files, func(a, b Member) int { return a.Source - b.Source })
+	return slices.CompactFunc(files, func(a, b Member) bool { return a.Source == b.Source })
+}
+
+// PulledVersion returns the current version of a classpath that was pulled as
+// the fat jar with this digest.
+func (s *Snapshot) PulledVersion(fat Digest) (*Version, error) {
+	p, err := s.Classpaths().under(pathBySources + fat.key())
+	if err != nil {
+		return nil, err
+	}
+	v, err := s.Versions().ByID(p.Version)
+	if err == nil && (!v.IsPulled() || !v.IsOf(fat)) {
+		return nil, ErrNotFound
+	}
+	return v, err
+}
+
+// ContentOf returns the jar, archive or class list with this digest.
+func (s *Snapshot) ContentOf(digest Digest) (Content, error) {
+	id, err := s.find(byDigest + digest.key())
+	if err != nil {
+		return Content{}, err
+	}
+	content, _, err := s.Describe(id)
+	return content, err
+}
