@@ -38,14 +38,12 @@ compile() { go build -trimpath -buildvcs=false -ldflags "-w -X main.version=$VER
 
 # The binary holds Go's and the libraries' code, whose licences ask for their texts to go with it.
 licences() {
-	echo "Copyright the classfs authors. Licensed under the Apache License 2.0,"
-	echo "which on Debian is in /usr/share/common-licenses/Apache-2.0."
 	local module dir
 	{
 		echo "Go $(go env GOROOT)"
 		go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/classfs | sort -u
 	} | while read -r module dir; do
-		printf '\n\n==== %s ====\n\n' "$module"
+		printf '\n==== %s ====\n\n' "$module"
 		find "$dir/" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -print0 | sort -z | xargs -0r cat
 	done
 }
@@ -71,7 +69,8 @@ sed 's,](docs/,](,g' README.md >"$doc/README.md"
 gzip -9n <CHANGELOG.md >"$doc/NEWS.gz"
 printf 'classfs (%s) unstable; urgency=medium\n\n  * See NEWS.gz.\n\n -- %s  %s\n' \
 	"$VERSION" "$MAINTAINER" "$(date -Rd "@$SOURCE_DATE_EPOCH")" | gzip -9n >"$doc/changelog.gz"
-licences >"$doc/copyright"
+licences | gzip -9n >"$doc/third-party.gz"
+install -m 644 "$dist/copyright" "$doc"
 ln -s "$dist" "$stage/dist"
 
 rm -f "$out"/classfs[-_]*.{deb,tar.gz}

@@ -1,0 +1,80 @@
+package install_test
+
+import (
+	"fmt"
+	"testing"
+
+	"classfs/integration/testenv"
+)
+
+// addService gives the machine app.service, confined as tightly as is usual.
+func (m machine) addService(lines string) {
+	m.T.Helper()
+	m.run(fmt.Sprintf(`mkdir -p /etc/systemd/system; cat >/etc/systemd/system/app.service <<END
+[Service]
+DynamicUser=yes
+ProtectSystem=strict
+SystemCallFilter=@system-service
+%s
+END
+systemctl daemon-reload`, lines))
+}
+
+const (
+	appCache = "/var/cache/private/app/classfs/default.cfs"
+	appMaps  = "cat /proc/$(systemctl show --value --property=MainPID app)/maps"
+)
+
+func TestTheSampleStartsWarmFromThePackageWithTwoLinesInItsUnit(t *testing.T) {
+	m := boot(t, testenv.Artifact(t, "sample.jar"))
+	m.run("test ! -e " + testenv.Root(t) + "/go.mod")
+	m.addService("CacheDirectory=app\nExecStart=/usr/bin/classfs java -jar /srv/sample.jar --server.port=8080")
+	const books = "curl -sf localhost:8080/books"
+
+	m.run("systemctl start app")
+	m.await(books)
+	cold := m.run(books)
+	// The builder takes only idle time, of which tests leave none.
+	m.Await("the service's own builder", func() bool {
+		return m.try(`for thread in $(cat /sys/fs/cgroup/system.slice/app.service/cgroup.threads); do chrt --other -p 0 $thread && renice 0 $thread || :; done
+			sleep 1; classfs metrics `+appCache+` | grep '"built"} 1'`).Code == 0
+	})
+
+	m.run("systemctl restart app")
+	m.await(books)
+	if warm := m.run(books); warm != cold || cold == "" {
+		t.Errorf("it served %q, and now %q", cold, warm)
+	}
+	m.match(m.run(appMaps), `/app/classfs/default.cfs.d/aot/.*/classes.jsa$`)
+	m.match(m.run("classfs stats --json "+appCache), `"hits": 1,`, `"misses": 1,`, `"fallbacks": 0,`)
+}
+
+// readerService stays until it is stopped, since its input never ends.
+const readerService = "StandardInput=file:/srv/input\nExecStart=/usr/bin/classfs java -jar /srv/reader.jar\n"
+
+func (m machine) startReaderService(starts int) {
+	m.T.Helper()
+	m.run("test -p /srv/input || { mkfifo /srv/input; systemd-run sh -c 'exec sleep infinity <>/srv/input'; }; systemctl restart app")
+	m.await(fmt.Sprintf("test $(journalctl --output=cat --unit=app | grep -cx hello) = %d", starts))
+}
+
+func TestAThirdLineBuildsWhatAStopCutShort(t *testing.T) {
+	m := boot(t)
+	m.addService(readerService + "CacheDirectory=app\nExecStartPre=-/usr/bin/classfs wait\nEnvironment=CLASSFS_BUILD=off")
+	m.startReaderService(1)
+	m.startReaderService(2)
+	m.match(m.run(appMaps), `/default.cfs.d/aot/.*/classes.jsa$`)
+}
+
+func TestAConfinedServiceStartsWarmFromTheBaseMount(t *testing.T) {
+	m := boot(t)
+	m.run("classfs share " + base + " --public; systemctl start classfs; CLASSFS_CACHE=" + base + " classfs train -- -jar /srv/reader.jar")
+	m.addService(readerService + "[Unit]\nWants=classfs.service\nAfter=classfs.service")
+	m.startReaderService(1)
+	m.match(m.run(appMaps), " "+mountPoint+`/aot/.*/classes.jsa$`)
+
+	m.run("systemctl restart classfs; echo text1 >/srv/input")
+	m.await("journalctl --unit=app | grep 'content 1'")
+	m.run("systemctl stop classfs app") // as at shutdown
+	m.awaitUnmounted(mountPoint)
+}
