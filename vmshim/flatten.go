@@ -20,6 +20,7 @@ import (
 	"classfs/jar/boot"
 	"classfs/vmshim/builder"
 	"classfs/vmshim/cmdline"
+	"classfs/vmshim/host"
 	"classfs/vmshim/spool"
 )
 
@@ -150,7 +151,8 @@ func (f *fatJar) hazard() string {
 // libraries describes the archive that would outlive a change of the
 // application's own classes. It is zero if there can be none.
 func (sub *subject) libraries() spool.Libraries {
-	if sub.fat == nil || !sub.jdk.SkipsMissingEntries {
+	inImage := sub.Machine != host.Machine{} // which a redeploy replaces whole
+	if sub.fat == nil || !sub.jdk.SkipsMissingEntries || inImage {
 		return spool.Libraries{}
 	}
 	members := sub.fat.layout.Members

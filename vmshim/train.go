@@ -89,7 +89,7 @@ func trainable(ctx context.Context, args []string, options Options) (*Plan, erro
 			continue
 		}
 		if plan.Outcome == Fallback {
-			return nil, fmt.Errorf("this command can have no archive: %s %s", plan.Reason.Why, plan.Reason.Fix)
+			return nil, plan.refusal()
 		}
 		// A profile holds the times of its jars, which are those of their first add.
 		if attempt <= 2 && len(plan.unstored) > 0 && plan.from.mount == "" && plan.subject.profiled() {

@@ -9,6 +9,7 @@ import (
 
 	"classfs/cache/report"
 	"classfs/vmshim"
+	"classfs/vmshim/host"
 	"classfs/vmshim/ready"
 )
 
@@ -23,14 +24,31 @@ func (r *readyFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().DurationVar(&r.timeout, "timeout", 5*time.Minute, "how long it may take to be ready; 0 for no limit")
 }
 
+// machineFlags say where an archive will be used, if not here.
+type machineFlags struct {
+	cpus   uint16
+	memory sizeFlag
+}
+
+func (m *machineFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().Uint16Var(&m.cpus, "cpus", 0, "build for a container with `N` CPUs (default: as here)")
+	cmd.Flags().Var(&m.memory, "memory", "build for a container with this memory, such as 512MiB (default: as here)")
+}
+
+func (m *machineFlags) apply(options vmshim.Options) vmshim.Options {
+	options.Machine = host.Machine{CPUs: int(m.cpus), Memory: uint64(m.memory)}
+	return options
+}
+
 func trainCommand() *cobra.Command {
+	var machine machineFlags
 	var when readyFlags
 	cmd := &cobra.Command{
-		Use:   "train [--ready R] -- ARG...",
+		Use:   "train [--ready R] [--cpus N] [--memory SIZE] -- ARG...",
 		Short: "Run an application once, and build its archive before returning",
 		Long: `Run java with these arguments until the application is ready, stop it with
 SIGTERM, and build its archive before returning. It is for image builds, where no
-builder would outlive the step.`,
+builder would outlive the step. The archive fits whatever times the files get.`,
 		Example: `  classfs train -- -jar tool.jar --help
   classfs train --ready http://localhost:8080/health -- -jar app.jar`,
 		Args:                  cobra.MinimumNArgs(1),
@@ -41,7 +59,7 @@ builder would outlive the step.`,
 				return err
 			}
 			var bar progress
-			plan, err := vmshim.Train(ctx, j9.Args, launchOptions(j9), func(java *exec.Cmd) error {
+			plan, err := vmshim.Train(ctx, j9.Args, machine.apply(launchOptions(j9)), func(java *exec.Cmd) error {
 				defer func() { bar = startProgress("building") }()
 				return ready.Run(ctx, java, when.condition, when.timeout)
 			})
@@ -50,6 +68,7 @@ builder would outlive the step.`,
 		}),
 	}
 	when.addTo(cmd)
+	machine.addTo(cmd)
 	return cmd
 }
 
@@ -63,7 +82,8 @@ func announce(plan *vmshim.Plan, err error) error {
 }
 
 func prepareCommand() *cobra.Command {
-	return &cobra.Command{
+	var machine machineFlags
+	cmd := &cobra.Command{
 		Use:   "prepare -- ARG...",
 		Short: "Build the archive for a new jar without running it",
 		Long: `Build the archive for java with these arguments from the class list of the
@@ -78,9 +98,11 @@ ExecStartPre=-, with the dash, as it fails for an application that never ran.`,
 				return err
 			}
 			bar := startProgress("building")
-			plan, err := vmshim.Prepare(ctx, j9.Args, launchOptions(j9))
+			plan, err := vmshim.Prepare(ctx, j9.Args, machine.apply(launchOptions(j9)))
 			bar.end()
 			return announce(plan, err)
 		}),
 	}
+	machine.addTo(cmd)
+	return cmd
 }

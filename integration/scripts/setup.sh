@@ -88,6 +88,17 @@ provide_jdk() {
 	link "$1" "$1" || { install_jdk "$1" && link "$1" "$1"; }
 }
 
+# Unpacked rather than installed: the package would start a service.
+provide_registry() {
+	local home=$downloads/docker-registry
+	if [[ ! -x $home/usr/bin/docker-registry ]]; then
+		say "unpacking Debian's docker-registry into $home"
+		apt_has docker-registry && mkdir -p "$home" || return
+		(cd "$home" && apt-get download -qq docker-registry && dpkg -x ./*.deb . && rm ./*.deb) || return
+	fi
+	ln -sfn "$home/usr/bin/docker-registry" build/docker-registry
+}
+
 link_default() {
 	local oldest
 	oldest=$(installed_jdks | sort -n | awk '$1 >= 17 && !seen++ { print $1 }')
@@ -119,6 +130,10 @@ done
 
 if (($#)) && ! integration/scripts/criu.sh "$downloads"; then
 	say "going on without CRIU: what needs it is skipped, or fails if CI=true"
+fi
+
+if (($#)) && ! provide_registry; then
+	say "going on without docker-registry: what needs it is skipped, or fails if CI=true"
 fi
 
 for feature in 25 21 17; do

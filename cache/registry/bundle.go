@@ -1,0 +1,185 @@
+package registry
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"classfs/cache"
+	"classfs/cache/codec"
+)
+
+// Limits on a bundle, far above real applications.
+const (
+	maxBundleSize = 4 << 20
+	maxBlobs      = 16384
+	maxArchives   = 64
+	maxFileSize   = 16 << 30
+	maxListSize   = 64 << 20
+)
+
+// A bundle says how an artifact's other blobs make up a classpath.
+type bundle struct {
+	name   string
+	files  []file
+	offers []Offer
+}
+
+// A file is a jar. One that holds other jars is sent as those and its shell, the
+// bytes around them, so that a new version shares them with the last.
+type file struct {
+	name string
+	blob
+	shell  blob
+	nested []nested // in the order of their offsets
+}
+
+type nested struct {
+	offset int64
+	blob
+}
+
+// An Offer is an archive in a registry. Of its Object, Version, Image and List
+// nothing is set.
+type Offer struct {
+	cache.Archive
+	image, list packed
+}
+
+// A packed is content, and the blob that holds it compressed.
+type packed struct{ content, gzip blob }
+
+func (b *blob) code(c *codec.Coder) {
+	c.Fixed(b.digest[:])
+	codec.Int(c, &b.size)
+	c.Require(b.size >= 0 && b.size <= maxFileSize)
+}
+
+func (b *bundle) code(c *codec.Coder) {
+	c.String(&b.name)
+	room := maxBlobs
+	bounded(c, &room, &b.files, func(f *file) {
+		c.String(&f.name)
+		f.code(c)
+		f.shell.code(c)
+		bounded(c, &room, &f.nested, func(n *nested) {
+			codec.Int(c, &n.offset)
+			n.code(c)
+		})
+	})
+	room = maxArchives
+	bounded(c, &room, &b.offers, func(o *Offer) { o.code(c) })
+}
+
+func (o *Offer) code(c *codec.Coder) {
+	for _, s := range []*string{&o.Slot, &o.App, &o.File, &o.About, &o.Flag} {
+		c.String(s)
+	}
+	for _, b := range []*blob{&o.image.content, &o.image.gzip, &o.list.content, &o.list.gzip} {
+		b.code(c)
+	}
+	codec.Int(c, &o.Classes)
+	c.Strings(&o.Args)
+	c.Bool(&o.Timeless)
+	room := maxBlobs
+	bounded(c, &room, &o.Inputs, func(in *cache.Input) { in.Code(c) })
+	o.Recipe.Code(c)
+}
+
+// bounded is codec.List for a stranger's bytes. It takes the elements out of room.
+func bounded[T any](c *codec.Coder, room *int, list *[]T, layout func(*T)) {
+	n := len(*list)
+	codec.Int(c, &n)
+	if c.Decoding() {
+		fits := n >= 0 && n <= *room
+		if c.Require(fits); !fits || n == 0 {
+			return
+		}
+		*list, *room = make([]T, n), *room-n
+	}
+	for i := range *list {
+		layout(&(*list)[i])
+	}
+}
+
+// parseBundle trusts nothing in data.
+func parseBundle(data []byte) (*bundle, error) {
+	b := new(bundle)
+	if codec.Decode(data, b.code) != nil || len(data) > maxBundleSize {
+		return nil, fmt.Errorf("its bundle is malformed, or has over %d jars or %d archives", maxBlobs, maxArchives)
+	}
+	if len(b.files) == 0 {
+		return nil, errors.New("it holds no jar")
+	}
+	if err := cache.CheckName(b.name); err != nil {
+		return nil, err
+	}
+	for _, f := range b.files {
+		if err := f.check(); err != nil {
+			return nil, err
+		}
+	}
+	for _, o := range b.offers {
+		if err := o.check(); err != nil {
+			return nil, err
+		}
+	}
+	return b, nil
+}
+
+func (f file) check() error {
+	if err := cache.CheckName(f.name); err != nil {
+		return err
+	}
+	var end, inside int64
+	for _, n := range f.nested {
+		if n.offset < end || n.offset > f.size-n.size {
+			return fmt.Errorf("%s: its parts overlap, or lie outside it", f.name)
+		}
+		end, inside = n.offset+n.size, inside+n.size
+	}
+	if inside+f.shell.size != f.size {
+		return fmt.Errorf("%s: its parts do not add up to its size", f.name)
+	}
+	return nil
+}
+
+func (o *Offer) check() error {
+	for _, name := range []string{o.Slot, o.App, o.File} {
+		if err := cache.CheckName(name); err != nil {
+			return err
+		}
+	}
+	r := o.Recipe
+	paths := slices.DeleteFunc([]string{r.Root, r.Dir, r.Home}, func(p string) bool { return p == "" })
+	for _, in := range o.Inputs {
+		// A launch reads each input of the stated size, and a pipe's is 0.
+		if in.Stamp.Size <= 0 && in.Stamp != (cache.Stamp{}) {
+			return fmt.Errorf("the input %q has no size", in.Path)
+		}
+		paths = append(paths, in.Path)
+	}
+	for _, p := range paths {
+		if !path.IsAbs(p) || strings.ContainsRune(p, 0) {
+			return fmt.Errorf("%q is no absolute path", p)
+		}
+	}
+	switch {
+	case (r.Root == "") == (len(r.ClassPath) == 0):
+		return errors.New("an archive is neither for a fat jar nor for a class path")
+	case o.list.content.size > maxListSize:
+		return fmt.Errorf("a class list is over %d MiB", maxListSize>>20)
+	}
+	return nil
+}
+
+// gaps returns where the shell's bytes lie in the file, as offsets and sizes.
+func (f file) gaps() (gaps [][2]int64) {
+	var end int64
+	for _, n := range append(slices.Clone(f.nested), nested{offset: f.size}) {
+		gaps, end = append(gaps, [2]int64{end, n.offset - end}), n.offset+n.size
+	}
+	return gaps
+}

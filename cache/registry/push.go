@@ -1,0 +1,219 @@
+package registry
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/opencontainers/image-spec/specs-go"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/content"
+
+	"classfs/cache"
+	"classfs/cache/codec"
+	"classfs/jar"
+)
+
+// Pushed is the outcome of [Remote.Push].
+type Pushed struct {
+	Digest   string // of the manifest
+	Archives int
+}
+
+// A layer is a blob to be sent.
+type layer struct {
+	ocispec.Descriptor
+	open func() io.Reader
+}
+
+// Push sends a version with its archives, less the blobs that the registry has.
+// The reference moves last, so it never names what is not all there.
+func (r *Remote) Push(ctx context.Context, s *cache.Snapshot, v *cache.Version) (Pushed, error) {
+	if err := r.connect(); err != nil {
+		return Pushed{}, err
+	}
+	p := packer{snapshot: s, bundle: bundle{name: v.Classpath}}
+	for _, m := range v.Files() {
+		if err := p.addFile(m.Jar); err != nil {
+			return Pushed{}, cache.InFile(m.File, err)
+		}
+	}
+	if err := p.addArchives(v); err != nil {
+		return Pushed{}, err
+	}
+	data := codec.Encode(p.bundle.code)
+	if _, err := parseBundle(data); err != nil { // nor would anybody take it
+		return Pushed{}, cache.InFile(v.Classpath, err)
+	}
+	manifest := ocispec.Manifest{
+		Versioned: specs.Versioned{SchemaVersion: 2}, MediaType: ocispec.MediaTypeImageManifest, ArtifactType: artifactType,
+	}
+	layers := slices.Concat([]layer{inMemory(ocispec.MediaTypeEmptyJSON, []byte("{}")), inMemory(bundleType, data)}, p.layers)
+	manifest.Config = layers[0].Descriptor
+	for _, l := range layers[1:] {
+		manifest.Layers = append(manifest.Layers, l.Descriptor)
+	}
+	digest, err := r.send(ctx, manifest, layers)
+	if err != nil {
+		return Pushed{}, cache.InFile(r.String(), err)
+	}
+	return Pushed{digest, len(p.bundle.offers)}, nil
+}
+
+func (r *Remote) send(ctx context.Context, manifest ocispec.Manifest, layers []layer) (digest string, err error) {
+	group, sending := transfers(ctx)
+	// The largest first, so that it is not the last to end.
+	for _, l := range slices.SortedFunc(slices.Values(layers), func(a, b layer) int { return cmp.Compare(b.Size, a.Size) }) {
+		group.Go(func() error {
+			if there, err := r.repo.Blobs().Exists(sending, l.Descriptor); there || err != nil {
+				return err
+			}
+			defer r.count(l.Size)
+			return r.repo.Blobs().Push(sending, l.Descriptor, l.open())
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return "", err
+	}
+	text, err := json.Marshal(manifest)
+	if err != nil {
+		return "", err
+	}
+	top := inMemory(manifest.MediaType, text)
+	return top.Digest.String(), r.repo.PushReference(ctx, top.Descriptor, top.open(), r.repo.Reference.Reference)
+}
+
+func inMemory(mediaType string, data []byte) layer {
+	return layer{content.NewDescriptorFromBytes(mediaType, data), func() io.Reader { return bytes.NewReader(data) }}
+}
+
+// A packer cuts what a cache holds into layers.
+type packer struct {
+	snapshot *cache.Snapshot
+	bundle   bundle
+	layers   []layer
+	added    map[blob]bool
+}
+
+func (p *packer) add(mediaType string, open func() io.Reader) (blob, error) {
+	hash := sha256.New()
+	size, err := io.Copy(hash, open())
+	b := blob{cache.Digest(hash.Sum(nil)), size}
+	if p.added == nil {
+		p.added = map[blob]bool{}
+	}
+	if !p.added[b] {
+		p.added[b], p.layers = true, append(p.layers, layer{b.descriptor(mediaType), open})
+	}
+	return b, err
+}
+
+func (p *packer) addFile(j cache.Jar) error {
+	whole, err := p.snapshot.Open(j.Blob)
+	if err != nil {
+		return err
+	}
+	f := file{name: j.File, blob: blobOf(j.Content)}
+	if f.nested, err = nestedIn(whole); err != nil {
+		return err
+	}
+	for i := range f.nested {
+		n := &f.nested[i]
+		offset, size := n.offset, n.size
+		if n.blob, err = p.add(jarType, func() io.Reader { return io.NewSectionReader(whole, offset, size) }); err != nil {
+			return err
+		}
+	}
+	mediaType, gaps := shellType, f.gaps()
+	if len(f.nested) == 0 {
+		mediaType = jarType
+	}
+	f.shell, err = p.add(mediaType, func() io.Reader {
+		var parts []io.Reader
+		for _, gap := range gaps {
+			parts = append(parts, io.NewSectionReader(whole, gap[0], gap[1]))
+		}
+		return io.MultiReader(parts...)
+	})
+	p.bundle.files = append(p.bundle.files, f)
+	return err
+}
+
+// nestedIn finds the jars that lie uncompressed in a jar, as a fat jar's libraries do.
+func nestedIn(whole *io.SectionReader) (apart []nested, err error) {
+	zip, err := jar.Open(whole, whole.Size())
+	if err != nil {
+		return nil, err
+	}
+	var all []nested
+	for _, e := range zip.Entries {
+		if e.Deflated || e.RawSize == 0 || !strings.HasSuffix(e.Name, ".jar") {
+			continue
+		}
+		raw, err := e.Raw()
+		if err != nil {
+			return nil, err
+		}
+		_, offset, size := raw.Outer()
+		all = append(all, nested{offset, blob{size: size}})
+	}
+	slices.SortFunc(all, func(a, b nested) int { return cmp.Compare(a.offset, b.offset) })
+	var end int64
+	for _, n := range all {
+		if n.offset >= end { // entries may overlap
+			apart, end = append(apart, n), n.offset+n.size
+		}
+	}
+	return apart, nil
+}
+
+// addArchives takes the latest archive of each of v's slots, the newest last.
+func (p *packer) addArchives(v *cache.Version) error {
+	all, err := p.snapshot.Archives().All()
+	if err != nil {
+		return err
+	}
+	all = slices.DeleteFunc(all, func(a *cache.Archive) bool {
+		latest, err := p.snapshot.ArchiveInSlot(a.Slot)
+		return a.Version != v.ID || a.Recipe.Feature == 0 || err != nil || latest.ID != a.ID
+	})
+	slices.SortFunc(all, func(a, b *cache.Archive) int { return cmp.Compare(a.ID, b.ID) })
+	for _, a := range all[max(len(all)-maxArchives, 0):] {
+		o := Offer{Archive: *a}
+		o.Inputs = slices.Clone(a.Inputs)
+		for i := range o.Inputs { // these two mean nothing elsewhere
+			o.Inputs[i].Stamp.Ctime, o.Inputs[i].Stamp.Inode = 0, 0
+		}
+		if o.image, err = p.addPacked(imageType, a.Image); err != nil {
+			return err
+		}
+		if o.list, err = p.addPacked(listType, a.List); err != nil {
+			return err
+		}
+		p.bundle.offers = append(p.bundle.offers, o)
+	}
+	return nil
+}
+
+func (p *packer) addPacked(mediaType string, c cache.Content) (packed, error) {
+	plain, err := p.snapshot.Open(c.Blob)
+	if err != nil {
+		return packed{}, err
+	}
+	var out bytes.Buffer
+	zipper := gzip.NewWriter(&out)
+	if _, err := io.Copy(zipper, plain); err != nil {
+		return packed{}, err
+	}
+	if err := zipper.Close(); err != nil {
+		return packed{}, err
+	}
+	zipped, err := p.add(mediaType, func() io.Reader { return bytes.NewReader(out.Bytes()) })
+	return packed{blobOf(c), zipped}, err
+}

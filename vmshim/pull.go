@@ -1,0 +1,167 @@
+package vmshim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"classfs/cache"
+	"classfs/cache/annex"
+	"classfs/cache/registry"
+	"classfs/cache/upkeep"
+	"classfs/vmshim/jdk"
+)
+
+// A PullRequest asks for a classpath from a registry, ready to start warm.
+type PullRequest struct {
+	From *registry.Remote
+	Into *cache.Cache
+	// Name is the classpath's, if not the one that it was pushed with.
+	Name string
+	// Args are java's in the command that must hit. Without them it is those
+	// that the archives were built for.
+	Args    []string
+	Options Options
+}
+
+// Pulled is the outcome of [Pull].
+type Pulled struct {
+	Version *cache.Version
+	// Kept counts the archives that fit as they were, and Rebuilt those that
+	// were made here from their class lists.
+	Kept, Rebuilt int
+	// Notes say why others are neither.
+	Notes []string
+}
+
+// A receiver is this machine, as a pull finds it.
+type receiver struct {
+	PullRequest
+	Pulled
+	*registry.Pull
+	annex annex.Dir
+	plan  *Plan    // for Args; nil if there is no java
+	jdk   *jdk.JDK // nil if that is none that takes archives
+	files []string // of the version
+}
+
+// Pull stores a classpath and those of its archives that fit this machine, and
+// builds others from their class lists. It never runs the application.
+func Pull(ctx context.Context, req PullRequest) (pulled Pulled, err error) {
+	r := &receiver{PullRequest: req, annex: annex.Of(req.Into.Path())}
+	r.Options.Cache = req.Into.Path()
+	if err := checkTrust(req.Into.Path()); err != nil {
+		return Pulled{}, err
+	}
+	switch r.plan, err = Make(r.Args, r.Options); {
+	case err != nil && (len(r.Args) > 0 || !errors.Is(err, ErrNoJava)):
+		return Pulled{}, err
+	case len(r.Args) > 0 && r.plan.Outcome == Fallback:
+		return Pulled{}, r.plan.refusal()
+	case err == nil:
+		r.jdk = r.plan.jdk
+	}
+	if r.Pull, err = req.From.Begin(ctx, req.Into); err != nil {
+		return Pulled{}, err
+	}
+	defer func() { err = errors.Join(err, r.Close()) }()
+	r.Pull.Name = cmp.Or(req.Name, r.Pull.Name)
+	for _, o := range r.Offers {
+		if err := checkOffer(o); err != nil {
+			return Pulled{}, cache.InFile(req.From.String(), err)
+		}
+	}
+
+	keep := slices.DeleteFunc(slices.Clone(r.Offers), func(o registry.Offer) bool { return !r.fits(o) })
+	if r.Version, r.files, err = r.Store(ctx, keep, r.localJars()); err != nil {
+		return Pulled{}, err
+	}
+	r.Kept = len(keep)
+	for _, o := range keep {
+		if err := r.provide(ctx, o.Slot); err != nil {
+			return r.Pulled, err
+		}
+	}
+	if len(r.Args) > 0 {
+		err = r.rebuildForArgs(ctx)
+	} else {
+		err = r.rebuildAsTrained(ctx, keep)
+	}
+	return r.Pulled, cmp.Or(err, upkeep.IfOver(ctx, req.Into))
+}
+
+func (plan *Plan) refusal() error {
+	return fmt.Errorf("this command can have no archive: %s %s", plan.Reason.Why, plan.Reason.Fix)
+}
+
+// checkOffer refuses what would put a stranger's words on java's command line.
+func checkOffer(o registry.Offer) error {
+	if o.Flag != jdk.ArchiveFlag && o.Flag != jdk.AOTCacheFlag {
+		return fmt.Errorf("%q is no option that names an archive", o.Flag)
+	}
+	for _, option := range o.Recipe.Options {
+		if option == "" || shaping(option) != option {
+			return fmt.Errorf("%q is no option that shapes an archive", option)
+		}
+	}
+	return nil
+}
+
+// fits reports whether a launch here could be given the archive as it is. With
+// no java, or no jar in its place, that launch may be a container's.
+func (r *receiver) fits(o registry.Offer) bool {
+	switch recipe := o.Recipe; {
+	case !o.HasImage(), r.plan != nil && (r.jdk == nil || r.jdk.Build != recipe.JDK):
+		return false
+	case recipe.Root != "":
+		return o.Timeless && (recipe.Root == r.annex.Path() || recipe.Root == liveMount(r.Into.Path()))
+	case len(r.Args) == 0 && o.Timeless && !slices.ContainsFunc(o.Inputs, exists):
+		return true
+	}
+	return r.annex.Memo("").Changed(o.Inputs) == ""
+}
+
+func exists(in cache.Input) bool {
+	_, ok := regularFile(in.Path)
+	return ok
+}
+
+// localJars returns those that Args name, which need not be fetched.
+func (r *receiver) localJars() (paths []string) {
+	if len(r.Args) > 0 {
+		for _, j := range r.plan.subject.jars {
+			paths = append(paths, j.Path)
+		}
+	}
+	return paths
+}
+
+// provide makes the plain copies that a launch would for the archive of a slot,
+// since one to which this cache is the base cannot.
+func (r *receiver) provide(ctx context.Context, slot string) error {
+	return upkeep.Persist(ctx, r.Into, 0, func() error {
+		s, err := r.Into.Snapshot()
+		if err != nil {
+			return err
+		}
+		a, err := s.ArchiveInSlot(slot)
+		if err != nil {
+			return err
+		}
+		copies := []annex.Copy{annex.CopyOf(s, a.Path(), a.Image)}
+		switch {
+		case a.Recipe.Root == r.annex.Path():
+			v, err := s.Versions().ByID(a.Version)
+			if err != nil {
+				return err
+			}
+			copies = append(copies, annex.CopiesOf(s, v)...)
+		case liveMount(r.Into.Path()) != "":
+			return nil
+		}
+		memo := r.annex.Memo(a.Name)
+		return errors.Join(annex.Provide(r.Into, memo, copies), memo.Save())
+	})
+}
