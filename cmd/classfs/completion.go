@@ -76,7 +76,7 @@ func operandsOf(cmd *cobra.Command) []string {
 	var operands []string
 	inFlag := false
 	for _, word := range strings.Fields(use)[1:] {
-		if inFlag = inFlag || strings.HasPrefix(word, "[-"); !inFlag && word != "--" {
+		if inFlag = inFlag || strings.HasPrefix(word, "[-") && word != "[--"; !inFlag && !strings.HasSuffix(word, "--") {
 			operands = append(operands, strings.NewReplacer("[", "", "]", "", "{", "").Replace(word))
 		}
 		inFlag = inFlag && !strings.HasSuffix(word, "]")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -29,6 +30,9 @@ func mountHelper(args []string) int {
 	err := flags.Parse(args)
 	if errors.Is(err, pflag.ErrHelp) || err == nil && flags.NArg() != 2 {
 		err = errors.New("usage: mount -t classfs [-o OPTION,...] CACHE DIR")
+	}
+	if os.Getenv("PATH") == "" { // mount(8) takes it from an ordinary user, who needs fusermount3
+		err = errors.Join(err, os.Setenv("PATH", "/usr/local/bin:/usr/bin:/bin"))
 	}
 	var m mounter
 	for _, option := range *options {

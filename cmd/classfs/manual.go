@@ -38,7 +38,10 @@ func toMarkdown(cmd *cobra.Command) {
 		}
 	}
 	cmd.Long, cmd.Short = long.String(), strings.ReplaceAll(cmd.Short, "`", "")
-	cmd.Flags().VisitAll(func(f *pflag.Flag) { f.Usage = escape(strings.ReplaceAll(f.Usage, "`", "")) })
+	cmd.InitDefaultHelpFlag()
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { // as a quotation, or the text runs on from the name
+		f.Usage = "\n> " + escape(strings.ReplaceAll(f.Usage, "`", ""))
+	})
 	for _, sub := range cmd.Commands() {
 		toMarkdown(sub)
 	}

@@ -24,6 +24,7 @@ func TestShellsCompleteCachesClasspathsAndMounts(t *testing.T) {
 	w := unpacked(t, "bash", "zsh", "fish")
 	w.Run("add", "web", w.saveReader(), "--name", "shop")
 	w.Run("add", "webby", "reader.jar")
+	w.Run("add", w.Cache, "reader.jar")
 	dir := w.Mount()
 	for line, want := range map[string][]string{
 		"classfs unm":                    {"unmount"},
@@ -33,6 +34,7 @@ func TestShellsCompleteCachesClasspathsAndMounts(t *testing.T) {
 		"classfs gc " + w.Path("cach"):   {w.Cache},
 		"classfs remove web ":            {"shop"},
 		"classfs remove web classpaths/": {"classpaths/shop"},
+		"classfs push example.com/a rea": {"reader"},
 		"classfs unmount " + w.Dir:       {dir},
 		"classfs mount --allow":          {"--allow-other"},
 	} {

@@ -25,6 +25,10 @@ systemctl daemon-reload`)
 	m.run("systemctl start mnt-two.mount; test -d /mnt/two/classpaths/reader; systemctl stop mnt-two.mount")
 	m.awaitUnmounted("/mnt/two")
 
+	m.run(`install -d -o 65534 /tmp/own /tmp/own/mnt; chmod 666 /dev/fuse; echo '/tmp/own/c.cfs /tmp/own/mnt classfs user,noauto' >>/etc/fstab
+		` + asNobody + `sh -ec 'mount /tmp/own/mnt; test -d /tmp/own/mnt/classpaths; umount /tmp/own/mnt'`)
+	m.awaitUnmounted("/tmp/own/mnt")
+
 	m.run("mount --fake /mnt/one; mount --fake -s -o colour /mnt/one; ! grep /mnt/one /proc/mounts")
 	for _, wrong := range []struct {
 		args, says string

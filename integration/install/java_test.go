@@ -35,10 +35,10 @@ func TestTheSampleStartsWarmFromThePackageWithTwoLinesInItsUnit(t *testing.T) {
 	m.await(books)
 	cold := m.run(books)
 	// The builder takes only idle time, of which tests leave none.
-	m.Await("the service's own builder", func() bool {
-		return m.try(`for thread in $(cat /sys/fs/cgroup/system.slice/app.service/cgroup.threads); do chrt --other -p 0 $thread && renice 0 $thread || :; done
-			sleep 1; classfs metrics `+appCache+` | grep '"built"} 1'`).Code == 0
-	})
+	m.await(`for thread in $(cat /sys/fs/cgroup/system.slice/app.service/cgroup.threads); do
+			chrt --other -p 0 $thread && renice 0 $thread && echo 0 >/proc/$thread/autogroup || :
+		done
+		sleep 1; classfs stats --json ` + appCache + ` | grep '"builds": 1'`)
 
 	m.run("systemctl restart app")
 	m.await(books)
@@ -58,9 +58,9 @@ func (m machine) startReaderService(starts int) {
 	m.await(fmt.Sprintf("test $(journalctl --output=cat --unit=app | grep -cx hello) = %d", starts))
 }
 
-func TestAThirdLineBuildsWhatAStopCutShort(t *testing.T) {
+func TestAThirdLineBuildsWhereNoBuilderCanLive(t *testing.T) {
 	m := boot(t)
-	m.addService(readerService + "CacheDirectory=app\nExecStartPre=-/usr/bin/classfs wait\nEnvironment=CLASSFS_BUILD=off")
+	m.addService(readerService + "CacheDirectory=app\nExecStartPre=-/usr/bin/classfs wait\nSystemCallFilter=~@privileged @resources")
 	m.startReaderService(1)
 	m.startReaderService(2)
 	m.match(m.run(appMaps), `/default.cfs.d/aot/.*/classes.jsa$`)

@@ -67,7 +67,7 @@ func (w world) newCgroup() *os.File {
 	if len(hierarchies) == 0 || !found {
 		w.T.Fatal("systemd needs cgroup2")
 	}
-	dir, err := os.MkdirTemp(hierarchies[0].Mountpoint+strings.TrimSpace(path), "classfs-test") //nolint:usetesting // it is a cgroup
+	dir, err := os.MkdirTemp(hierarchies[0].Mountpoint+strings.TrimSpace(path), "classfs-test")
 	w.check(err)
 	f, err := os.Open(dir)
 	w.check(err)

@@ -9,6 +9,7 @@ import (
 const (
 	base       = "/var/cache/classfs/base.cfs"
 	mountPoint = "/run/classfs"
+	asNobody   = "setpriv --reuid=65534 --regid=65534 --clear-groups "
 	mainPID    = "systemctl show --value --property=MainPID classfs"
 )
 
@@ -36,7 +37,7 @@ func TestThePackageStartsNothingAndItsUnitsAreSound(t *testing.T) {
 		t.Errorf("systemd-analyze: %+v", r)
 	}
 	m.run("systemctl start classfs")
-	if r := m.try("setpriv --reuid=65534 --regid=65534 --clear-groups ls " + mountPoint); r.Code == 0 {
+	if r := m.try(asNobody + "ls " + mountPoint); r.Code == 0 {
 		t.Errorf("a base that was not shared shows %q", r.Stdout)
 	}
 }
