@@ -49,7 +49,12 @@ func Enter(args []string, options Options) (*Setting, error) {
 func ForSnapshot(ctx context.Context, args []string, options Options) (*Plan, error) {
 	options.noMount = true
 	if plan, err := Make(args, options); err == nil && plan.Outcome != Hit {
-		_, _ = Prepare(ctx, args, options) // without one the image is only larger
+		// Without one the image is only larger.
+		_, _ = build(ctx, args, options, func(plan *Plan) error {
+			plan.job.Libraries.Key = "" // no snapshot outlives a redeploy
+			_, err := plan.own.snapshot.ArchiveOfApp(plan.job.App)
+			return err
+		})
 	}
 	options.launching = true
 	plan, err := Make(args, options)

@@ -7,6 +7,7 @@ import (
 
 	"classfs/cache"
 	"classfs/cache/annex"
+	"classfs/cache/vault"
 )
 
 // Stats is the state of a cache. Its JSON form is a fixed interface.
@@ -33,6 +34,10 @@ type Stats struct {
 	VMs         int64 `json:"vms"`
 	VMBytes     int64 `json:"vm_bytes"`
 
+	Snapshots     int64 `json:"snapshots"` // this user's; they are part of CopyBytes
+	SnapshotBytes int64 `json:"snapshot_bytes"`
+	Restores      int64 `json:"restores"`
+
 	Hits      int64 `json:"hits"`
 	Misses    int64 `json:"misses"`
 	Fallbacks int64 `json:"fallbacks"`
@@ -44,6 +49,15 @@ type Stats struct {
 
 	ClasspathList []Classpath `json:"classpath_list,omitzero"`
 	StaleList     []Stale     `json:"stale_list,omitzero"`
+	SnapshotList  []Snapshot  `json:"snapshot_list,omitzero"`
+}
+
+// A Snapshot is one row of the snapshot listing.
+type Snapshot struct {
+	Key   string `json:"key"`
+	Bytes int64  `json:"bytes"`
+	For   string `json:"for"` // the jar or main class
+	Stale bool   `json:"stale"`
 }
 
 // A Classpath is one row of the classpath listing.
@@ -59,12 +73,12 @@ type Classpath struct {
 
 // A Stale is one row of the stale listing.
 type Stale struct {
-	Kind string `json:"kind"` // version, archive or class
+	Kind string `json:"kind"` // version, archive, snapshot or class
 	Path string `json:"path"` // below a mount
 }
 
 // Listings says which listings to add to the totals.
-type Listings struct{ Classpaths, Stale bool }
+type Listings struct{ Classpaths, Stale, Snapshots bool }
 
 // Gather sums up a snapshot of the cache at path.
 func Gather(path string, s *cache.Snapshot, with Listings) (*Stats, error) {
@@ -80,7 +94,11 @@ func Gather(path string, s *cache.Snapshot, with Listings) (*Stats, error) {
 	if with.Stale {
 		g.StaleList = []Stale{}
 	}
+	if with.Snapshots {
+		g.SnapshotList = []Snapshot{}
+	}
 	g.countLaunches(dir)
+	g.snapshots(vault.Of(path))
 	for _, step := range []func() error{g.limits, g.classpaths, g.versions, g.archives, g.classes, g.jars, g.vms} {
 		if err := step(); err != nil {
 			return nil, cache.InFile(path, err)
@@ -102,6 +120,8 @@ func percent(part, whole int64) float64 {
 func (g gatherer) countLaunches(dir annex.Dir) {
 	g.Reasons = dir.Counts()
 	g.Builds, g.FailedBuilds = g.Reasons[annex.Built], g.Reasons[annex.BuildFailed]
+	g.Restores = g.Reasons[vault.Restores]
+	delete(g.Reasons, vault.Restores)
 	delete(g.Reasons, annex.Built)
 	delete(g.Reasons, annex.BuildFailed)
 	for name, n := range g.Reasons {
@@ -165,6 +185,19 @@ func (g gatherer) archives() error {
 		}
 	}
 	return err
+}
+
+func (g gatherer) snapshots(v vault.Vault) {
+	for _, s := range v.All() {
+		g.Snapshots++
+		g.SnapshotBytes += s.Size()
+		if g.SnapshotList != nil {
+			g.SnapshotList = append(g.SnapshotList, Snapshot{s.Name, s.Size(), s.Main, s.Stale() != nil})
+		}
+		if g.StaleList != nil && s.Stale() != nil {
+			g.StaleList = append(g.StaleList, Stale{"snapshot", "snapshots/" + s.Name})
+		}
+	}
 }
 
 func (g gatherer) classes() error {

@@ -33,14 +33,17 @@ func (s *Stats) Table() []byte {
 	row("ROM classes", n(s.ROMClasses), Size(s.ROMBytes), "")
 	row("stale classes", n(s.StaleClasses), Size(s.StaleBytes), fmt.Sprintf("%.1f%% stale", s.PercentStale))
 	row("archives", n(s.AOTArchives), Size(s.AOTBytes), "")
+	row("snapshots", n(s.Snapshots), Size(s.SnapshotBytes), "")
 	row("VMs", n(s.VMs), Size(s.VMBytes), "")
 	row("", "", "", "")
+	row("restores", n(s.Restores), "", "")
 	row("hits", n(s.Hits), "", "")
 	row("misses", n(s.Misses), "", s.reasons("miss."))
 	row("fallbacks", n(s.Fallbacks), "", s.reasons("fallback."))
 	_ = w.Flush() // into memory
 
 	s.listClasspaths(&out)
+	s.listSnapshots(&out)
 	s.listStale(&out)
 
 	var trimmed []byte
@@ -62,10 +65,7 @@ func (s *Stats) reasons(prefix string) string {
 
 func (s *Stats) listClasspaths(w io.Writer) {
 	for _, p := range s.ClasspathList {
-		state := "fresh"
-		if p.Stale {
-			state = "stale"
-		}
+		state := freshness(p.Stale)
 		if p.Keep {
 			state += ", kept"
 		}
@@ -73,6 +73,22 @@ func (s *Stats) listClasspaths(w io.Writer) {
 		for i, entry := range p.Entries {
 			fmt.Fprintf(w, "  %03d  %s\n", i, Printable(entry))
 		}
+	}
+}
+
+func freshness(stale bool) string {
+	if stale {
+		return "stale"
+	}
+	return "fresh"
+}
+
+func (s *Stats) listSnapshots(w io.Writer) {
+	if len(s.SnapshotList) > 0 {
+		fmt.Fprintln(w)
+	}
+	for _, row := range s.SnapshotList {
+		fmt.Fprintf(w, "snapshot of %s (%s, %s): snapshots/%s\n", Printable(row.For), freshness(row.Stale), Size(row.Bytes), row.Key)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"classfs/cache"
 	"classfs/cache/annex"
+	"classfs/cache/vault"
 )
 
 // A chooser decides what one collection keeps.
@@ -17,6 +18,9 @@ type chooser struct {
 	dir    annex.Dir
 	usage  usage
 	remove func(cache.ID) bool
+	vault  vault.Vault
+
+	snapshots []string // all that there were
 
 	versions map[cache.ID]*cache.Version
 	owners   map[cache.ID]cache.ID // by current version, its classpath
@@ -41,12 +45,19 @@ func (c *chooser) choose(req Request) {
 		}
 	}
 	for folder := range c.usage.folders {
-		c.keepCopies(folder)
+		if !isPrivate(folder) { // a JVM does not need the snapshot that it came from
+			c.keepCopies(folder)
+		}
 	}
 	for _, pinned := range c.pinned() {
 		c.keep(pinned, unlimited)
 	}
+	c.snapshots = c.vault.Names()
+	snapshots := c.snapshotUnits(req)
 	if req.OnlyRepair {
+		for _, u := range snapshots {
+			c.keep(u, unlimited)
+		}
 		c.keepAll()
 		return
 	}
@@ -54,7 +65,7 @@ func (c *chooser) choose(req Request) {
 	// The latest alone may pass the soft limit; else it would be built and
 	// dropped in turns. The rest leave a margin, so that this is seldom needed.
 	limit := c.Limits.Hard - need
-	for _, u := range c.wanted() {
+	for _, u := range c.wanted(snapshots) {
 		if c.keep(u, limit) {
 			limit = min(c.Limits.Soft/10*9, c.Limits.Hard-need)
 		}
@@ -152,9 +163,8 @@ func (c *chooser) pinned() []unit {
 	return units
 }
 
-// wanted returns what is worth keeping, in the order of its worth.
-func (c *chooser) wanted() []unit {
-	var units []unit
+// wanted returns what is worth keeping beside units, all in the order of its worth.
+func (c *chooser) wanted(units []unit) []unit {
 	moved := map[cache.ID]bool{} // by version; only those of live classpaths are entered
 	for _, p := range c.Classpaths {
 		if v := c.versions[p.Version]; v != nil && !c.remove(p.ID) && (p.Keep || !p.Gone()) &&
@@ -195,11 +205,14 @@ func (c *chooser) keep(u unit, limit int64) bool {
 			room -= c.sizeOf(folder)
 		}
 	}
-	if !c.Keep(u.ids[0], room) {
+	if len(u.ids) == 0 && c.Size() > room {
 		return false
 	}
-	for _, id := range u.ids[1:] {
-		c.Keep(id, unlimited)
+	for _, id := range u.ids {
+		if !c.Keep(id, room) && id == u.ids[0] {
+			return false
+		}
+		room = unlimited
 	}
 	for _, folder := range u.folders {
 		c.keepCopies(folder)
@@ -208,7 +221,7 @@ func (c *chooser) keep(u unit, limit int64) bool {
 }
 
 func (c *chooser) keepCopies(folder string) {
-	if section, _, _ := strings.Cut(folder, "/"); !c.copies[folder] && slices.Contains(copied, section) {
+	if section, _, _ := strings.Cut(folder, "/"); !c.copies[folder] && (slices.Contains(copied, section) || isPrivate(folder)) {
 		c.copies[folder] = true
 		c.copySize += c.sizeOf(folder)
 	}

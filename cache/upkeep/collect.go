@@ -14,6 +14,7 @@ import (
 	"classfs/cache"
 	"classfs/cache/annex"
 	"classfs/cache/mounts"
+	"classfs/cache/vault"
 )
 
 // A Request says what a collection is for, beyond dropping what is stale,
@@ -23,6 +24,8 @@ type Request struct {
 	Need int64
 	// Remove lists classpaths, archives and VMs to drop.
 	Remove []cache.ID
+	// RemoveSnapshots names snapshots to drop.
+	RemoveSnapshots []string
 	// OnlyRepair keeps all that is whole and not to be removed.
 	OnlyRepair bool
 }
@@ -137,7 +140,7 @@ func (r *collection) run(ctx context.Context) error {
 	err := r.cache.Compact(ctx, cache.Compaction{
 		Choose: func(sieve *cache.Sieve) bool {
 			r.chooser = &chooser{
-				Sieve: sieve, dir: r.dir, usage: scanUsage(r.cache.Path()),
+				Sieve: sieve, dir: r.dir, vault: vault.Of(r.cache.Path()), usage: scanUsage(r.cache.Path()),
 				remove: func(id cache.ID) bool { return slices.Contains(r.req.Remove, id) },
 			}
 			r.chooser.choose(r.req)
@@ -208,7 +211,7 @@ func (r *collection) finish(ctx context.Context, install func() error) error {
 			errs = append(errs, os.RemoveAll(r.dir.Path(folder)))
 		}
 	}
-	return errors.Join(append(errs, r.sweep())...)
+	return errors.Join(append(errs, r.dropSnapshots(r.chooser.vault), r.sweep())...)
 }
 
 // sweep removes the notes on what has not been seen for a month, and the files

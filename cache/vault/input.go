@@ -27,6 +27,8 @@ type Input struct {
 	Aspect Aspect
 	Stamp  cache.Stamp // for Content
 	Digest cache.Digest
+	// Own marks a file that the process made itself. It may be gone, as a temporary one is.
+	Own bool
 }
 
 // Code visits the input's fields for package codec.
@@ -35,6 +37,7 @@ func (in *Input) Code(c *codec.Coder) {
 	codec.Int(c, &in.Aspect)
 	in.Stamp.Code(c)
 	c.Fixed(in.Digest[:])
+	c.Bool(&in.Own)
 }
 
 // Observe returns an aspect of path as it is now, without reading any content:
@@ -71,7 +74,10 @@ func (in *Input) holds(path string) bool {
 	if in.Aspect != Content {
 		return now.Digest == in.Digest
 	}
-	if now.Aspect != Content || now.Stamp.Size != in.Stamp.Size {
+	if now.Aspect != Content {
+		return in.Own
+	}
+	if now.Stamp.Size != in.Stamp.Size {
 		return false
 	}
 	if now.Stamp == in.Stamp {

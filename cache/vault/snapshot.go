@@ -30,6 +30,8 @@ type Snapshot struct {
 	Inputs []Input
 	// Copies holds the paths in the annex that it needs, such as its archive's.
 	Copies []string
+	// Deleted holds the paths of deleted files of which the image has copies.
+	Deleted []string
 	// Pipes is the folder in which its pipes lay, by which CRIU knows them.
 	Pipes string
 
@@ -54,6 +56,7 @@ func (s *Snapshot) code(c *codec.Coder) {
 	c.Strings(&s.Asked)
 	codec.List(c, &s.Inputs, (*Input).Code)
 	c.Strings(&s.Copies)
+	c.Strings(&s.Deleted)
 	c.String(&s.Pipes)
 	codec.List(c, &s.image, (*Input).Code)
 }

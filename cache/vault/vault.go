@@ -46,7 +46,7 @@ func (v Vault) check() error {
 }
 
 func (v Vault) create() error {
-	if err := os.Mkdir(v.path, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := os.MkdirAll(v.path, 0o700); err != nil {
 		return err
 	}
 	return v.check()

@@ -67,16 +67,19 @@ func takeSnapshot(ctx context.Context, jvm *snapshot.Original, keepRunning bool)
 		jvm.Stop()
 		return err
 	}
+	if !keepRunning {
+		if err := jvm.Replace(s); err != nil {
+			return fmt.Errorf("no snapshot: %w", err)
+		}
+	}
 	note("the snapshot holds %s: snapshots/%s", report.Size(s.Size()), s.Name)
 	if !jvm.Archived {
 		note("it would be smaller, and restore sooner, if taken after classfs train")
 	}
-	if !keepRunning {
-		jvm.Kill()
-		return nil
+	if keepRunning {
+		jvm.Resume()
+		jvm.Wait(ctx)
+		jvm.Stop()
 	}
-	jvm.Resume()
-	jvm.Wait(ctx)
-	jvm.Stop()
 	return nil
 }

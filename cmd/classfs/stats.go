@@ -61,8 +61,9 @@ func statsCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&with.Classpaths, "classpaths", false, "list each classpath with its entries")
-	cmd.Flags().BoolVar(&with.Stale, "stale", false, "list the stale versions, archives and classes")
+	cmd.Flags().BoolVar(&with.Stale, "stale", false, "list the stale versions, archives, snapshots and classes")
 	cmd.Flags().BoolVar(&archives, "archives", false, "list the archives")
+	cmd.Flags().BoolVar(&with.Snapshots, "snapshots", false, "list your snapshots")
 	cmd.Flags().BoolVar(&classes, "classes", false, "list the ROM classes")
 	cmd.Flags().BoolVar(&jvms, "jvms", false, "list the running JVMs that use the cache, with their shared and private memory")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")

@@ -11,6 +11,7 @@ import (
 	"classfs/cache/annex"
 	"classfs/cache/report"
 	"classfs/cache/upkeep"
+	"classfs/cache/vault"
 )
 
 func verifyCommand() *cobra.Command {
@@ -18,7 +19,7 @@ func verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify [CACHE]",
 		Short: "Check every record of a cache",
-		Long: `Check every record of a cache and every plain copy, and name what is not whole.
+		Long: `Check every record of a cache, every plain copy and snapshot, and name what is not whole.
 The exit code is 0 only if all is whole.`,
 		Example: `  classfs verify
   classfs verify ./web.cfs --repair`,
@@ -52,6 +53,7 @@ func verify(c *cache.Cache, removeBadCopies bool) error {
 	bar := startProgress("verifying")
 	problems := s.Verify(bar.set)
 	problems = append(problems, annex.Of(c.Path()).Verify(s, removeBadCopies)...)
+	problems = append(problems, vault.Of(c.Path()).Verify(removeBadCopies)...)
 	bar.end()
 	for _, problem := range problems {
 		say("%v", problem)

@@ -32,8 +32,9 @@ const (
 	kindJar                   // part: the folder, the file, then positions in its tree
 	kindROMFolder             // of a class below it; part: how many elements of its name
 	kindROMClass
-	kindArchive // part: the folder, then its files
-	kindVM      // part: a position in its tree
+	kindArchive  // part: the folder, then its files
+	kindVM       // part: a position in its tree
+	kindSnapshot // part: the folder, then its files
 )
 
 const (

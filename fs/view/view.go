@@ -4,6 +4,7 @@ package view
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"classfs/cache"
@@ -47,6 +48,8 @@ func (v View) Node(id ID) (Node, error) {
 		return v.romNode(k, object, part)
 	case kindArchive:
 		return within(s.Archives(), object, func(a *cache.Archive) (Node, error) { return v.archive(a).part(id) })
+	case kindSnapshot:
+		return v.snapshotPart(id)
 	case kindVM:
 		return within(s.VMs(), object, func(vm *cache.VM) (Node, error) { return v.vmImage(vm).at(part) })
 	}
@@ -71,6 +74,7 @@ func (v View) Sections() []Node {
 		v.romFolder(0, "rom", ""),
 		section("versions", s.Versions(), v.version),
 		section("vm", s.VMs(), v.vm),
+		v.snapshots(), // last, as a server may take over a mount from one that had no such ID
 	}
 	for i := range sections {
 		sections[i].ID, sections[i].mtime = statsID+1+ID(i), v.since
@@ -80,7 +84,9 @@ func (v View) Sections() []Node {
 
 func (v View) root() Node {
 	return folder(RootID, "", v.since, func() ([]Node, error) {
-		return slices.Insert(v.Sections(), 4, v.statsNode()), nil
+		nodes := append(v.Sections(), v.statsNode())
+		slices.SortFunc(nodes, func(a, b Node) int { return strings.Compare(a.Name, b.Name) })
+		return nodes, nil
 	})
 }
 

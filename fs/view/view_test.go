@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"classfs/cache"
+	"classfs/cache/vault"
 	"classfs/fs/view"
 	"classfs/integration/testenv"
 	"classfs/jar/jartest"
@@ -39,6 +40,11 @@ func filled(t *testing.T, classes []jartest.Entry) *cache.Cache {
 		t.Fatal(err)
 	}
 	must(c.AddVM(t.Context(), "vm", "identity", dir+"/home"))
+
+	draft := must(vault.Of(c.Path()).Draft(t.Context()))
+	defer draft.Close()
+	draft.Name = "key"
+	must(draft.Publish())
 	return c
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 type launch struct {
 	java command
 	app  app
+	port int // 0 for any free one
 	// A JVM that finds no archive runs all the same, and its times would then
 	// pass for those of the archive. So each run proves what it was.
 	logs string // what the launcher must log
@@ -56,6 +58,7 @@ func (l *lab) startJVM(ln launch) (jvm, error) {
 	if err != nil {
 		return jvm{}, err
 	}
+	port = cmp.Or(ln.port, port)
 	vm := jvm{launch: ln}
 	if ln.app.isService() {
 		vm.url = ln.app.url(port)

@@ -16,6 +16,7 @@ type section struct {
 var sections = []section{
 	{results.Startup, startup},
 	{"memory", memory},
+	{"snapshot", snapshots},
 	{"throughput", throughput},
 	{"cold", coldStart}, // after all that wants the applications' files in memory
 	{"launcher", launcherOverhead},

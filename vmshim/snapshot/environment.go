@@ -51,7 +51,7 @@ func (env environment) isServiceLink(name string) bool {
 	}
 	for _, infix := range []string{"_SERVICE_HOST", "_SERVICE_PORT", "_PORT"} {
 		// The second test tells the kubelet's from a user's own DB_SERVICE_HOST and DB_PORT.
-		if i := strings.LastIndex(name, infix); i > 0 && env.values[name[:i]+"_SERVICE_HOST"] != "" && strings.Contains(env.values[name[:i]+"_PORT"], "://") {
+		if i := strings.Index(name, infix); i > 0 && env.values[name[:i]+"_SERVICE_HOST"] != "" && strings.Contains(env.values[name[:i]+"_PORT"], "://") {
 			return true
 		}
 	}

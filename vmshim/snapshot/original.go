@@ -2,9 +2,12 @@ package snapshot
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"syscall"
 	"time"
 
+	"classfs/cache/vault"
 	"classfs/vmshim/snapshot/cell"
 )
 
@@ -38,11 +41,23 @@ func (o *Original) Stop() {
 	o.waitUntil(ctx, func() bool { return !o.resting })
 	o.cell.Signal(syscall.SIGTERM)
 	o.Wait(ctx)
-	o.Kill()
+	o.kill()
 }
 
-// Kill ends the JVM without its shutdown hooks, which are for its restores to run.
-func (o *Original) Kill() {
+// Replace ends the JVM without its shutdown hooks, which are for its restores to
+// run. With its ports free, it then tries a restore of s up to the point where
+// the application would run, and removes a snapshot that fails.
+func (o *Original) Replace(s *vault.Snapshot) error {
+	o.kill()
+	trial, err := cell.Restore(o.criu, o.cache.Path(), s, nil)
+	if err != nil {
+		return errors.Join(fmt.Errorf("it cannot be restored: %w", err), vault.Of(o.cache.Path()).Remove(s.Name))
+	}
+	trial.Abandon()
+	return nil
+}
+
+func (o *Original) kill() {
 	o.cell.Signal(syscall.SIGKILL)
 	o.Wait(context.Background())
 }

@@ -41,6 +41,7 @@ type Original struct {
 	Asked bool
 
 	request Request
+	criu    string
 	cache   *cache.Cache
 	draft   *vault.Draft
 	cell    *cell.Cell
@@ -50,7 +51,7 @@ type Original struct {
 	resting bool              // until the message that it is awake
 }
 
-// Start starts the application. The caller must end it with [Original.Stop] or [Original.Kill].
+// Start starts the application. The caller must end it with [Original.Stop] or [Original.Replace].
 func Start(ctx context.Context, request Request) (*Original, error) {
 	criu, err := findCRIU()
 	if err != nil {
@@ -61,7 +62,7 @@ func Start(ctx context.Context, request Request) (*Original, error) {
 		return nil, err
 	}
 	setting.Leave()
-	o := &Original{request: request, cache: setting.Cache, news: make(chan cell.Message, 2)}
+	o := &Original{request: request, criu: criu, cache: setting.Cache, news: make(chan cell.Message, 2)}
 	v := vault.Of(o.cache.Path())
 	jar, err := v.Provide("agent-"+cache.DigestOfStrings(string(agent.Jar)).Short()+".jar", agent.Jar)
 	if err != nil {
@@ -132,7 +133,7 @@ func (o *Original) Take(ctx context.Context) (s *vault.Snapshot, err error) {
 	if o.resting = true; m.Kind != cell.Dumped {
 		return nil, errors.New(m.Text)
 	}
-	o.draft.Asked = m.Asked
+	o.draft.Asked, o.draft.Deleted = m.Asked, m.Deleted
 	for _, in := range m.Inputs {
 		if !slices.Contains(o.draft.Inputs, in) {
 			o.draft.Inputs = append(o.draft.Inputs, in)

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"classfs/cache/procs"
+	"classfs/cache/vault"
 )
 
 // Command is the hidden subcommand by which the binary must call [Warden].
@@ -77,7 +78,7 @@ func Warden(args []string) {
 	switch {
 	case err != nil:
 	case args[0] == "restore":
-		err = w.restore(args[1], args[2], args[3], args[4])
+		err = w.restore(args[1], vault.Of(args[2]), args[3])
 	default:
 		procs.KeepDescriptors() // nothing of the caller's belongs in an image
 		err = w.take(args[1], args[2], args[3:])

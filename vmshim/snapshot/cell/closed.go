@@ -26,12 +26,17 @@ func checkClosed(pid int) error {
 	problems := []error{err}
 	for _, entry := range entries {
 		number, _ := strconv.Atoi(entry.Name())
-		if fd, err := unix.PidfdGetfd(handle, number, 0); err == nil { // else it was just closed
-			if what := describe(fd); what != "" {
-				problems = append(problems, fmt.Errorf("descriptor %d is %s", number, what))
-			}
-			_ = unix.Close(fd) // a duplicate
+		fd, err := unix.PidfdGetfd(handle, number, 0)
+		if errors.Is(err, unix.EBADF) { // it was closed just now
+			continue
 		}
+		if err != nil {
+			return os.NewSyscallError("pidfd_getfd", err)
+		}
+		if what := describe(fd); what != "" {
+			problems = append(problems, fmt.Errorf("descriptor %d is %s", number, what))
+		}
+		_ = unix.Close(fd) // a duplicate
 	}
 	for line := range strings.Lines(string(p.Read("maps"))) {
 		_, path, isFile := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
@@ -53,8 +58,9 @@ func checkClosed(pid int) error {
 func describe(fd int) string {
 	var st unix.Stat_t
 	flags, _ := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
-	if path, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", fd)); strings.HasPrefix(path, "/") &&
-		unix.Fstat(fd, &st) == nil && st.Mode&unix.S_IFMT == unix.S_IFREG && flags&unix.O_ACCMODE != unix.O_RDONLY {
+	path, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", fd))
+	onDisk := strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "/memfd:") // ZGC's heap is one
+	if onDisk && unix.Fstat(fd, &st) == nil && st.Mode&unix.S_IFMT == unix.S_IFREG && flags&unix.O_ACCMODE != unix.O_RDONLY {
 		return path + ", open for writing"
 	}
 	peer, _ := unix.Getpeername(fd)

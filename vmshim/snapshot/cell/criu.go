@@ -15,6 +15,7 @@ import (
 type session struct {
 	*criu.Criu
 	options *rpc.CriuOpts
+	images  int // their folder
 	// scratch is a tmpfs that is mounted nowhere, for the log and whatever else CRIU leaves.
 	scratch int
 }
@@ -26,7 +27,7 @@ func newSession(program, imageDir string) (*session, error) {
 	if err != nil {
 		return nil, &os.PathError{Op: "open", Path: imageDir, Err: err}
 	}
-	s := &session{Criu: criu.MakeCriu()}
+	s := &session{Criu: criu.MakeCriu(), images: images}
 	if s.scratch, err = newTmpfs(); err != nil {
 		return nil, os.NewSyscallError("mount tmpfs", err)
 	}
@@ -53,7 +54,9 @@ func newTmpfs() (int, error) {
 	return unix.Fsmount(config, unix.FSMOUNT_CLOEXEC, 0)
 }
 
-func (s *session) path(name string) string { return fmt.Sprintf("/proc/self/fd/%d/%s", s.scratch, name) }
+func (s *session) path(name string) string {
+	return fmt.Sprintf("/proc/self/fd/%d/%s", s.scratch, name)
+}
 
 // explain prefers the first error in CRIU's log, which is the cause of the others.
 func (s *session) explain(err error) error {
@@ -73,13 +76,9 @@ func (s *session) explain(err error) error {
 type hooks struct {
 	criu.NoNotify
 	postDump, preRestore func() error
-	postRestore          func(pid int)
+	postRestore          func(pid int) error
 }
 
-func (h hooks) PostDump() error   { return h.postDump() }
-func (h hooks) PreRestore() error { return h.preRestore() }
-
-func (h hooks) PostRestore(pid int32) error {
-	h.postRestore(int(pid))
-	return nil
-}
+func (h hooks) PostDump() error             { return h.postDump() }
+func (h hooks) PreRestore() error           { return h.preRestore() }
+func (h hooks) PostRestore(pid int32) error { return h.postRestore(int(pid)) }

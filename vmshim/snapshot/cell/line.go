@@ -17,7 +17,7 @@ type Kind uint8
 const (
 	// Failed comes with a Text. After a dump that failed, the JVM runs on.
 	Failed Kind = iota
-	// Dumped comes with Inputs and Asked. The JVM waits for [Cell.Resume] or [Cell.Refuse].
+	// Dumped comes with Inputs, Asked and Deleted. The JVM waits for [Cell.Resume] or [Cell.Refuse].
 	Dumped
 	// Awake says that the JVM has run its afterRestore callbacks.
 	Awake
@@ -31,11 +31,12 @@ const (
 
 // A Message passes between a warden and the process that started it.
 type Message struct {
-	Kind   Kind
-	Text   string
-	Inputs []vault.Input
-	Asked  []string // the variables that the application has looked up
-	signal syscall.Signal
+	Kind    Kind
+	Text    string
+	Inputs  []vault.Input
+	Asked   []string // the variables that the application has looked up
+	Deleted []string // the files that it holds, and that have no name any more
+	signal  syscall.Signal
 }
 
 func (m *Message) code(c *codec.Coder) {
@@ -43,6 +44,7 @@ func (m *Message) code(c *codec.Coder) {
 	c.String(&m.Text)
 	codec.List(c, &m.Inputs, (*vault.Input).Code)
 	c.Strings(&m.Asked)
+	c.Strings(&m.Deleted)
 	codec.Int(c, &m.signal)
 }
 

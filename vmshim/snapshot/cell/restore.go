@@ -1,6 +1,8 @@
 package cell
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -31,39 +33,56 @@ func Restore(criu, cachePath string, s *vault.Snapshot, changes []string) (*Cell
 	}
 	defer replies.Close()
 
-	c := newCell("restore", criu, cachePath, s.ImageDir(), s.Pipes)
+	c := newCell("restore", criu, cachePath, s.Name)
 	c.Cmd.ExtraFiles = []*os.File{os.Stdin, os.Stdout, os.Stderr, orders, replies}
 	if err := c.Start(); err != nil {
 		return nil, err
 	}
 	if m, err := c.Receive(); m.Kind != restored {
-		_ = c.Cmd.Wait() // its ports are then free again
+		c.Abandon() // its ports are then free again
 		return nil, failure(m, err)
 	}
 	return c, nil
 }
 
+// Abandon ends a JVM that was restored, before it has run.
+func (c *Cell) Abandon() {
+	c.send(Message{Kind: refuse})
+	_, _ = c.Cmd.Wait(), c.file.Close() // the warden fails, as it must
+}
+
 // Resume lets a JVM that was restored or dumped run.
 func (c *Cell) Resume() { c.send(Message{Kind: resume}) }
 
-func (w *warden) restore(criu, cachePath, imageDir, pipeDir string) error {
+func (w *warden) restore(criu string, v vault.Vault, name string) error {
 	unix.CloseOnExec(lineFd)
-	s, err := newSession(criu, imageDir)
+	snapshot, err := v.Named(name)
 	if err != nil {
 		return err
 	}
+	s, err := newSession(criu, snapshot.ImageDir())
+	if err != nil {
+		return err
+	}
+	if err := s.makeWayFor(snapshot.Deleted); err != nil {
+		return err
+	}
 	s.options.RstSibling = new(true)
+	s.options.TcpClose = new(true) // a connection that had ended may still have had its descriptor
 	// For a named pipe CRIU takes any descriptor as it is. An unnamed one it would open anew.
 	for i, name := range pipes {
-		key := strings.TrimPrefix(filepath.Join(pipeDir, name), "/")
+		key := strings.TrimPrefix(filepath.Join(snapshot.Pipes, name), "/")
 		s.options.InheritFd = append(s.options.InheritFd, &rpc.InheritFd{Key: &key, Fd: new(int32(firstPipeFd + i))})
 	}
 	var pid int
-	err = s.Restore(s.options, hooks{preRestore: s.lendProbe(vault.Of(cachePath)), postRestore: func(restoredPID int) {
+	err = s.Restore(s.options, hooks{preRestore: s.lendProbe(v), postRestore: func(restoredPID int) error {
+		if w.send(Message{Kind: restored}); (<-w.orders).Kind != resume {
+			return errors.New("it is not wanted")
+		}
 		pid = restoredPID
-		w.send(Message{Kind: restored})
-		<-w.orders
+		return nil
 	}})
+	_ = unix.Close(s.images) // and so unlocks them
 	if err != nil {
 		if pid != 0 { // nobody listens any more
 			_, _ = os.Stderr.WriteString("classfs: " + s.explain(err).Error() + "\n")
@@ -79,13 +98,34 @@ func (w *warden) restore(criu, cachePath, imageDir, pipeDir string) error {
 	return nil
 }
 
+// makeWayFor clears the names under which CRIU makes deleted files again for a
+// moment. Restores take turns at that, and one that was killed may have left them.
+func (s *session) makeWayFor(deleted []string) error {
+	if len(deleted) == 0 {
+		return nil
+	}
+	if err := unix.Flock(s.images, unix.LOCK_EX); err != nil {
+		return os.NewSyscallError("flock", err)
+	}
+	for _, path := range deleted {
+		dir, name := filepath.Split(path)
+		ghosts, _ := fs.Glob(os.DirFS(dir), "*.cr.*.ghost")
+		for _, ghost := range ghosts {
+			if strings.HasPrefix(ghost, name+".cr.") {
+				_ = os.Remove(dir + ghost) // else CRIU names it
+			}
+		}
+	}
+	return nil
+}
+
 // lendProbe spares CRIU its probe of the kernel, which takes a good part of a
 // restore. CRIU keeps the result only if /run is a tmpfs, as in a container it is
 // not. So it is shown one until it has started, and the vault keeps the result.
 func (s *session) lendProbe(v vault.Vault) (takeBack func() error) {
 	const run, name = "/run", "criu.kdat"
-	var fs unix.Statfs_t
-	if unix.Statfs(run, &fs) != nil || fs.Type == unix.TMPFS_MAGIC {
+	var st unix.Statfs_t
+	if unix.Statfs(run, &st) != nil || st.Type == unix.TMPFS_MAGIC {
 		return func() error { return nil }
 	}
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")

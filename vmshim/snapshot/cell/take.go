@@ -6,11 +6,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"classfs/cache/procs"
 	"classfs/cache/vault"
 	"classfs/vmshim/snapshot/agent"
 	"classfs/vmshim/snapshot/trace"
@@ -140,7 +142,7 @@ func (t *taking) converse() {
 			t.send(Message{Kind: Failed, Text: err.Error()})
 			t.wake(agent.Refused, err.Error())
 		} else {
-			t.send(Message{Kind: Dumped, Inputs: inputs, Asked: reply.Words})
+			t.send(Message{Kind: Dumped, Inputs: inputs, Asked: reply.Words, Deleted: t.deleted()})
 		}
 		if _, err := agent.Receive(t.pipes[4]); err != nil {
 			return
@@ -149,6 +151,15 @@ func (t *taking) converse() {
 		t.send(Message{Kind: Failed, Text: fmt.Sprintf("preparing for the checkpoint threw %s", reply.Words)})
 	}
 	t.send(Message{Kind: Awake})
+}
+
+func (t *taking) deleted() (paths []string) {
+	for _, held := range (procs.Process{PID: t.jvm.PID}).Held() {
+		if path, gone := strings.CutSuffix(held, " (deleted)"); gone && !strings.HasPrefix(path, t.draft.Dir) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 func (t *taking) dump() ([]vault.Input, error) {

@@ -14,8 +14,8 @@ import (
 // files is what a process has done with paths.
 type files struct {
 	seen map[view]vault.Input // as it last saw them
-	// made holds what the process has made itself, which is no input, nor is
-	// anything below it: temporary files come and go with each restore.
+	// made holds what the process has made itself. That may come and go with each
+	// restore, so only what it has read back counts, as a default configuration.
 	made    map[string]bool
 	changed map[string]bool
 }
@@ -25,21 +25,26 @@ type view struct {
 	aspect vault.Aspect
 }
 
-// newFiles leaves out what the kernel or the C library keeps current by itself,
-// and the loader's index: the libraries are inputs in their own right.
 func newFiles() files {
-	f := files{seen: map[view]vault.Input{}, made: map[string]bool{}, changed: map[string]bool{}}
-	for _, path := range []string{
-		"/proc", "/sys", "/dev", "/etc/hosts", "/etc/hostname", "/etc/resolv.conf", "/etc/ld.so.cache", "/run/systemd/resolve",
-	} {
-		f.made[path] = true
-	}
-	return f
+	return files{seen: map[view]vault.Input{}, made: map[string]bool{}, changed: map[string]bool{}}
 }
 
-func (f files) isMade(path string) bool {
+// isIgnored recognises what the kernel or the C library keeps current by itself,
+// and the loader's index: the libraries are inputs in their own right.
+func isIgnored(path string) bool {
+	switch path {
+	case "/proc", "/sys", "/dev", "/etc/hosts", "/etc/hostname", "/etc/resolv.conf", "/etc/ld.so.cache":
+		return true
+	}
+	return false
+}
+
+func (f files) isMade(path string) bool { return f.made[path] }
+
+// within reports whether path, or a folder above it, is such a one.
+func within(path string, such func(string) bool) bool {
 	for path = filepath.Clean(path); len(path) > 1; path = filepath.Dir(path) {
-		if f.made[path] {
+		if such(path) {
 			return true
 		}
 	}
@@ -48,7 +53,7 @@ func (f files) isMade(path string) bool {
 
 func (f files) look(path string, aspect vault.Aspect) {
 	// The JDK lists the temporary folder for entropy.
-	if f.isMade(path) || aspect == vault.Listing && path == "/tmp" {
+	if within(path, isIgnored) || aspect == vault.Listing && path == "/tmp" {
 		return
 	}
 	in := vault.Observe(path, aspect)
@@ -98,13 +103,20 @@ func (f files) inputs() []vault.Input {
 	for _, in := range f.seen {
 		_, read := f.seen[view{in.Path, vault.Content}]
 		switch path := filepath.Clean(in.Path); {
-		case f.isMade(path), read && in.Aspect == vault.Presence:
+		case read && in.Aspect == vault.Presence:
+		case within(path, f.isMade):
+			if in = vault.Observe(in.Path, in.Aspect); in.Aspect == vault.Content {
+				in.Own = true
+				inputs = append(inputs, in)
+			}
 		case f.changed[path], in.Aspect == vault.Listing && touched[path]:
 			inputs = append(inputs, vault.Observe(in.Path, in.Aspect))
 		default:
 			inputs = append(inputs, in)
 		}
 	}
-	slices.SortFunc(inputs, func(a, b vault.Input) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Aspect, b.Aspect)) })
+	slices.SortFunc(inputs, func(a, b vault.Input) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Aspect, b.Aspect))
+	})
 	return inputs
 }

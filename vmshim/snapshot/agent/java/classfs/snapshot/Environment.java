@@ -20,6 +20,7 @@ public final class Environment {
         map.atStart("get(", Patch.ARGUMENT, Environment.class, "asked");
         map.atStart("containsKey(", Patch.THIS, Gate.class, "pass");
         map.atStart("entrySet(", Patch.THIS, Gate.class, "pass");
+        patches.of(JDK + "$StringEntry").atStart("getValue()Ljava/lang/String;", Patch.THIS, Environment.class, "listed");
         patches.of("java.lang.ProcessBuilder").atStart("start([", Patch.THIS, Environment.class, "starting");
     }
 
@@ -34,6 +35,11 @@ public final class Environment {
         if (watching && name instanceof String) {
             ASKED.add((String) name);
         }
+    }
+
+    /** Is called with each entry whose value is taken, as when all are copied. */
+    public static void listed(Object entry) {
+        asked(((Map.Entry<?, ?>) entry).getKey());
     }
 
     /** Has a child process get Java's variables. By default it gets the C library's, which stay old. */

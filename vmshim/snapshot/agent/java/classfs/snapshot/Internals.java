@@ -20,11 +20,12 @@ final class Internals {
 
     /** Returns a class of the JDK, not initialised, or null if this runtime lacks it. */
     static Class<?> find(String name) {
-        try {
-            return Class.forName(name, false, null);
-        } catch (ClassNotFoundException e) {
-            return null;
+        for (Module module : ModuleLayer.boot().modules()) {
+            if (module.getPackages().contains(name.substring(0, name.lastIndexOf('.')))) {
+                return Class.forName(module, name);
+            }
         }
+        return null;
     }
 
     private static Class<?> opened(Class<?> type) {

@@ -45,6 +45,9 @@ public final class Randoms {
         local.atStart("localInit(", Patch.NOTHING, Randoms.class, "threadBegins");
         gate(local, "nextSeed(");
         SEEDERS.add(Internals.field(ThreadLocalRandom.class, "seeder"));
+        for (Thread older : Thread.getAllStackTraces().keySet()) {
+            UNSEEDED.add(older);
+        }
 
         watchAlgorithm(patches, SplittableRandom.class, "nextSeed(");
         for (String algorithm : ALGORITHMS) {
@@ -130,7 +133,6 @@ public final class Randoms {
             for (Object generator : UNSEEDED.all()) {
                 renew(generator, fresh);
             }
-            renew(Thread.currentThread(), fresh); // it may have begun before the agent did
         }
     }
 

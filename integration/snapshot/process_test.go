@@ -1,0 +1,129 @@
+package snapshot
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"classfs/cache/procs"
+)
+
+func TestRestoresRunAtOnceAndBesideTheOriginal(t *testing.T) {
+	w := newWorld(t, 21)
+	orders := []string{"hook", "native"} // CRIU needs a name for a deleted library
+	original := w.start(probing(whenReady+" --keep-running", orders...)...)
+	original.await("the snapshot holds")
+	var restores []*session
+	for range 3 {
+		restores = append(restores, w.start(probing("restore", orders...)...))
+	}
+	for _, s := range restores {
+		s.answers()
+	}
+	for _, s := range restores {
+		fmt.Fprintln(s.input, "self")
+		s.await("/bin/java") // its /proc knows it by its own pid
+	}
+	if code := original.end(syscall.SIGTERM); code != 0 || !strings.Contains(original.seen.String(), "shut down") {
+		t.Errorf("the original did not outlive the restores: exit %d\n%s", code, &original.seen)
+	}
+	restores[0].answers()
+}
+
+func TestRestoreStandsInForItsJVM(t *testing.T) {
+	w := newWorld(t, 25)
+	w.expect(w.snapshot("hook"), "ready\n") // its hooks are for the restores to run
+
+	t.Run("exit code", func(t *testing.T) {
+		for input, want := range map[string]int{"exit:42": 42, "exit:1": 1, "halt": 137} {
+			if r := w.restore(input, "hook"); r.Code != want || r.Stderr != "" || strings.Contains(r.Stdout, "ready") {
+				t.Errorf("%s: want exit %d and no second start, got %+v", input, want, r)
+			}
+		}
+	})
+	t.Run("signals", func(t *testing.T) {
+		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {
+			s := w.start(probing("restore", "hook")...)
+			s.answers()
+			must(t, s.cmd.Process.Signal(syscall.SIGQUIT))
+			s.await("Full thread dump")
+			if code := s.end(signal); code != 128+int(signal) || !strings.Contains(s.seen.String(), "shut down") {
+				t.Errorf("%v: exit %d\n%s", signal, code, &s.seen)
+			}
+		}
+	})
+	t.Run("killed", func(t *testing.T) {
+		jvms := func() (count int) {
+			for _, p := range procs.All() {
+				if p.IsJVM(nil) && len(p.Named(w.Dir)) > 0 {
+					count++
+				}
+			}
+			return count
+		}
+		s := w.start(probing("restore", "hook")...)
+		if s.answers(); jvms() != 1 {
+			t.Fatalf("%d JVMs run", jvms())
+		}
+		s.end(syscall.SIGKILL)
+		w.Await("the JVM's end", func() bool { return jvms() == 0 })
+	})
+}
+
+func TestRestoreTakesAnyStandardStreams(t *testing.T) {
+	w := newWorld(t, 17)
+	w.snapshot()
+	run := func(stdin, stdout, stderr *os.File) {
+		t.Helper()
+		cmd := w.Command(w.Binary, probing("restore")...)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
+		must(t, cmd.Run())
+	}
+	open := func(path string, flag int) *os.File {
+		f, err := os.OpenFile(path, flag|unix.O_NOCTTY, 0o600)
+		must(t, err)
+		t.Cleanup(func() { must(t, f.Close()) })
+		return f
+	}
+	const orders = "say:out\ncomplain:err\nexit:0\n"
+	w.write("in", orders)
+
+	r := w.restore("say:out complain:err")
+	w.expect(r.Stdout+"|"+r.Stderr, "out\n|err\n")
+
+	file := open(w.Path("out"), os.O_WRONLY|os.O_CREATE)
+	fmt.Fprintln(file, "earlier")
+	run(open(w.Path("in"), os.O_RDONLY), file, file)
+	w.expect(read(t, file.Name()), "earlier\nout\nerr\n")
+
+	null := open(os.DevNull, os.O_RDWR)
+	run(null, null, file)
+	w.expect(read(t, file.Name()), "earlier\nout\nerr\n")
+
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0) // as the journal's
+	must(t, err)
+	journal, stream := os.NewFile(uintptr(ends[0]), ""), os.NewFile(uintptr(ends[1]), "")
+	defer journal.Close()
+	defer stream.Close()
+	run(open(w.Path("in"), os.O_RDONLY), stream, stream)
+	line, _ := bufio.NewReader(journal).ReadString('\n')
+	w.expect(line, "out\n")
+
+	keyboard := open("/dev/ptmx", os.O_RDWR)
+	number, err := unix.IoctlGetInt(int(keyboard.Fd()), unix.TIOCGPTN)
+	must(t, err)
+	must(t, unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))
+	terminal := open(fmt.Sprint("/dev/pts/", number), os.O_RDWR)
+	fmt.Fprint(keyboard, orders)
+	run(terminal, terminal, terminal)
+	screen := bufio.NewScanner(keyboard)
+	for range strings.Count(orders, "\n") + 1 { // their echo comes first
+		screen.Scan()
+	}
+	w.expect(screen.Text(), "out")
+}
