@@ -82,6 +82,7 @@ func (r reporter) launches(s *report.Stats) {
 	r.add("hits_total", "Launches that got an archive.", "", samples{"": s.Hits})
 	r.add("misses_total", "Launches that found no archive.", "reason", reasons["miss"])
 	r.add("fallbacks_total", "Launches that ran plain java.", "reason", reasons["fallback"])
+	r.add("restores_total", "Starts from a snapshot.", "", samples{"": s.Restores})
 	r.add("builds_total", "Builds of archives.", "result", samples{"built": s.Builds, "failed": s.FailedBuilds})
 }
 
@@ -89,9 +90,10 @@ func (r reporter) contents(s *report.Stats) {
 	r.add("size_bytes", "Size of the cache file, and of the folder beside it.", "part", samples{"file": s.CacheBytes, "copies": s.CopyBytes})
 	r.add("limit_bytes", "Limits on the sum of the sizes.", "limit", samples{"soft": s.SoftLimitBytes, "hard": s.HardLimitBytes})
 	r.add("content_bytes", "Size of what the cache holds, as it is served.", "kind",
-		samples{"class": s.ROMBytes, "stale_class": s.StaleBytes, "archive": s.AOTBytes, "jar": s.JarBytes, "vm": s.VMBytes})
+		samples{"class": s.ROMBytes, "stale_class": s.StaleBytes, "archive": s.AOTBytes, "jar": s.JarBytes, "vm": s.VMBytes, "snapshot": s.SnapshotBytes})
 	r.add("objects", "Number of things that the cache holds.", "kind",
-		samples{"class": s.ROMClasses, "stale_class": s.StaleClasses, "archive": s.AOTArchives, "jar": s.Jars, "vm": s.VMs, "classpath": s.Classpaths})
+		samples{"class": s.ROMClasses, "stale_class": s.StaleClasses, "archive": s.AOTArchives, "jar": s.Jars, "vm": s.VMs, "snapshot": s.Snapshots,
+			"classpath": s.Classpaths})
 }
 
 // add adds samples to a metric, which is a counter if its name says so.
