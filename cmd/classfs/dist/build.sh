@@ -73,7 +73,6 @@ licences | gzip -9n >"$doc/third-party.gz"
 install -m 644 "$dist/copyright" "$doc"
 ln -s "$dist" "$stage/dist"
 
-rm -f "$out"/classfs[-_]*.{deb,tar.gz}
 for arch; do
 	GOARCH=$arch compile "$usr/bin/classfs"
 	find "$usr" -exec touch --no-dereference --date="@$SOURCE_DATE_EPOCH" {} +
@@ -87,4 +86,4 @@ for arch; do
 		gzip -n >"$out/$name.tar.gz"
 done
 cd "$out"
-sha256sum classfs[-_]*.{deb,tar.gz} | tee SHA256SUMS
+sha256sum "classfs_${VERSION}_"*.deb "classfs-$VERSION-linux-"*.tar.gz | tee SHA256SUMS
