@@ -36,6 +36,9 @@ type Archive struct {
 	// Timeless: the JVM accepts it whatever the mtimes of its jars are.
 	Timeless bool
 	Recipe   Recipe
+	// Dated is the image of a timeless archive with inputs as it was before, for a
+	// JVM that is started without the launcher and so needs its own check.
+	Dated Content
 }
 
 // An Input is a file whose content an archive depends on. One that must stay
@@ -67,6 +70,7 @@ func (a *Archive) code(c *codec.Coder) {
 	c.Strings(&a.Args)
 	c.Bool(&a.Timeless)
 	a.Recipe.Code(c)
+	a.Dated.code(c)
 }
 
 // Path returns where the image lies below a mount or a folder of plain copies.
@@ -90,6 +94,11 @@ func (s *Snapshot) ArchiveOfApp(app string) (*Archive, error) {
 
 // Publish stores a with its image and class list, and fills in its Object, Image and List.
 func (c *Cache) Publish(ctx context.Context, a *Archive, image string, list []byte) error {
+	return c.PublishDated(ctx, a, image, "", list)
+}
+
+// PublishDated is [Cache.Publish] with the file for a's Dated, or "" for none.
+func (c *Cache) PublishDated(ctx context.Context, a *Archive, image, dated string, list []byte) error {
 	if !isElement(a.File) {
 		return fmt.Errorf("%q cannot be the file name of an archive", a.File)
 	}
@@ -101,6 +110,11 @@ func (c *Cache) Publish(ctx context.Context, a *Archive, image string, list []by
 		}
 		if a.Image, err = t.putFile(image); err != nil {
 			return err
+		}
+		if dated != "" {
+			if a.Dated, err = t.putVariant(a.Image, dated); err != nil {
+				return err
+			}
 		}
 		if a.List, err = t.putBytes(list); err != nil {
 			return err

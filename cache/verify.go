@@ -30,7 +30,9 @@ func (s *Snapshot) Verify(progress func(done, total int64)) []error {
 	}
 	verifyEach(&v, "jar", s.Jars(), func(j *Jar) error { return cmp.Or(v.blob(j.Blob), v.tree(j.Tree)) })
 	verifyEach(&v, "VM", s.VMs(), func(vm *VM) error { return v.tree(vm.Tree) })
-	verifyEach(&v, "archive", s.Archives(), func(a *Archive) error { return cmp.Or(v.blob(a.Image.Blob), v.blob(a.List.Blob)) })
+	verifyEach(&v, "archive", s.Archives(), func(a *Archive) error {
+		return cmp.Or(v.blob(a.Image.Blob), v.blob(a.List.Blob), v.blob(cmp.Or(a.Dated.Blob, a.List.Blob)))
+	})
 	verifyEach(&v, "version", s.Versions(), func(*Version) error { return nil })
 	verifyEach(&v, "classpath", s.Classpaths(), func(p *Classpath) error {
 		_, err := s.Versions().ByID(p.Version)

@@ -60,6 +60,8 @@ func Pull(ctx context.Context, req PullRequest) (pulled Pulled, err error) {
 		return Pulled{}, err
 	case len(r.Args) > 0 && r.plan.Outcome == Fallback:
 		return Pulled{}, r.plan.refusal()
+	case len(r.Args) > 0 && len(r.plan.subject.jars) == 0:
+		return Pulled{}, errors.New("this command's class path does not begin with a jar")
 	case err == nil:
 		r.jdk = r.plan.jdk
 	}
@@ -117,10 +119,22 @@ func (r *receiver) fits(o registry.Offer) bool {
 		return false
 	case recipe.Root != "":
 		return o.Timeless && (recipe.Root == r.annex.Path() || recipe.Root == liveMount(r.Into.Path()))
+	case len(r.Args) > 0 && !r.plan.takes(o.Slot):
+		return false
 	case len(r.Args) == 0 && o.Timeless && !slices.ContainsFunc(o.Inputs, exists):
 		return true
 	}
 	return r.annex.Memo("").Changed(o.Inputs) == ""
+}
+
+// takes reports whether an archive in slot would do for the plan's command.
+func (plan *Plan) takes(slot string) bool {
+	for alias := range plan.subject.aliases(plan.from) {
+		if alias.slot(plan.from) == slot {
+			return true
+		}
+	}
+	return false
 }
 
 func exists(in cache.Input) bool {

@@ -52,11 +52,10 @@ func (r *receiver) newestFirst() []registry.Offer {
 func (r *receiver) rebuildAsTrained(ctx context.Context, kept []registry.Offer) error {
 	for _, o := range r.newestFirst() {
 		args, err := r.commandOf(o.Recipe)
-		switch isKept := slices.ContainsFunc(kept, func(k registry.Offer) bool { return k.Slot == o.Slot }); {
-		case isKept && (err != nil || o.Recipe.Root != ""):
-			continue
-		case err == nil:
+		if err == nil {
 			err = r.rebuild(ctx, args, o)
+		} else if slices.ContainsFunc(kept, func(k registry.Offer) bool { return k.Slot == o.Slot }) {
+			continue
 		}
 		if ctx.Err() != nil || errors.Is(err, cache.ErrFull) {
 			return err
@@ -76,6 +75,13 @@ func (r *receiver) rebuildAsTrained(ctx context.Context, kept []registry.Offer) 
 func (r *receiver) commandOf(recipe cache.Recipe) ([]string, error) {
 	if r.jdk == nil {
 		return nil, errors.New("there is no HotSpot JDK here to build one")
+	}
+	for _, option := range recipe.Options {
+		if agent, ok := strings.CutPrefix(option, "-javaagent:"); ok {
+			if _, ok := regularFile(agent); !ok {
+				return nil, fmt.Errorf("its agent is not at %s; give java's arguments after --", agent)
+			}
+		}
 	}
 	if recipe.Root != "" {
 		return slices.Concat(recipe.Options, []string{"-jar", r.files[0]}), nil

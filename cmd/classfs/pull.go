@@ -41,6 +41,8 @@ options, or in where its jars lie, unless it runs a fat jar.`,
 			return err
 		}
 		req.Args, req.Options = args[1:], machine.apply(vmshim.Options{})
+		ctx, cancel := context.WithTimeout(ctx, flags.timeout)
+		defer cancel()
 		return pull(ctx, req)
 	})
 	cmd.Flags().StringVar(&req.Name, "name", "", "the classpath's `name` (default: the one it was pushed with)")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,12 +20,14 @@ type registryFlags struct {
 	cmd       *cobra.Command
 	cache     string
 	plainHTTP bool
+	timeout   time.Duration
 }
 
 func (f *registryFlags) addTo(cmd *cobra.Command) {
 	f.cmd = cmd
 	cmd.Flags().StringVar(&f.cache, "cache", "", "the `CACHE` (default: $CLASSFS_CACHE, or the name \"default\")")
 	cmd.Flags().BoolVar(&f.plainHTTP, "plain-http", false, "use HTTP, not HTTPS (default: only on loopback)")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", 30*time.Minute, "how long it may take")
 }
 
 func (f *registryFlags) cacheArgs() []string {
@@ -71,6 +74,8 @@ Snapshots are never sent, nor is the environment or any argument of the applicat
 			if err != nil {
 				return err
 			}
+			ctx, cancel := context.WithTimeout(ctx, flags.timeout)
+			defer cancel()
 			return push(ctx, c, remote, args[1:])
 		}),
 	}

@@ -8,6 +8,8 @@ import (
 	"classfs/jar/argfile"
 )
 
+const datedFile = "dated.jsa"
+
 func (v View) archive(a *cache.Archive) Node {
 	id := func(part int) ID { return v.id(kindArchive, a.ID, part) }
 	of := func(content cache.Content) *facts {
@@ -18,14 +20,25 @@ func (v View) archive(a *cache.Archive) Node {
 		}}
 	}
 	args := func() []byte {
-		return argfile.Format(slices.Concat([]string{a.Flag + path.Join(v.dir, a.Path())}, a.Args))
+		image := path.Join(v.dir, a.Path())
+		switch {
+		case a.Dated.Blob != 0:
+			image = path.Join(path.Dir(image), datedFile)
+		case a.Timeless && len(a.Inputs) > 0, a.Image.Size == 0: // pulled: nothing would notice a changed jar
+			return argfile.Format(a.Args)
+		}
+		return argfile.Format(slices.Concat([]string{a.Flag + image}, a.Args))
 	}
 	return folder(id(0), a.Name, a.Created, func() ([]Node, error) {
-		return []Node{
+		nodes := []Node{
 			text(id(1), "about", a.Created, func() []byte { return []byte(a.About) }).with(of(a.Image)),
 			text(id(2), "args", a.Created, args).with(of(a.Image)),
 			v.stored(id(3), a.File, a.Created, a.Image).with(of(a.Image)),
 			v.stored(id(4), "classlist", a.Created, a.List).with(of(a.List)),
-		}, nil
+		}
+		if a.Dated.Blob != 0 {
+			nodes = append(nodes, v.stored(id(5), datedFile, a.Created, a.Dated).with(of(a.Dated)))
+		}
+		return nodes, nil
 	}).with(of(a.Image))
 }

@@ -227,10 +227,11 @@ func (x *build) publish(ctx context.Context, a *cache.Archive, image *image, lis
 	if a.App != "" {
 		a.Recipe = x.Recipe
 	}
-	if err := x.forgetTimes(a, image); err != nil {
+	dated, err := x.forgetTimes(a, image)
+	if err != nil {
 		return err
 	}
-	err := upkeep.Persist(ctx, x.cache, image.size, func() error { return x.cache.Publish(ctx, a, image.path, list.Bytes()) })
+	err = upkeep.Persist(ctx, x.cache, image.size, func() error { return x.cache.PublishDated(ctx, a, image.path, dated, list.Bytes()) })
 	if errors.Is(err, cache.ErrNotFound) { // the collection took its version
 		return fmt.Errorf("%w: %w", cache.ErrFull, err)
 	}

@@ -6,17 +6,16 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"classfs/cache"
 	"classfs/vmshim/jdk"
 )
 
 // forgetTimes makes an archive fit its jars whatever their mtimes become, if the
 // job asks for that and the JDK allows it. The launcher goes by their content.
-func (x *build) forgetTimes(a *cache.Archive, image *image) error {
+// It returns the file for the archive's Dated, if it needs one.
+func (x *build) forgetTimes(a *cache.Archive, image *image) (dated string, err error) {
 	if !x.Timeless || a.Slot != x.Slot { // the slot of the libraries has their times in it
-		return nil
+		return "", nil
 	}
 	var sources []cache.Source
 	if len(image.classPath) > 0 {
@@ -28,30 +27,20 @@ func (x *build) forgetTimes(a *cache.Archive, image *image) error {
 	for _, source := range append(sources, x.Modules...) {
 		marks = append(marks, jdk.JarMark{Seconds: source.Stamp.Mtime / int64(time.Second), Size: source.Stamp.Size})
 	}
-	err := edit(image, func(content []byte) { a.Timeless = x.jdk.ForgetTimes(content, marks) })
-	if a.Timeless {
-		a.Inputs = slices.Clone(a.Inputs)
-		for i := range a.Inputs {
-			if stamp := &a.Inputs[i].Stamp; *stamp != (cache.Stamp{}) {
-				stamp.Mtime = cache.AnyTime
-			}
+	content, err := os.ReadFile(image.path)
+	if err != nil || !x.jdk.ForgetTimes(content, marks) {
+		return "", err
+	}
+	a.Timeless, a.Inputs = true, slices.Clone(a.Inputs)
+	for i := range a.Inputs {
+		if stamp := &a.Inputs[i].Stamp; *stamp != (cache.Stamp{}) {
+			stamp.Mtime = cache.AnyTime
 		}
 	}
-	return err
-}
-
-func edit(image *image, change func([]byte)) error {
-	if err := os.Chmod(image.path, 0o600); err != nil { // the JVM makes it read-only
-		return err
+	dated = image.path + ".dated"
+	err = errors.Join(os.Rename(image.path, dated), os.WriteFile(image.path, content, 0o600))
+	if len(a.Inputs) == 0 { // its jars are the cache's own, which never change
+		return "", errors.Join(err, os.Remove(dated))
 	}
-	f, err := os.OpenFile(image.path, os.O_RDWR, 0)
-	if err != nil {
-		return err
-	}
-	content, err := unix.Mmap(int(f.Fd()), 0, int(image.size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	if err == nil {
-		change(content)
-		err = unix.Munmap(content)
-	}
-	return errors.Join(err, f.Close())
+	return dated, err
 }

@@ -1,0 +1,141 @@
+package registry
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"strings"
+	"testing"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"classfs/cache"
+	"classfs/cache/codec"
+	ct "classfs/cache/internal/cachetest"
+	"classfs/jar/jartest"
+)
+
+// A stranger serves whatever it likes.
+type stranger struct {
+	bundle
+	blobs map[string][]byte
+}
+
+func (s *stranger) put(data []byte) blob {
+	b := blob{sha256.Sum256(data), int64(len(data))}
+	s.blobs[b.descriptor("").Digest.String()] = data
+	return b
+}
+
+func (s *stranger) pack(data []byte) packed {
+	var out bytes.Buffer
+	zipper := gzip.NewWriter(&out)
+	_, _ = zipper.Write(data) // into memory
+	_ = zipper.Close()
+	return packed{blob{sha256.Sum256(data), int64(len(data))}, s.put(out.Bytes())}
+}
+
+// honest returns a stranger with a sound bundle: a jar in three parts, and an archive.
+func honest(t testing.TB) *stranger {
+	s, jar := &stranger{blobs: map[string][]byte{}}, jartest.Build(t, ct.Class("a/A", ""))
+	s.bundle = bundle{
+		name: "app",
+		files: []file{{
+			name: "app.jar", blob: blob{sha256.Sum256(jar), int64(len(jar))}, shell: s.put(jar[20:]),
+			nested: []nested{{0, s.put(jar[:10])}, {10, s.put(jar[10:20])}},
+		}},
+		offers: []Offer{{
+			Archive: cache.Archive{Slot: "slot", App: "app", File: "classes.jsa", Recipe: cache.Recipe{Root: "/cache"}},
+			image:   s.pack([]byte("image")), list: s.pack([]byte("a/A\n")),
+		}},
+	}
+	return s
+}
+
+func (s *stranger) pullInto(t *testing.T, c *cache.Cache) error {
+	layers := []ocispec.Descriptor{s.put(codec.Encode(s.code)).descriptor(bundleType)}
+	s.blobs["latest"] = ct.Must(json.Marshal(ocispec.Manifest{Layers: layers}))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", ocispec.MediaTypeImageManifest)
+		_, _ = w.Write(s.blobs[path.Base(r.URL.Path)]) // the client may have given up
+	}))
+	defer server.Close()
+	p, err := ct.Must(Parse(strings.TrimPrefix(server.URL, "http://")+"/app")).Begin(t.Context(), c)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	_, _, err = p.Store(t.Context(), p.Offers, nil)
+	return err
+}
+
+func TestHostileBundlesAreRefused(t *testing.T) {
+	t.Setenv("DOCKER_CONFIG", t.TempDir())
+	ct.OK(t, honest(t).pullInto(t, ct.New(t)))
+	input := func(path string, stamp cache.Stamp) func(*stranger) {
+		return func(s *stranger) {
+			s.offers[0].Inputs = []cache.Input{{Source: cache.Source{Path: path, Stamp: stamp}}}
+		}
+	}
+	for want, spoil := range map[string]func(*stranger){
+		`"../app" cannot be a name`:  func(s *stranger) { s.name = "../app" },
+		`"../../x" cannot be a name`: func(s *stranger) { s.files[0].name = "../../x" },
+		`"/etc/x" cannot be a name`:  func(s *stranger) { s.offers[0].File = "/etc/x" },
+		`".." cannot be a name`:      func(s *stranger) { s.offers[0].Slot = ".." },
+		"holds no jar":               func(s *stranger) { s.files = nil },
+		"malformed":                  func(s *stranger) { s.files[0].size = -1 },
+		"over 16384 jars":            func(s *stranger) { s.files[0].nested = make([]nested, maxBlobs) },
+		"overlap":                    func(s *stranger) { s.files[0].nested[1].offset = 5 },
+		"outside":                    func(s *stranger) { s.files[0].nested[1].offset = 1 << 62 },
+		"do not add up":              func(s *stranger) { s.files[0].size++ },
+		"do not have its digest":     func(s *stranger) { s.files[0].digest[0]++ },
+		"no absolute path":           input("app.jar", cache.Stamp{Size: 1}),
+		"has no size":                input("/pipe", cache.Stamp{Mtime: 1}),
+		"class list is over":         func(s *stranger) { s.offers[0].list.content.size = maxListSize + 1 },
+		"hard limit":                 func(s *stranger) { s.offers[0].image.content.size = maxFileSize },
+		"does not unpack to":         func(s *stranger) { s.offers[0].image.gzip = s.pack(make([]byte, 8<<20)).gzip },
+		"not a zip": func(s *stranger) {
+			text := s.put([]byte("text"))
+			s.files[0] = file{name: "app.jar", blob: text, shell: text}
+		},
+	} {
+		s, c := honest(t), ct.New(t)
+		spoil(s)
+		if err := s.pullInto(t, c); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+		ct.Equal(t, "classpaths after "+want, len(ct.Names(ct.Now(c).Classpaths())), 0)
+	}
+}
+
+func TestOnlyLoopbackIsPlainHTTP(t *testing.T) {
+	for host, want := range map[string]bool{
+		"localhost:5000": true, "127.0.0.1:5000": true, "[::1]:5000": true,
+		"registry.example.com": false, "localhost.example.com": false, "192.0.2.1:5000": false,
+	} {
+		ct.Equal(t, host, ct.Must(Parse(host+"/app")).PlainHTTP, want)
+	}
+}
+
+func FuzzParseBundle(f *testing.F) {
+	f.Add(codec.Encode(honest(f).code))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		b, err := parseBundle(data)
+		if err != nil {
+			return
+		}
+		for _, file := range b.files {
+			var shell int64
+			for _, gap := range file.gaps() {
+				if shell += gap[1]; gap[0] < 0 || gap[1] < 0 || gap[0]+gap[1] > file.size {
+					t.Fatalf("the gap %v lies outside %d bytes", gap, file.size)
+				}
+			}
+			ct.Equal(t, "the gaps' size", shell, file.shell.size)
+		}
+	})
+}

@@ -1,0 +1,183 @@
+package fleet
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"classfs/integration/testenv"
+)
+
+func TestSampleTrainedHereStartsWarmThere(t *testing.T) {
+	t.Parallel()
+	r, trainer, receiver, port := newRegistry(t, false), newMachine(t, 17), newMachine(t, 17), freePort(t)
+	sample := testenv.Artifact(t, "sample.jar")
+	trainer.Run("train", "--cpus=1", "--ready", "port:"+port, "--", "-jar", sample, "--server.port="+port)
+	trainer.Run("push", r.ref("1"))
+	trainer.forget()
+
+	receiver.wantLine(rebuilt, "pull", r.ref("1"))
+	receiver.tool("cp", sample, "service.jar")
+	receiver.start(receiver.Command(receiver.Binary, "java", "-Xlog:class+load:file=loaded", "-jar", "service.jar", "--server.port="+port))
+	receiver.awaitPort(port)
+	if books := get(t, "http://127.0.0.1:"+port+"/books"); !strings.Contains(books, `"title"`) {
+		t.Errorf("GET /books: %s", books)
+	}
+	receiver.wantShared("classfs.sample.BookController", "org.hibernate.Session")
+	if stats := receiver.Stats(); stats.Hits != 1 || stats.Misses+stats.Fallbacks != 0 {
+		t.Errorf("got %+v, want one hit and nothing else", stats)
+	}
+}
+
+// wantShared checks the log of class loading that a JVM left in the file "loaded".
+func (m machine) wantShared(classes ...string) {
+	m.T.Helper()
+	for _, class := range classes {
+		if !strings.Contains(read(m.T, m.Path("loaded")), " "+class+" source: shared objects file") {
+			m.T.Errorf("%s did not come from the archive", class)
+		}
+	}
+}
+
+func TestPulledFatJarHitsAtOnce(t *testing.T) {
+	eachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
+		r := newRegistry(t, false)
+		trainer := r.publish(t, feature, fatApp, "1")
+		trained := trainer.wantHit(fatApp, trainer.annex(), "-jar", "srv/app.jar")
+
+		t.Run("with the same paths the archive is kept", func(t *testing.T) {
+			m := machine{trainer.With()}
+			m.T = t
+			m.forget()
+			m.wantLine(kept, "pull", r.ref("1"))
+			if s := m.firstStart(fatApp, m.annex(), "-jar", "srv/app.jar"); s.archive != trained.archive {
+				t.Errorf("it started from %s, want %s", s.archive, trained.archive)
+			}
+			if feature == 25 {
+				m.wantLine([]string{"-XX:AOTCache="}, "explain", "-jar", "srv/app.jar")
+			}
+		})
+		t.Run("mounted before", func(t *testing.T) {
+			m := newMachine(t, feature)
+			mount := m.Mount()
+			m.wantLine(rebuilt, "pull", r.ref("1"))
+			m.firstStart(fatApp, mount, "-jar", fatApp.deploy(t, m.Path("opt", "renamed.jar")))
+		})
+		t.Run("mounted later", func(t *testing.T) {
+			m := newMachine(t, feature)
+			m.wantLine(rebuilt, "pull", r.ref("1"), "--name", "web")
+			mount := m.Mount()
+			m.firstStart(fatApp, m.annex(), "-jar", fatApp.deploy(t, m.Path("app.jar")))
+
+			must(t, os.Remove(m.Path("app.jar")))
+			m.Run("gc")
+			fatApp.parse(t, m.Exec(m.Command(testenv.JDK(t, feature)+"/bin/java", "@"+mount+"/classpaths/web/args")))
+			if all := m.Stats("--classpaths").ClasspathList; len(all) != 1 || !all[0].Keep || all[0].Stale {
+				t.Errorf("got the classpaths %+v, want one that is kept and fresh", all)
+			}
+			m.Run("verify")
+		})
+	})
+}
+
+func TestPulledClassPathHitsAtOnce(t *testing.T) {
+	eachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
+		r := newRegistry(t, false)
+		m := r.publish(t, feature, plainApp, "1")
+		jar := m.Path("srv", "app.jar")
+
+		// The jars come only after the pull, and with other times.
+		m.forget()
+		must(t, os.RemoveAll(m.Path("srv")))
+		m.wantLine(kept, "pull", r.ref("1"))
+		must(t, os.Chtimes(plainApp.deploy(t, jar), time.Time{}, time.Unix(1, 0)))
+		m.firstStart(plainApp, m.annex(), "-jar", jar)
+		m.wantHit(plainApp, m.Mount(), "-jar", jar)
+
+		elsewhere := newMachine(t, feature)
+		plainApp.deploy(t, elsewhere.Path("app.jar"))
+		elsewhere.wantLine(rebuilt, "pull", r.ref("1"), "--", "-jar", "app.jar")
+		if s := elsewhere.firstStart(plainApp, elsewhere.annex(), "-jar", "app.jar"); s.source != elsewhere.Path("library.jar") {
+			t.Errorf("the library says that it lies at %s", s.source)
+		}
+	})
+}
+
+func TestQuarkusKeepsItsOwnLoadersClassesInAnotherFolder(t *testing.T) {
+	t.Parallel()
+	r, trainer, m := newRegistry(t, false), newMachine(t, 25), newMachine(t, 25)
+	trainer.Run("train", "--", "-jar", filepath.Join(testenv.Artifact(t, "quarkus"), "quarkus-run.jar"))
+	trainer.Run("push", r.ref("1"))
+
+	m.tool("cp", "-r", testenv.Artifact(t, "quarkus"), "my app")
+	m.wantLine(rebuilt, "pull", r.ref("1"), "--", "-jar", "my app/quarkus-run.jar")
+	m.wantLine([]string{"Quarkus [x]"}, "java", "-Xlog:class+load:file=loaded", "-jar", "my app/quarkus-run.jar", "x")
+	m.wantShared("io.quarkus.bootstrap.runner.QuarkusEntryPoint", "io.quarkus.runtime.Quarkus")
+}
+
+func TestAnotherJDKOrCollectorGetsItsOwnArchive(t *testing.T) {
+	t.Parallel()
+	r := newRegistry(t, false)
+	r.publish(t, 25, fatApp, "1")
+	for _, feature := range []int{11, 17} {
+		m := newMachine(t, feature)
+		m.wantLine(rebuilt, "pull", r.ref("1"))
+		m.firstStart(fatApp, m.annex(), "-jar", fatApp.deploy(t, m.Path("app.jar")))
+	}
+
+	m := newMachine(t, 25)
+	command := []string{"-XX:+UseZGC", "-jar", fatApp.deploy(t, m.Path("app.jar"))}
+	r.received.Store(0)
+	m.wantLine(rebuilt, append([]string{"pull", r.ref("1"), "--"}, command...)...)
+	m.firstStart(fatApp, m.annex(), command...)
+	if got := r.received.Load(); got >= ballastSize {
+		t.Errorf("it fetched %d bytes, though it has the jar and can use no archive", got)
+	}
+}
+
+func TestClassListWaitsForJarsThatAreNotThereYet(t *testing.T) {
+	t.Parallel()
+	r, m := newRegistry(t, false), newMachine(t, 21)
+	must(t, os.RemoveAll(r.publish(t, 17, plainApp, "1").Path("srv")))
+	if got := m.Try("pull", r.ref("1")); got.Code != 0 || !strings.Contains(got.Stderr, "give java's arguments") {
+		t.Errorf("got %+v, want a note on what to do", got)
+	}
+	m.Run("prepare", "--", "-jar", plainApp.deploy(t, m.Path("app.jar")))
+	m.firstStart(plainApp, m.annex(), "-jar", m.Path("app.jar"))
+}
+
+func TestRedeployMovesOnlyWhatChanged(t *testing.T) {
+	t.Parallel()
+	r := newRegistry(t, false)
+	trainer, m := r.publish(t, 17, fatApp, "1"), newMachine(t, 17)
+	m.Run("pull", r.ref("1"))
+	wantBelow := func(what string, limit, got int64) {
+		t.Helper()
+		if got >= limit {
+			t.Errorf("%s moved %d bytes, want under %d", what, got, limit)
+		}
+	}
+
+	r.sent.Store(0)
+	r.received.Store(0)
+	size := m.Stats().CacheBytes
+	trainer.Run("push", r.ref("1"))
+	m.wantLine([]string{"0 rebuilt"}, "pull", r.ref("1"))
+	wantBelow("the same again", 16<<10, r.sent.Load()+r.received.Load())
+	wantBelow("the same again, into the cache,", 1, m.Stats().CacheBytes-size)
+
+	next := app{fat: true, version: 2, library: 1}
+	next.deploy(t, trainer.Path("srv", "app.jar"))
+	r.sent.Store(0)
+	trainer.Run("push", r.ref("jar-alone"))
+	wantBelow("a push of new classes", ballastSize, r.sent.Load())
+
+	trainer.Run("prepare", "--", "-jar", "srv/app.jar")
+	trainer.Run("push", r.ref("2"))
+	r.received.Store(0)
+	m.wantLine(rebuilt, "pull", r.ref("2"))
+	wantBelow("a pull of new classes", ballastSize, r.received.Load())
+	m.firstStart(next, m.annex(), "-jar", next.deploy(t, m.Path("app.jar")))
+}

@@ -1,0 +1,51 @@
+package fleet
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"classfs/integration/testenv"
+)
+
+func TestTrainedArchiveFitsAnyFileTimesButNoOtherContent(t *testing.T) {
+	eachJDK(t, []int{11, 17, 21, 25}, func(t *testing.T, feature int) {
+		m := newMachine(t, feature)
+		jar := plainApp.deploy(t, m.Path("v1", "app.jar"))
+		must(t, os.Symlink("v1", m.Path("current")))
+		must(t, os.Chtimes(jar, time.Time{}, time.Unix(0, 0)))
+		m.Run("train", "--", "-jar", "current/app.jar")
+
+		m.tool("touch", "-d", "@86400", jar, "v1/library.jar")
+		s := m.wantHit(plainApp, m.annex(), "-Xlog:class+load:file=loaded", "-jar", "current/app.jar")
+		m.wantShared("app.App", "lib.Library")
+		m.tool(testenv.JDK(t, feature)+"/bin/java", "-Xshare:on", "-XX:+VerifySharedSpaces", "-XX:SharedArchiveFile="+s.archive, "-jar", "current/app.jar")
+
+		// The same main jar and the same sizes and times, but another library.
+		next := app{version: 1, library: 2}
+		for _, dir := range []string{"v2", "v1"} {
+			m.tool("touch", "-d", "@86400", next.deploy(t, m.Path(dir, "app.jar")), dir+"/library.jar")
+			m.tool("ln", "-sfn", dir, "current")
+			next.parse(t, m.Try("java", "-jar", "current/app.jar"))
+		}
+	})
+}
+
+func TestArgsOfATrainedArchiveRunNoOldCode(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, 17)
+	jar := plainApp.deploy(t, m.Path("app.jar"))
+	m.tool("touch", "-d", "@86400", jar, "library.jar")
+	m.Run("train", "--", "-jar", jar)
+	m.Run("gc")
+	m.Run("verify")
+	args, _ := filepath.Glob(m.Mount() + "/aot/*/args")
+	byHand := func(a app) start { return a.parse(t, m.Exec(m.Command(testenv.JDK(t, 17)+"/bin/java", "@"+args[0]))) }
+	if byHand(plainApp).archive == "none" {
+		t.Errorf("%s uses no archive", args[0])
+	}
+	next := app{version: 2, library: 1}
+	next.deploy(t, jar)
+	byHand(next)
+}

@@ -1,0 +1,29 @@
+package vmshim
+
+import (
+	"testing"
+
+	"classfs/cache"
+	"classfs/cache/registry"
+	"classfs/vmshim/jdk"
+)
+
+func TestRecipesHoldOnlyOptionsThatShapeAnArchive(t *testing.T) {
+	for option, want := range map[string]string{
+		"-XX:+UseZGC": "-XX:+UseZGC", "-Xmx40g": "-Xmx40g", "--add-modules=java.sql": "--add-modules=java.sql",
+		"-javaagent:/a.jar=key=secret":           "-javaagent:/a.jar",
+		"-Dcom.sun.management.x.password=secret": "-Dcom.sun.management.jmxremote",
+		"-Dpassword=secret":                      "", "-XX:OnError=sh": "", "-XX:VMOptionsFile=/f": "", "@file": "", "-jar": "",
+	} {
+		if got := shaping(option); got != want {
+			t.Errorf("shaping(%q) = %q, want %q", option, got, want)
+		}
+		offer := registry.Offer{Archive: cache.Archive{Flag: jdk.ArchiveFlag, Recipe: cache.Recipe{Options: []string{option}}}}
+		if err := checkOffer(offer); (err == nil) != (want == option) {
+			t.Errorf("a pull of %q: %v", option, err)
+		}
+	}
+	if checkOffer(registry.Offer{Archive: cache.Archive{Flag: "-agentpath:"}}) == nil {
+		t.Error("a pull takes any option for the archive's")
+	}
+}
