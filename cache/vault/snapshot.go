@@ -32,6 +32,8 @@ type Snapshot struct {
 	Copies []string
 	// Deleted holds the paths of deleted files of which the image has copies.
 	Deleted []string
+	// Listening holds the addresses that it needs for itself.
+	Listening []string
 	// Pipes is the folder in which its pipes lay, by which CRIU knows them.
 	Pipes string
 
@@ -57,6 +59,7 @@ func (s *Snapshot) code(c *codec.Coder) {
 	codec.List(c, &s.Inputs, (*Input).Code)
 	c.Strings(&s.Copies)
 	c.Strings(&s.Deleted)
+	c.Strings(&s.Listening)
 	c.String(&s.Pipes)
 	codec.List(c, &s.image, (*Input).Code)
 }

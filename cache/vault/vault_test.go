@@ -32,7 +32,8 @@ func TestPublishingReplacesTheSnapshotOfThatName(t *testing.T) {
 	dir := t.TempDir()
 	for _, image := range []string{"first", "the second"} {
 		v, d := begin(t, dir, image)
-		check(t, v.Sweep()) // not while its maker lives
+		check(t, os.Mkdir(d.Dir+"-of-the-dead", 0o700))
+		check(t, v.Sweep()) // only that: our draft's maker lives
 		s, err := d.Publish()
 		check(t, errors.Join(err, d.Close()))
 		left, _ := filepath.Glob(dir + "/c.cfs.d/snapshots/*")

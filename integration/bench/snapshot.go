@@ -18,7 +18,7 @@ import (
 )
 
 // A revival is what one start of a service costs.
-type revival struct{ ms, pssMiB, imageMiB float64 }
+type revival struct{ ms, pssMiB, archiveMiB, imageMiB float64 }
 
 // snapshots sets `classfs restore` against the best by hand: the time to the first
 // good response, the memory then, and the size of what each starts from.
@@ -32,10 +32,12 @@ func snapshots(ctx context.Context, b *bench) error {
 	t := results.Table{Section: "snapshot"}
 	return eachField(ctx, b, t, services, field, b.revive, func(t results.Table, field []contender[revival]) error {
 		return compare(ctx, b, t, b.runs, field, func(t results.Table, measured []contender[revival]) error {
+			imaged := only(measured, func(c contender[revival]) bool { return !c.baseline })
 			return b.publish(
 				tabulate(about(t, "first response"), "ms", measured, func(r revival) float64 { return r.ms }),
 				tabulate(about(t, "PSS after it"), "MiB", measured, func(r revival) float64 { return r.pssMiB }),
-				tabulate(about(t, "archive and image"), "MiB", measured, func(r revival) float64 { return r.imageMiB }))
+				tabulate(about(t, "archive"), "MiB", measured, func(r revival) float64 { return r.archiveMiB }),
+				tabulate(about(t, "image"), "MiB", imaged, func(r revival) float64 { return r.imageMiB }))
 		})
 	})
 }
@@ -92,9 +94,9 @@ func (l *lab) revive(ctx context.Context, s starter) (r revival, err error) {
 			}
 			r.imageMiB = float64(slices.MaxFunc(vault.Of(s.cache.path).All(), byUse).Size()) / (1 << 20)
 		}
-		for _, path := range slices.Compact(slices.Sorted(slices.Values(procs.Process{PID: pids[len(pids)-1]}.Held()))) {
+		for _, path := range (procs.Process{PID: pids[len(pids)-1]}).Held() {
 			if info, err := os.Stat(path); err == nil && (path == vm.maps || strings.Contains(path, ".d/aot/")) {
-				r.imageMiB += float64(info.Size()) / (1 << 20)
+				r.archiveMiB = float64(info.Size()) / (1 << 20)
 			}
 		}
 		return nil

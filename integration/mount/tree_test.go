@@ -90,7 +90,7 @@ func TestTheTreeHasEveryPart(t *testing.T) {
 	lib := w.save("lib", jartest.File("stripes", "shadowed"), jartest.Nested(t, "a.jar", jartest.Nested(t, "b.jar", jartest.File("deep", "down"))))
 	w.Run("add", w.Cache, "app.jar", lib)
 
-	w.expect("the root", w.list(""), "aot classpaths jars rom stats versions vm")
+	w.expect("the root", w.list(""), "aot classpaths jars rom snapshots stats versions vm")
 	w.expect("a classpath", w.list("classpaths/app"), "args classes classpath entries")
 	w.expect("its entries", w.list("classpaths/app/entries"), "000-app.jar 001-lib.jar")
 	version := filepath.Dir(w.resolve("classpaths/app/args"))

@@ -109,6 +109,9 @@ func TestSnapshotOfAServerSharesItsArchive(t *testing.T) {
 	w.Run("gc")
 	s := w.start(append([]string{"restore"}, args...)...)
 	w.Await("an answer", func() bool { return strings.Contains(get(url), "healthy") })
+	if r := w.Try(append([]string{"restore"}, args...)...); r.Code == 0 || !strings.Contains(r.Stderr, "without a snapshot: "+address) {
+		t.Errorf("a second one on the same port: %+v", r)
+	}
 	if code := s.end(syscall.SIGTERM); code != 143 || s.seen.Len() > 0 {
 		t.Errorf("exit %d\n%s", code, &s.seen)
 	}

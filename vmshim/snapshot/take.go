@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unicode/utf8"
 
 	"classfs/cache"
 	"classfs/cache/annex"
@@ -68,8 +69,8 @@ func Start(ctx context.Context, request Request) (*Original, error) {
 	if err != nil {
 		return nil, err
 	}
-	if strings.Contains(jar, "=") {
-		return nil, fmt.Errorf("%s: java cannot load an agent from a path that holds '='", o.cache.Path())
+	if strings.Contains(jar, "=") || !utf8.ValidString(jar) {
+		return nil, fmt.Errorf("%s: java cannot load an agent from a path that holds '=' or is not UTF-8", o.cache.Path())
 	}
 	plan, err := vmshim.ForSnapshot(ctx, slices.Concat(agent.Options(jar), request.Args), request.Options)
 	if err != nil {
@@ -133,7 +134,7 @@ func (o *Original) Take(ctx context.Context) (s *vault.Snapshot, err error) {
 	if o.resting = true; m.Kind != cell.Dumped {
 		return nil, errors.New(m.Text)
 	}
-	o.draft.Asked, o.draft.Deleted = m.Asked, m.Deleted
+	o.draft.Asked, o.draft.Deleted, o.draft.Listening = m.Asked, m.Deleted, m.Listening
 	for _, in := range m.Inputs {
 		if !slices.Contains(o.draft.Inputs, in) {
 			o.draft.Inputs = append(o.draft.Inputs, in)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/netip"
 	"os"
 	"strconv"
 	"strings"
@@ -14,16 +13,14 @@ import (
 	"classfs/cache/procs"
 )
 
-// checkClosed names all that a process has open and that no restore could go on with.
-func checkClosed(pid int) error {
-	p := procs.Process{PID: pid}
+// eachDescriptor calls visit with the number and a duplicate of each that a process has.
+func eachDescriptor(pid int, visit func(number, fd int)) error {
 	handle, err := unix.PidfdOpen(pid, 0)
 	if err != nil {
 		return os.NewSyscallError("pidfd_open", err)
 	}
 	defer unix.Close(handle)
-	entries, err := os.ReadDir(p.Path("fd"))
-	problems := []error{err}
+	entries, err := os.ReadDir(procs.Process{PID: pid}.Path("fd"))
 	for _, entry := range entries {
 		number, _ := strconv.Atoi(entry.Name())
 		fd, err := unix.PidfdGetfd(handle, number, 0)
@@ -33,11 +30,24 @@ func checkClosed(pid int) error {
 		if err != nil {
 			return os.NewSyscallError("pidfd_getfd", err)
 		}
+		visit(number, fd)
+		_ = unix.Close(fd) // the original stays
+	}
+	return err
+}
+
+// checkClosed names all that a process has open and that no restore could go on with.
+func checkClosed(pid int) error {
+	var problems []error
+	err := eachDescriptor(pid, func(number, fd int) {
 		if what := describe(fd); what != "" {
 			problems = append(problems, fmt.Errorf("descriptor %d is %s", number, what))
 		}
-		_ = unix.Close(fd) // a duplicate
+	})
+	if err != nil {
+		return err
 	}
+	p := procs.Process{PID: pid}
 	for line := range strings.Lines(string(p.Read("maps"))) {
 		_, path, isFile := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
 		if mode := strings.Fields(line)[1]; isFile && mode[1] == 'w' && mode[3] == 's' && !strings.HasSuffix(path, " (deleted)") {
@@ -64,17 +74,11 @@ func describe(fd int) string {
 		return path + ", open for writing"
 	}
 	peer, _ := unix.Getpeername(fd)
-	var address string
-	switch peer := peer.(type) {
-	case *unix.SockaddrInet4:
-		address = netip.AddrPortFrom(netip.AddrFrom4(peer.Addr), uint16(peer.Port)).String()
-	case *unix.SockaddrInet6:
-		address = netip.AddrPortFrom(netip.AddrFrom16(peer.Addr).Unmap(), uint16(peer.Port)).String()
-	case *unix.SockaddrUnix: // the JDK keeps a nameless pair of its own
-		address = strings.TrimSuffix(peer.Name, "@")
+	if address := inetAddress(peer); address.IsValid() {
+		return "a connection to " + address.String()
 	}
-	if address == "" {
-		return ""
+	if local, ok := peer.(*unix.SockaddrUnix); ok && len(local.Name) > 1 { // the JDK keeps a nameless pair of its own
+		return "a connection to " + local.Name
 	}
-	return "a connection to " + address
+	return ""
 }

@@ -17,7 +17,7 @@ type Kind uint8
 const (
 	// Failed comes with a Text. After a dump that failed, the JVM runs on.
 	Failed Kind = iota
-	// Dumped comes with Inputs, Asked and Deleted. The JVM waits for [Cell.Resume] or [Cell.Refuse].
+	// Dumped comes with what is known of the image. The JVM waits for [Cell.Resume] or [Cell.Refuse].
 	Dumped
 	// Awake says that the JVM has run its afterRestore callbacks.
 	Awake
@@ -31,12 +31,13 @@ const (
 
 // A Message passes between a warden and the process that started it.
 type Message struct {
-	Kind    Kind
-	Text    string
-	Inputs  []vault.Input
-	Asked   []string // the variables that the application has looked up
-	Deleted []string // the files that it holds, and that have no name any more
-	signal  syscall.Signal
+	Kind      Kind
+	Text      string
+	Inputs    []vault.Input
+	Asked     []string // the variables that the application has looked up
+	Deleted   []string // the files that it holds, and that have no name any more
+	Listening []string // the addresses
+	signal    syscall.Signal
 }
 
 func (m *Message) code(c *codec.Coder) {
@@ -45,6 +46,7 @@ func (m *Message) code(c *codec.Coder) {
 	codec.List(c, &m.Inputs, (*vault.Input).Code)
 	c.Strings(&m.Asked)
 	c.Strings(&m.Deleted)
+	c.Strings(&m.Listening)
 	codec.Int(c, &m.signal)
 }
 

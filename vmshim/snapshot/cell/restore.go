@@ -18,6 +18,9 @@ import (
 // and these changes to its environment. The JVM stands still until [Cell.Resume].
 // After an error it has not run at all.
 func Restore(criu, cachePath string, s *vault.Snapshot, changes []string) (*Cell, error) {
+	if err := checkFree(s.Listening); err != nil {
+		return nil, err
+	}
 	orders, toAgent, err := os.Pipe()
 	if err != nil {
 		return nil, err

@@ -6,13 +6,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
 
-	"classfs/cache/procs"
 	"classfs/cache/vault"
 	"classfs/vmshim/snapshot/agent"
 	"classfs/vmshim/snapshot/trace"
@@ -138,11 +135,12 @@ func (t *taking) converse() {
 		return
 	}
 	if reply.Kind == agent.Resting {
-		if inputs, err := t.dump(); err != nil {
+		dumped := Message{Kind: Dumped, Asked: reply.Words}
+		if err := t.dump(&dumped); err != nil {
 			t.send(Message{Kind: Failed, Text: err.Error()})
 			t.wake(agent.Refused, err.Error())
 		} else {
-			t.send(Message{Kind: Dumped, Inputs: inputs, Asked: reply.Words, Deleted: t.deleted()})
+			t.send(dumped)
 		}
 		if _, err := agent.Receive(t.pipes[4]); err != nil {
 			return
@@ -151,47 +149,4 @@ func (t *taking) converse() {
 		t.send(Message{Kind: Failed, Text: fmt.Sprintf("preparing for the checkpoint threw %s", reply.Words)})
 	}
 	t.send(Message{Kind: Awake})
-}
-
-func (t *taking) deleted() (paths []string) {
-	for _, held := range (procs.Process{PID: t.jvm.PID}).Held() {
-		if path, gone := strings.CutSuffix(held, " (deleted)"); gone && !strings.HasPrefix(path, t.draft.Dir) {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
-func (t *taking) dump() ([]vault.Input, error) {
-	t.dumping.Lock()
-	defer t.dumping.Unlock()
-	// A server needs a moment to close what its last clients have.
-	err := checkClosed(t.jvm.PID)
-	for deadline := time.Now().Add(2 * time.Second); err != nil && time.Now().Before(deadline); err = checkClosed(t.jvm.PID) {
-		time.Sleep(20 * time.Millisecond)
-	}
-	inputs := t.jvm.Release()
-	if err != nil {
-		return nil, err
-	}
-	s, err := newSession(t.criu, t.draft.ImageDir())
-	if err != nil {
-		return nil, err
-	}
-	s.options.Pid, s.options.LeaveRunning = new(int32(t.jvm.PID)), new(true)
-	s.options.TcpSkipInFlight = new(true)
-	s.options.GhostLimit = new(uint32(64 << 20)) // libraries unpack their native code, map it and delete it
-	var opened error
-	err = s.Dump(s.options, hooks{postDump: func() error {
-		opened = checkClosed(t.jvm.PID) // its threads have run since
-		// What it did from here on, each restore would do again.
-		return unix.Kill(t.jvm.PID, unix.SIGSTOP)
-	}})
-	if err != nil {
-		return nil, cmp.Or(checkClosed(t.jvm.PID), s.explain(err))
-	}
-	for _, pipe := range t.pipes {
-		opened = cmp.Or(opened, os.Remove(pipe.Name()))
-	}
-	return inputs, opened
 }
