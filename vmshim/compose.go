@@ -28,6 +28,7 @@ func (plan *Plan) compose(classPath []string) (err error) {
 // addedPrefixes holds the beginning of each option that a launch may get from
 // addedOptions.
 var addedPrefixes = []string{
+	jdk.RoomyStart,
 	"-Xlog:cds*=off", "-Xlog:class+load:file=", "-XX:DumpLoadedClassList=", jdk.ArchiveFlag, jdk.AOTCacheFlag,
 	unlockDiagnostic, lockDiagnostic, noRelocation, trimNativeHeap, tierPrefix,
 }
@@ -56,6 +57,9 @@ func (plan *Plan) runOptions() (options []string) {
 		}
 		options = append(plan.command.Quiet(plan.jdk.LogTags...), flag+plan.archivePath())
 		options = append(options, plan.sharingOptions()...)
+		if plan.subject.fit.Cramped {
+			options = append(options, jdk.RoomyStart)
+		}
 	}
 	return slices.Concat(options, plan.compilerOptions(flag == jdk.AOTCacheFlag), plan.trimOptions())
 }

@@ -45,10 +45,10 @@ func shaping(option string) string {
 	}
 	sizes := []string{
 		"-XX:MaxHeapSize", "-XX:InitialHeapSize", "-XX:MaxRAM", "-XX:MaxRAMPercentage", "-XX:ActiveProcessorCount",
-		"-XX:ObjectAlignmentInBytes", "-XX:ContendedPaddingWidth",
+		"-XX:InitialRAMPercentage", "-XX:NewSize", "-XX:NewRatio", "-XX:ObjectAlignmentInBytes", "-XX:ContendedPaddingWidth",
 	}
 	switch {
-	case starts("-XX:+", "-XX:-") && option == name, starts("-Xmx", "-Xms"), slices.Contains(sizes, name),
+	case starts("-XX:+", "-XX:-") && option == name, starts("-Xmx", "-Xms", "-Xmn"), slices.Contains(sizes, name),
 		starts("--add-opens=", "--add-exports=", "--add-reads=", "--add-modules=", "--enable-native-access="),
 		option == "--enable-preview", option == "-esa", name == "--finalization" && value == "disabled":
 		return option

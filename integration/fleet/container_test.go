@@ -138,3 +138,16 @@ func TestTrainBuildsForTheStatedMemory(t *testing.T) {
 	m.wantHit(plainApp, m.annex(), small, "-XX:ActiveProcessorCount=1", "-jar", jar)
 	m.wantLine([]string{"miss:"}, "explain", "-jar", jar)
 }
+
+func TestSmallSerialHeapStartsFromLinkedClasses(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, 25)
+	jar := filepath.Join(testenv.Artifact(t, "quarkus"), "quarkus-run.jar")
+	m.Run("train", "--", "-jar", jar)
+	// In each the old generation would start smaller than the archive's objects.
+	for options, outcome := range map[string]string{"-XX:MaxRAM=64m -Xmx128m": "hit:", "-Xms2m": "miss:", "-Xms64m -Xmn63m": "miss:"} {
+		command := append(strings.Fields(options), "-XX:ActiveProcessorCount=1", "-jar", jar)
+		m.wantLine([]string{outcome}, append([]string{"explain"}, command...)...)
+		m.wantLine([]string{"Quarkus []"}, append([]string{"java"}, command...)...)
+	}
+}

@@ -44,7 +44,7 @@ func (m machine) wantShared(classes ...string) {
 func TestPulledFatJarHitsAtOnce(t *testing.T) {
 	eachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
 		r := newRegistry(t, false)
-		trainer := r.publish(t, feature, fatApp, "1")
+		trainer := r.publish(t, feature, fatApp)
 		trained := trainer.wantHit(fatApp, trainer.annex(), "-jar", "srv/app.jar")
 
 		t.Run("with the same paths the archive is kept", func(t *testing.T) {
@@ -85,7 +85,7 @@ func TestPulledFatJarHitsAtOnce(t *testing.T) {
 func TestPulledClassPathHitsAtOnce(t *testing.T) {
 	eachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
 		r := newRegistry(t, false)
-		m := r.publish(t, feature, plainApp, "1")
+		m := r.publish(t, feature, plainApp)
 		jar := m.Path("srv", "app.jar")
 
 		// The jars come only after the pull, and with other times.
@@ -120,7 +120,7 @@ func TestQuarkusKeepsItsOwnLoadersClassesInAnotherFolder(t *testing.T) {
 func TestAnotherJDKOrCollectorGetsItsOwnArchive(t *testing.T) {
 	t.Parallel()
 	r := newRegistry(t, false)
-	r.publish(t, 25, fatApp, "1")
+	r.publish(t, 25, fatApp)
 	for _, feature := range []int{11, 17} {
 		m := newMachine(t, feature)
 		m.wantLine(rebuilt, "pull", r.ref("1"))
@@ -140,7 +140,7 @@ func TestAnotherJDKOrCollectorGetsItsOwnArchive(t *testing.T) {
 func TestClassListWaitsForJarsThatAreNotThereYet(t *testing.T) {
 	t.Parallel()
 	r, m := newRegistry(t, false), newMachine(t, 21)
-	must(t, os.RemoveAll(r.publish(t, 17, plainApp, "1").Path("srv")))
+	must(t, os.RemoveAll(r.publish(t, 17, plainApp).Path("srv")))
 	if got := m.Try("pull", r.ref("1")); got.Code != 0 || !strings.Contains(got.Stderr, "give java's arguments") {
 		t.Errorf("got %+v, want a note on what to do", got)
 	}
@@ -151,7 +151,7 @@ func TestClassListWaitsForJarsThatAreNotThereYet(t *testing.T) {
 func TestRedeployMovesOnlyWhatChanged(t *testing.T) {
 	t.Parallel()
 	r := newRegistry(t, false)
-	trainer, m := r.publish(t, 17, fatApp, "1"), newMachine(t, 17)
+	trainer, m := r.publish(t, 17, fatApp), newMachine(t, 17)
 	m.Run("pull", r.ref("1"))
 	wantBelow := func(what string, limit, got int64) {
 		t.Helper()

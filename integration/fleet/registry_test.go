@@ -79,12 +79,12 @@ func (r *registry) blobs(t testing.TB) []string {
 	return paths
 }
 
-// publish trains a on a machine of its own, pushes it, and returns that machine.
-func (r *registry) publish(t testing.TB, feature int, a app, tag string) machine {
+// publish trains a on a machine of its own, pushes it as the tag 1, and returns that machine.
+func (r *registry) publish(t testing.TB, feature int, a app) machine {
 	t.Helper()
 	m := newMachine(t, feature)
 	m.Run("train", "--", "-jar", a.deploy(t, m.Path("srv", "app.jar")))
-	m.Run("push", r.ref(tag))
+	m.Run("push", r.ref("1"))
 	return m
 }
 

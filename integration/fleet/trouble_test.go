@@ -58,7 +58,7 @@ func TestNothingSecretIsPushed(t *testing.T) {
 func TestFailedPullLeavesTheCacheAsItWas(t *testing.T) {
 	t.Parallel()
 	r := newRegistry(t, false)
-	m := r.publish(t, 17, fatApp, "1")
+	m := r.publish(t, 17, fatApp)
 	m.forget()
 	wantUntouched := func() {
 		t.Helper()

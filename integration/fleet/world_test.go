@@ -59,14 +59,12 @@ func write(t testing.TB, path, content string) string {
 	return path
 }
 
-// tool runs a program that must succeed, and returns what it printed.
-func (m machine) tool(program string, args ...string) string {
+// tool runs a program that must succeed.
+func (m machine) tool(program string, args ...string) {
 	m.T.Helper()
-	r := m.Exec(m.Command(program, args...))
-	if r.Code != 0 {
+	if r := m.Exec(m.Command(program, args...)); r.Code != 0 {
 		m.T.Fatalf("%s %q: %+v", program, args, r)
 	}
-	return r.Stdout
 }
 
 // start runs cmd until the test ends.

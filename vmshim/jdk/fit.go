@@ -24,6 +24,8 @@ type Fit struct {
 	// Linkable: an archive dumped with -XX:+AOTClassLinking fits too. Options
 	// with equal Dump can differ in this.
 	Linkable bool
+	// Cramped: the JVM must be given [RoomyStart] with such an archive.
+	Cramped bool
 	// Unversioned: the archive must hold no class of which a multi-release jar
 	// has a later version, because an agent would rewrite the base version and
 	// the JVM would run that. Options with equal Dump agree in this.
@@ -66,6 +68,7 @@ func (j *JDK) Fit(options []string, limits host.Limits) (Fit, error) {
 		Linkable:    j.ClassLinking && linkable(s, h),
 		Unversioned: s.hooked() && !j.HooksSeeVersions,
 	}
+	fit.Cramped = fit.Linkable && h.cramped
 	common := slices.Concat([]string{"-Xms64m", "-Xmx512m"}, j.layoutOptions(s, h), moduleOptions(s))
 	if fit.Unversioned {
 		common = append(common, "-Dclassfs.unversioned=true") // only for the key
@@ -136,7 +139,7 @@ func moduleOptions(s *settings) []string {
 // archive's heap objects and module graph, no agent gets to see them load, and
 // some of the JDK's come initialised, with their assertions off.
 func linkable(s *settings, h heap) bool {
-	return h.collector != zgc && h.size >= 128*mib &&
+	return h.collector != zgc && h.size >= 128*mib && (!h.cramped || !sizesItsStart(s.flags)) &&
 		len(s.graph) == 0 && !s.tracedGraph && len(s.modulePath) == 0 &&
 		!s.hooked() && !s.expectsAgent && !s.flags.on("EnableDynamicAgentLoading") && !s.debugger && !s.systemAssertions
 }

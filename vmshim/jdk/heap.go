@@ -29,6 +29,7 @@ type heap struct {
 	alignment      uint64
 	compressedOops bool
 	compactHeaders bool
+	cramped        bool // see startsCramped
 }
 
 // predictHeap follows HotSpot's ergonomics, in gcConfig.cpp and arguments.cpp.
@@ -42,6 +43,7 @@ func (t Traits) predictHeap(f flags, limits host.Limits) (heap, error) {
 		alignment:      f.number("ObjectAlignmentInBytes", defaultAlignment),
 		compactHeaders: f.on("UseCompactObjectHeaders") || t.CompactHeadersByDefault && !f.off("UseCompactObjectHeaders"),
 	}
+	h.cramped = startsCramped(f, h.collector, limits.Memory)
 	if h.collector == zgc || f.off("UseCompressedOops") {
 		return h, nil
 	}

@@ -100,6 +100,8 @@ func (s *settings) readPrefixed(option, name string) {
 		s.flags["MaxHeapSize"] = rest
 	case starts("-Xms"), starts("-ms"):
 		s.flags["InitialHeapSize"], s.flags["MinHeapSize"] = rest, rest
+	case starts("-Xmn"):
+		s.flags["NewSize"] = rest
 	case starts("-javaagent:"):
 		s.agents = append(s.agents, strings.TrimPrefix(name, "-javaagent:"))
 		s.addModule("java.instrument")
