@@ -21,7 +21,7 @@ require (
 
 require (
 	github.com/aperturerobotics/protobuf-go-lite v0.19.0 // indirect
-	github.com/checkpoint-restore/go-criu/v8 v8.5.0 // indirect
+	github.com/checkpoint-restore/go-criu/v8 v8.5.0
 	github.com/cpuguy83/go-md2man/v2 v2.0.6 // indirect
 	github.com/fxamacker/cbor/v2 v2.9.0 // indirect
 	github.com/go-logr/logr v1.4.3 // indirect
