@@ -18,6 +18,14 @@ var options = []scenario{
 		}
 		s.fitted(app("Heap", "-Xmx16m")...)
 	}},
+	{"a small old generation does not keep the JVM from starting", copies25, func(s stage) {
+		s.appJar(1)
+		s.warm(app("Heap")...)
+		s.same(hit, app("Heap", "-XX:+UseSerialGC", "-XX:MaxRAM=128m", "-Xmx128m")...)
+		s.fitted(app("Heap", "-XX:+UseSerialGC", "-Xms2m")...)
+		s.fitted(app("Heap", "-XX:+UseSerialGC", "-Xmx128m", "-Xmn127m")...)
+		s.fitted(app("Heap", "-XX:+UseParallelGC", "-Xmx128m", "-Xmn127m")...)
+	}},
 	{"wide pointers get an archive of their own", from11, func(s stage) {
 		s.appJar(1)
 		if s.feature == 11 {

@@ -50,8 +50,9 @@ func (x *build) dump(ctx context.Context, d dump) (*image, error) {
 	list.Merge(d.list)
 	x.guardLateLoads(list)
 	out := &image{path: filepath.Join(x.dir, "classes.jsa"), flag: jdk.ArchiveFlag, options: slices.Clone(x.Dump), classPath: d.classPath}
+	load := x.Load
 	if x.links(d) {
-		out.options = append(out.options, "-XX:+AOTClassLinking")
+		out.options, load = append(out.options, "-XX:+AOTClassLinking"), jdk.Tightest(load)
 	} else if common, err := os.ReadFile(filepath.Join(x.jdk.Home, "lib", "classlist")); err == nil {
 		// Ours replaces the JDK's own archive, and should lack nothing of it.
 		// Linked classes are all loaded at the start, though, needed or not.
@@ -92,7 +93,7 @@ func (x *build) dump(ctx context.Context, d dump) (*image, error) {
 	if d.loadAs == nil {
 		d.loadAs = slices.Concat(classPath, []string{"-version"})
 	}
-	return out, jvm.load(ctx, x.Load, out.path, d.loadAs)
+	return out, jvm.load(ctx, load, out.path, d.loadAs)
 }
 
 // checkExcluded catches a class that was left off the list but loaded for another's sake.

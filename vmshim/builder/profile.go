@@ -50,7 +50,7 @@ func (x *build) assemble(ctx context.Context) (*image, error) {
 
 	// Linked classes are all loaded at the start, so any JVM that maps them lists them.
 	listFile := filepath.Join(x.dir, "classlist")
-	if err := jvm.load(ctx, x.Load, out.path, slices.Concat([]string{"-XX:DumpLoadedClassList=" + listFile}, classPath, []string{"-version"})); err != nil {
+	if err := jvm.load(ctx, jdk.Tightest(x.Load), out.path, slices.Concat([]string{"-XX:DumpLoadedClassList=" + listFile}, classPath, []string{"-version"})); err != nil {
 		return nil, err
 	}
 	content, err := os.ReadFile(listFile)

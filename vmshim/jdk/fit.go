@@ -139,7 +139,7 @@ func moduleOptions(s *settings) []string {
 // archive's heap objects and module graph, no agent gets to see them load, and
 // some of the JDK's come initialised, with their assertions off.
 func linkable(s *settings, h heap) bool {
-	return h.collector != zgc && h.size >= 128*mib && (!h.cramped || !sizesItsStart(s.flags)) &&
+	return h.collector != zgc && h.size >= 128*mib && !staysCramped(s.flags, h) &&
 		len(s.graph) == 0 && !s.tracedGraph && len(s.modulePath) == 0 &&
 		!s.hooked() && !s.expectsAgent && !s.flags.on("EnableDynamicAgentLoading") && !s.debugger && !s.systemAssertions
 }

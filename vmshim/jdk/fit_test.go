@@ -110,6 +110,8 @@ func TestLinkable(t *testing.T) {
 		"-XX:+UseZGC": false, "-Xmx16m": false, "-esa": false, "-ea:java.util...": false, "-javaagent:a.jar": false,
 		"-agentpath:/a.so": false, "-Xrunjdwp:server=y": false, "--enable-native-access=ALL-UNNAMED": false,
 		"--illegal-native-access=deny": false, "-Dcom.sun.management.jmxremote": false, "--module-path=/a": false,
+		"-XX:+UseSerialGC -Xms8m": false, "-XX:+UseSerialGC -Xmx128m -Xmn124m": false, "-XX:+UseParallelGC -Xmx128m -Xmn124m": false,
+		"-XX:+UseParallelGC -Xms8m": true, "-XX:+UseSerialGC -Xms1g -Xmn512m": true,
 	} {
 		if got := fit(t, j, options, large).Linkable; got != want {
 			t.Errorf("%q: linkable = %v", options, got)

@@ -17,10 +17,13 @@ const (
 type collector string
 
 const (
-	g1     collector = "UseG1GC"
-	serial collector = "UseSerialGC"
-	zgc    collector = "UseZGC"
+	g1       collector = "UseG1GC"
+	serial   collector = "UseSerialGC"
+	parallel collector = "UseParallelGC"
+	zgc      collector = "UseZGC"
 )
+
+var collectors = []collector{g1, serial, zgc, parallel, "UseShenandoahGC", "UseEpsilonGC", "UseConcMarkSweepGC"}
 
 // A heap is the kind of heap that a JVM will set up.
 type heap struct {
@@ -43,7 +46,7 @@ func (t Traits) predictHeap(f flags, limits host.Limits) (heap, error) {
 		alignment:      f.number("ObjectAlignmentInBytes", defaultAlignment),
 		compactHeaders: f.on("UseCompactObjectHeaders") || t.CompactHeadersByDefault && !f.off("UseCompactObjectHeaders"),
 	}
-	h.cramped = startsCramped(f, h.collector, limits.Memory)
+	h.cramped = startsCramped(f, h, limits.Memory)
 	if h.collector == zgc || f.off("UseCompressedOops") {
 		return h, nil
 	}
@@ -61,7 +64,7 @@ func (t Traits) predictHeap(f flags, limits host.Limits) (heap, error) {
 }
 
 func (t Traits) collector(f flags, limits host.Limits) collector {
-	for _, c := range [...]collector{g1, serial, zgc, "UseParallelGC", "UseShenandoahGC", "UseEpsilonGC", "UseConcMarkSweepGC"} {
+	for _, c := range collectors {
 		if f.on(string(c)) {
 			return c
 		}
