@@ -6,7 +6,7 @@ metadata:
 data:
   # The arguments of one `classfs pull` on each line. Edits need no restart.
   pulls: |
-    --cpus 1 --memory 1GiB registry.example.com/team/app-cache:1
+    --name app --cpus 1 --memory 1GiB registry.example.com/team/app-cache:1
 ---
 apiVersion: apps/v1
 kind: DaemonSet
