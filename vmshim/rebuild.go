@@ -11,6 +11,7 @@ import (
 	"classfs/cache"
 	"classfs/cache/registry"
 	"classfs/vmshim/classlist"
+	"classfs/vmshim/cmdline"
 	"classfs/vmshim/spool"
 )
 
@@ -89,7 +90,7 @@ func (r *receiver) commandOf(recipe cache.Recipe) ([]string, error) {
 	if !r.isPulled(recipe.ClassPath) && (os.Chdir(recipe.Dir) != nil || !r.isPulled(recipe.ClassPath)) {
 		return nil, fmt.Errorf("its jars are not at %s; give java's arguments after --", recipe.ClassPath[0])
 	}
-	if strings.HasPrefix(recipe.Main, "-") || strings.HasPrefix(recipe.Main, "@") {
+	if cmdline.HasAnyPrefix(recipe.Main, "-", "@") {
 		return nil, errors.New("java would not take that for a class")
 	}
 	if recipe.Jar {

@@ -40,9 +40,7 @@ func (sub *subject) home() string { return filepath.Dir(resolve(sub.jars[0].Path
 // that cannot be a secret, or else "".
 func shaping(option string) string {
 	name, value, _ := strings.Cut(option, "=")
-	starts := func(prefixes ...string) bool {
-		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(option, prefix) })
-	}
+	starts := func(prefixes ...string) bool { return cmdline.HasAnyPrefix(option, prefixes...) }
 	sizes := []string{
 		"-XX:MaxHeapSize", "-XX:InitialHeapSize", "-XX:MaxRAM", "-XX:MaxRAMPercentage", "-XX:ActiveProcessorCount",
 		"-XX:InitialRAMPercentage", "-XX:NewSize", "-XX:NewRatio", "-XX:ObjectAlignmentInBytes", "-XX:ContendedPaddingWidth",

@@ -49,9 +49,6 @@ func (r *Remote) Begin(ctx context.Context, c *cache.Cache) (*Pull, error) {
 	if err := cache.Flock(ctx, p.lock); err != nil {
 		return nil, errors.Join(err, p.lock.Close())
 	}
-	if err := errors.Join(os.RemoveAll(p.dir), os.Mkdir(p.dir, 0o700)); err != nil {
-		return nil, errors.Join(err, p.Close())
-	}
 	return p, nil
 }
 
@@ -91,6 +88,18 @@ func (r *Remote) fetchBundle(ctx context.Context) (*bundle, error) {
 // cache, the classpath first. It takes what it can from the cache, or from the
 // jars at local. It returns the version, and where its files lie until the pull is closed.
 func (p *Pull) Store(ctx context.Context, keep []Offer, local []string) (v *cache.Version, paths []string, err error) {
+	// What was to come from the cache may prove damaged, and is fetched once that is mended.
+	err = upkeep.Persist(ctx, p.cache, 0, func() (err error) {
+		if err := errors.Join(os.RemoveAll(p.dir), os.Mkdir(p.dir, 0o700)); err != nil {
+			return err
+		}
+		v, paths, err = p.store(ctx, keep, local)
+		return err
+	})
+	return v, paths, err
+}
+
+func (p *Pull) store(ctx context.Context, keep []Offer, local []string) (v *cache.Version, paths []string, err error) {
 	s, err := p.cache.Snapshot()
 	if err != nil {
 		return nil, nil, err

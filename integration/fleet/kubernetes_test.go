@@ -118,36 +118,46 @@ func (n node) run(c core.Container, command ...string) *exec.Cmd {
 
 func TestPodsShareTheArchiveThatTheirNodePulled(t *testing.T) {
 	eachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
-		config, daemons, pod := manifests(t)
-		n, r, trainer := newNode(t, feature), newRegistry(t, true), newMachine(t, feature)
-		write(t, trainer.Path(".docker", "config.json"), r.dockerConfig(login))
-		trainer.Run("train", "--", "-jar", fatApp.deploy(t, trainer.Path("app-1.0.jar")))
-		trainer.Run("push", r.host+"/team/app-cache:1")
-
-		write(t, n.volumes["credentials"]+"/config.json", r.dockerConfig(login))
-		write(t, n.volumes["pulls"]+"/pulls", strings.ReplaceAll(config.Data["pulls"], "registry.example.com", r.host))
-		for _, c := range daemons.Spec.Template.Spec.InitContainers {
-			if c.RestartPolicy != nil {
-				n.start(n.run(c, c.Command...))
-				n.Await(c.Name, func() bool { return n.Exec(n.run(c, c.StartupProbe.Exec.Command...)).Code == 0 })
-			} else if got := n.Exec(n.run(c, c.Command...)); got.Code != 0 {
-				t.Fatalf("%s: %+v", c.Name, got)
-			}
-		}
-		puller := daemons.Spec.Template.Spec.Containers[0]
-		if line := n.firstLine(n.run(puller, puller.Command...)); !strings.Contains(line, rebuilt[0]) {
-			t.Fatalf("the pull says %q", line)
-		}
-
-		fatApp.deploy(t, n.layer+"/app/app.jar")
-		var starts [2]start
-		for i := range starts { // the first still serves as the second starts
-			c := pod.Spec.Containers[0]
-			c.Env = append(c.Env, core.EnvVar{Name: "SERVER_PORT", Value: freePort(t)})
-			starts[i] = fatApp.parse(t, rig.Result{Stdout: n.firstLine(n.run(c, c.Command...))})
-		}
-		if starts[0].inode != starts[1].inode || !strings.HasPrefix(starts[0].archive, "/var/cache/classfs/mnt/aot/") {
-			t.Errorf("got %+v, want both to map one file of the node's mount", starts)
-		}
+		t.Run("through its mount", func(t *testing.T) { sharePages(t, feature, true) })
+		t.Run("without the mount's container", func(t *testing.T) { sharePages(t, feature, false) })
 	})
+}
+
+func sharePages(t *testing.T, feature int, mounted bool) {
+	config, daemons, pod := manifests(t)
+	spec, root := &daemons.Spec.Template.Spec, "/var/cache/classfs/mnt"
+	if !mounted {
+		spec.InitContainers = slices.DeleteFunc(spec.InitContainers, func(c core.Container) bool { return c.Name == "mount" })
+		root = "/var/cache/classfs/base.cfs.d"
+	}
+	n, r, trainer := newNode(t, feature), newRegistry(t, true), newMachine(t, feature)
+	write(t, trainer.Path(".docker", "config.json"), r.dockerConfig(login))
+	trainer.Run("train", "--", "-jar", fatApp.deploy(t, trainer.Path("app-1.0.jar")))
+	trainer.Run("push", r.host+"/team/app-cache:1")
+
+	write(t, n.volumes["credentials"]+"/config.json", r.dockerConfig(login))
+	write(t, n.volumes["pulls"]+"/pulls", strings.ReplaceAll(config.Data["pulls"], "registry.example.com", r.host))
+	for _, c := range spec.InitContainers {
+		if c.RestartPolicy != nil {
+			n.start(n.run(c, c.Command...))
+			n.Await(c.Name, func() bool { return n.Exec(n.run(c, c.StartupProbe.Exec.Command...)).Code == 0 })
+		} else if got := n.Exec(n.run(c, c.Command...)); got.Code != 0 {
+			t.Fatalf("%s: %+v", c.Name, got)
+		}
+	}
+	puller := spec.Containers[0]
+	if line := n.firstLine(n.run(puller, puller.Command...)); !strings.Contains(line, rebuilt[0]) {
+		t.Fatalf("the pull says %q", line)
+	}
+
+	fatApp.deploy(t, n.layer+"/app/app.jar")
+	var starts [2]start
+	for i := range starts { // the first still serves as the second starts
+		c := pod.Spec.Containers[0]
+		c.Env = append(c.Env, core.EnvVar{Name: "SERVER_PORT", Value: freePort(t)})
+		starts[i] = fatApp.parse(t, rig.Result{Stdout: n.firstLine(n.run(c, c.Command...))})
+	}
+	if starts[0].inode != starts[1].inode || !strings.HasPrefix(starts[0].archive, root+"/aot/") {
+		t.Errorf("got %+v, want both to map one file below %s", starts, root)
+	}
 }

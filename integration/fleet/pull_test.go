@@ -12,7 +12,7 @@ import (
 
 func TestSampleTrainedHereStartsWarmThere(t *testing.T) {
 	t.Parallel()
-	r, trainer, receiver, port := newRegistry(t, false), newMachine(t, 17), newMachine(t, 17), freePort(t)
+	r, trainer, receiver, port := newRegistry(t, false), newMachine(t, 25), newMachine(t, 25), freePort(t)
 	sample := testenv.Artifact(t, "sample.jar")
 	trainer.Run("train", "--cpus=1", "--ready", "port:"+port, "--", "-jar", sample, "--server.port="+port)
 	trainer.Run("push", r.ref("1"))
@@ -20,7 +20,9 @@ func TestSampleTrainedHereStartsWarmThere(t *testing.T) {
 
 	receiver.wantLine(rebuilt, "pull", r.ref("1"))
 	receiver.tool("cp", sample, "service.jar")
-	receiver.start(receiver.Command(receiver.Binary, "java", "-Xlog:class+load:file=loaded", "-jar", "service.jar", "--server.port="+port))
+	// As small as a container, where the default first heap cannot hold the archive's objects.
+	receiver.start(receiver.Command(receiver.Binary, "java", "-XX:ActiveProcessorCount=1", "-XX:MaxRAM=1g",
+		"-Xlog:class+load:file=loaded", "-jar", "service.jar", "--server.port="+port))
 	receiver.awaitPort(port)
 	if books := get(t, "http://127.0.0.1:"+port+"/books"); !strings.Contains(books, `"title"`) {
 		t.Errorf("GET /books: %s", books)

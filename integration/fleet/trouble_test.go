@@ -2,8 +2,13 @@ package fleet
 
 import (
 	"compress/gzip"
+	"encoding/pem"
 	"io"
+	"log"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -138,4 +143,40 @@ func TestPushAndPullSayWhatIsWrong(t *testing.T) {
 	}
 	other.wantFailure("no class list", "pull", r.ref("1"), "--", "-jar", odd)
 	other.wantFailure("can have no archive", "pull", r.ref("1"), "--", "-Xshare:off", "-jar", odd)
+}
+
+func TestPullMendsWhatTheCacheHasLost(t *testing.T) {
+	t.Parallel()
+	r := newRegistry(t, false)
+	m := r.publish(t, 17, fatApp)
+	m.forget()
+	m.Run("pull", r.ref("1"))
+	write(t, m.Cache, strings.Replace(read(t, m.Cache), "xxxxxxxxxxxxxxxx", "xxxxxxxxyxxxxxxx", 1))
+	if m.Try("verify").Code == 0 {
+		t.Fatal("the cache is not damaged")
+	}
+	m.Run("pull", r.ref("1"))
+	m.Run("verify")
+	m.firstStart(fatApp, m.annex(), "-jar", "srv/app.jar")
+}
+
+func TestCertificateIsChecked(t *testing.T) {
+	t.Parallel()
+	r, m := newRegistry(t, false), newMachine(t, 17)
+	m.Run("add", m.Cache, plainApp.deploy(t, m.Path("app.jar")))
+	front := httptest.NewUnstartedServer(&httputil.ReverseProxy{Rewrite: func(p *httputil.ProxyRequest) {
+		p.SetURL(&url.URL{Scheme: "http", Host: r.host})
+		p.Out.Host = p.In.Host
+		p.SetXForwarded()
+	}})
+	front.Config.ErrorLog = log.New(io.Discard, "", 0)
+	front.StartTLS()
+	defer front.Close()
+	ref := strings.TrimPrefix(front.URL, "https://") + "/app"
+	m.wantFailure("certificate", "push", "--plain-http=false", ref)
+
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})
+	m.World = m.With("SSL_CERT_FILE=" + write(t, m.Path("ca.pem"), string(authority)))
+	m.Run("push", "--plain-http=false", ref)
+	m.wantLine([]string{"copy: 2 jars"}, "pull", "--plain-http=false", "--name=copy", ref)
 }
