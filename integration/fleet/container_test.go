@@ -27,7 +27,7 @@ func newImage(t testing.TB, feature int) *image {
 	if os.Geteuid() != 0 {
 		t.Skip("only root can make namespaces and act as other users")
 	}
-	testenv.Tools(t, "unshare", "nsenter", "taskset", "chroot")
+	testenv.Tools(t, "unshare", "nsenter", "taskset", "chroot", "setpriv")
 	m := newMachine(t, feature)
 	i := &image{machine: m, layer: m.Path("layer"), jdk: testenv.JDK(t, feature)}
 	must(t, os.Mkdir(i.layer, 0o755))

@@ -43,4 +43,6 @@ ln -s /proc/self/fd/0 "$root/dev/stdin"
 for ((i = 0; i < ${#volumes[@]}; i += 3)); do
 	mount -o "rbind,${volumes[i + 2]}" "${volumes[i]}" "$root${volumes[i + 1]}"
 done
-exec "${pin[@]}" chroot --userspec="$user:$user" "$root" env -i "PATH=/usr/local/bin:$jdk/bin:/usr/bin" "$@"
+# A change of user would otherwise cancel the signal that ends it with unshare.
+exec "${pin[@]}" chroot "$root" setpriv --reuid="$user" --regid="$user" --clear-groups --pdeathsig=keep \
+	env -i "PATH=/usr/local/bin:$jdk/bin:/usr/bin" "$@"
