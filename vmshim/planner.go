@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"classfs/cache"
 	"classfs/cache/annex"
@@ -33,6 +32,7 @@ type planner struct {
 	limits  host.Limits
 	memo    *annex.Memo
 	memoKey string
+	links   resolver
 	// mainJar opens the jar of -jar, once. It stays open until exec.
 	mainJar func() (*jar.DiskFile, error)
 	changed string // a file that an archive was passed over for
@@ -200,58 +200,4 @@ func (p *planner) trait() byte {
 		}
 	}
 	return cache.DigestOfStrings(words...)[0]
-}
-
-func (p *planner) miss(sub *subject) (*Plan, error) {
-	s := p.own
-	if !s.writable {
-		return nil, Reason{Code: "read-only", Why: "No archive fits this command, and the cache is read-only.", Fix: readOnlyFix}
-	}
-	if err := sub.checkAgents(); err != nil {
-		return nil, err
-	}
-	plan := &Plan{Outcome: Miss, planner: p, subject: sub, from: s, job: sub.job(s)}
-	plan.Reason = p.whyMiss(plan)
-	if code := plan.Reason.Code; (code == failed || code == unproven) && !p.training {
-		plan.job = nil
-	}
-	if sub.fat == nil {
-		return plan, plan.compose(nil)
-	}
-	classPath, err := plan.flatten()
-	if err != nil {
-		return nil, err
-	}
-	return plan, plan.compose(classPath)
-}
-
-// The misses that record nothing.
-const (
-	failed   = "failed"
-	unproven = "unproven"
-)
-
-const buildFix = "This run records its classes, and the archive is built in the background; classfs wait waits for it."
-
-func (p *planner) whyMiss(plan *Plan) Reason {
-	s, job := p.own, plan.job
-	uses, _ := s.annex.Uses(job.Slot)
-	_, lastErr := s.snapshot.ArchiveOfApp(job.App)
-	_, jobErr := s.spool().Job(job.Slot)
-	switch cause, retry := s.spool().Failure(job.Slot); {
-	case time.Now().Before(retry):
-		return Reason{Code: failed, Why: fmt.Sprintf("Building the archive failed for %s.", cause),
-			Fix: fmt.Sprintf("It is tried again after %s; classfs train tries at once.", retry.Format(time.DateTime))}
-	case p.changed != "":
-		return Reason{Code: "changed", Why: fmt.Sprintf("%s has changed since the archive was built.", p.changed), Fix: buildFix}
-	case jobErr == nil:
-		return Reason{Code: "pending", Why: "The archive for this command is not built yet.", Fix: "classfs wait builds it."}
-	case uses == 0 && !s.spool().Admits(job.App):
-		return Reason{Code: unproven, Why: "Several archives were built lately for class paths that never came again, so this one must come twice.",
-			Fix: "Run it again, or use classfs train."}
-	case lastErr == nil:
-		return Reason{Code: "changed", Fix: buildFix,
-			Why: "This application has an archive, but for other jars, file times, JVM options or another JDK, or for use with or without a mount."}
-	}
-	return Reason{Code: "new", Why: "This application has no archive yet.", Fix: buildFix}
 }

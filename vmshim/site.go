@@ -181,14 +181,6 @@ func liveMount(path string) string {
 	return ""
 }
 
-// resolve follows the links in as much of path as exists.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == "/" {
-		return resolved
-	}
-	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
-}
-
 // canWrite reports whether path can be written, or made.
 func canWrite(path string) bool {
 	err := unix.Access(path, unix.W_OK)

@@ -28,7 +28,7 @@ func (sub *subject) jvmKey() []string {
 func (sub *subject) asJVMSees(s cache.Source) string {
 	mark := strconv.FormatInt(s.Stamp.Mtime/int64(time.Second), 10)
 	if sub.timeless { // only this tells that a link leads to other jars, whose Class-Path leads elsewhere too
-		mark = resolve(cache.Absolute(s.Path))
+		mark = sub.links.resolve(cache.Absolute(s.Path))
 	}
 	return s.Path + "\n" + strconv.FormatInt(s.Stamp.Size, 10) + " " + mark
 }
