@@ -83,7 +83,8 @@ func (t *tx) add(req AddRequest) (Added, error) {
 	keep := req.Keep || req.Name == "" && p.Keep
 	if slices.Equal(p.Paths, req.Paths) && p.Keep == keep && !p.Derived {
 		// Many may have queued to reload one classpath; the first did it for all.
-		if v, err := t.Versions().ByID(p.Version); err == nil && !AnyMoved(v.Sources) {
+		v, err := t.Versions().ByID(p.Version)
+		if err == nil && (req.reload || !v.hasForgeable()) && !v.outdated() {
 			return Added{Version: v}, nil
 		}
 	}

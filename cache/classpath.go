@@ -166,9 +166,11 @@ func (c *Cache) Current(ctx context.Context, name string) (*Version, error) {
 	}
 	v, err := s.Versions().ByID(p.Version)
 	switch {
-	case err != nil || !AnyMoved(v.Sources):
+	case err != nil, p.Derived && !AnyMoved(v.Sources):
 		return v, err
 	case p.Derived:
+	case !v.outdated():
+		return v, nil
 	case !p.Gone():
 		added, err := c.Add(ctx, AddRequest{Name: name, Paths: p.Paths, reload: true})
 		return added.Version, err

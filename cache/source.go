@@ -60,6 +60,13 @@ func (s Stamp) SettlesAt() time.Time {
 	return changed.Add(tick)
 }
 
+// Forgeable reports whether another file could be given this stamp. Filesystem
+// images such as squashfs and EROFS have no ctime and show the mtime for it, so
+// two reproducible builds of one can agree in all but content.
+func (s Stamp) Forgeable() bool {
+	return s != Stamp{} && s.Ctime == s.Mtime && s.Ctime%int64(time.Second) == 0
+}
+
 // A Source is a file or folder as it was when it was read.
 type Source struct {
 	Path  string // absolute
@@ -107,3 +114,33 @@ func (s Source) Moved() bool { return Inspect(s.Path) != s }
 
 // AnyMoved reports whether any of sources is no longer as it was.
 func AnyMoved(sources []Source) bool { return slices.ContainsFunc(sources, Source.Moved) }
+
+// outdated reports whether v's sources have moved or, where their stamps cannot
+// tell, are other jars.
+func (v *Version) outdated() bool {
+	if AnyMoved(v.Sources) {
+		return true
+	}
+	return v.hasForgeable() && slices.ContainsFunc(v.Files(), func(m Member) bool {
+		s := v.Sources[m.Source]
+		return s.Files == 0 && s.Stamp.Forgeable() && !FileIs(s.Path, m.Size, m.Digest)
+	})
+}
+
+func (v *Version) hasForgeable() bool {
+	return slices.ContainsFunc(v.Sources, func(s Source) bool { return s.Stamp.Forgeable() })
+}
+
+// FileIs reports whether path is a regular file of this size and digest.
+func FileIs(path string, size int64, digest Digest) bool {
+	f, info, err := openRegular(path, os.O_RDONLY)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	if info.Size() != size {
+		return false
+	}
+	actual, err := DigestOf(f)
+	return err == nil && actual == digest
+}

@@ -131,7 +131,7 @@ func (m *Memo) recall(path string) fingerprint {
 func (m *Memo) remember(path string, f fingerprint) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.files[path], m.dirty = f, true
+	m.files[path], m.dirty = f, m.dirty || m.files[path] != f
 }
 
 // ErrChanged reports a file that was written to while it was read.
@@ -142,7 +142,7 @@ func (m *Memo) Digest(path string, now cache.Stamp) (cache.Digest, error) {
 	if f := m.recall(path); f.stamp == now && now != (cache.Stamp{}) {
 		return f.digest, nil
 	}
-	settled := time.Now().After(now.SettlesAt())
+	vouches := time.Now().After(now.SettlesAt()) && !now.Forgeable()
 	file, err := os.Open(path)
 	if err != nil {
 		return cache.Digest{}, err
@@ -155,7 +155,7 @@ func (m *Memo) Digest(path string, now cache.Stamp) (cache.Digest, error) {
 	if info, err := file.Stat(); err != nil || cache.StampOf(info) != now {
 		return cache.Digest{}, cache.InFile(path, ErrChanged)
 	}
-	if f.stamp = (cache.Stamp{}); settled {
+	if f.stamp = (cache.Stamp{}); vouches {
 		f.stamp = now
 	}
 	m.remember(path, f)

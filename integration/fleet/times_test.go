@@ -49,3 +49,29 @@ func TestArgsOfATrainedArchiveRunNoOldCode(t *testing.T) {
 	next.deploy(t, jar)
 	byHand(next)
 }
+
+func TestImageThatDiffersOnlyInContentRunsNoOldCode(t *testing.T) {
+	t.Parallel()
+	testenv.FUSE(t)
+	testenv.Tools(t, "mksquashfs", "squashfuse")
+	for _, fat := range []bool{false, true} {
+		m := machine{newMachine(t, 17).With("CLASSFS_MOUNT=off")}
+		mount := m.Mount()
+		must(t, os.Mkdir(m.Path("image"), 0o755))
+		for edition := 1; edition <= 2; edition++ {
+			a := app{fat, edition, edition}
+			a.deploy(t, m.Path("files", "app.jar"))
+			m.tool("mksquashfs", "files", "files.squashfs", "-noappend", "-all-time", "0")
+			m.tool("squashfuse", "files.squashfs", "image")
+			func() {
+				defer m.tool("fusermount3", "-uz", "image")
+				if edition > 1 {
+					a.parse(t, m.Exec(m.Command(testenv.JDK(t, 17)+"/bin/java", "@"+mount+"/classpaths/app/args")))
+				}
+				a.parse(t, m.Try("java", "-jar", "image/app.jar"))
+				m.Run("prepare", "--", "-jar", "image/app.jar")
+				m.wantHit(a, m.annex(), "-jar", "image/app.jar")
+			}()
+		}
+	}
+}
