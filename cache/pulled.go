@@ -42,6 +42,29 @@ func (c *Cache) Import(ctx context.Context, name, ref string, paths []string) (v
 	return v, err
 }
 
+// NameForPull returns the name for a classpath that comes from a repository as
+// pushed. That is one of the repository's own if another classpath has taken it:
+// many are called app, and a new version would have the other's collected.
+func (s *Snapshot) NameForPull(pushed, repository string) string {
+	own := safeName(pushed + "-" + DigestOfStrings(repository).Short()[:8])
+	if _, err := s.Classpaths().Named(own); err == nil {
+		return own
+	}
+	p, err := s.Classpaths().Named(pushed)
+	if errors.Is(err, ErrNotFound) || err == nil && p.isFrom(repository) {
+		return pushed
+	}
+	return own
+}
+
+// isFrom reports whether p was pulled by any tag or digest of a repository.
+func (p *Classpath) isFrom(repository string) bool {
+	return slices.ContainsFunc(p.Paths, func(path string) bool {
+		rest, ok := strings.CutPrefix(path, remoteScheme+repository)
+		return ok && strings.IndexAny(rest, ":@") == 0
+	})
+}
+
 // IsPulled reports whether v was stored by [Cache.Import].
 func (v *Version) IsPulled() bool { return strings.HasPrefix(v.Sources[0].Path, remoteScheme) }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"classfs/cache"
@@ -112,7 +113,7 @@ func checkOffer(o registry.Offer) error {
 }
 
 // fits reports whether a launch here could be given the archive as it is. With
-// no java, or no jar in its place, that launch may be a container's.
+// no java, or not its jars in place, that launch may be a container's, or follow a deploy.
 func (r *receiver) fits(o registry.Offer) bool {
 	switch recipe := o.Recipe; {
 	case !o.HasImage(), r.plan != nil && (r.jdk == nil || r.jdk.Build != recipe.JDK):
@@ -121,7 +122,7 @@ func (r *receiver) fits(o registry.Offer) bool {
 		return o.Timeless && (recipe.Root == r.annex.Path() || recipe.Root == liveMount(r.Into.Path()))
 	case len(r.Args) > 0 && !r.plan.takes(o.Slot):
 		return false
-	case len(r.Args) == 0 && o.Timeless && !slices.ContainsFunc(o.Inputs, exists):
+	case len(r.Args) == 0 && o.Timeless && r.awaitsJars(o):
 		return true
 	}
 	return r.annex.Memo("").Changed(o.Inputs) == ""
@@ -137,9 +138,18 @@ func (plan *Plan) takes(slot string) bool {
 	return false
 }
 
-func exists(in cache.Input) bool {
-	_, ok := regularFile(in.Path)
-	return ok
+// awaitsJars reports whether the jars that an offer's command names have yet to
+// be deployed: they are missing, or those of another release.
+func (r *receiver) awaitsJars(o registry.Offer) bool {
+	named := map[string]bool{}
+	for _, entry := range o.Recipe.ClassPath {
+		if !filepath.IsAbs(entry) {
+			entry = filepath.Join(o.Recipe.Dir, entry)
+		}
+		named[filepath.Clean(entry)] = true
+	}
+	jars := slices.DeleteFunc(slices.Clone(o.Inputs), func(in cache.Input) bool { return !named[filepath.Clean(in.Path)] })
+	return r.annex.Memo("").Changed(jars) != ""
 }
 
 // localJars returns those that Args name, which need not be fetched.

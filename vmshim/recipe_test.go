@@ -1,10 +1,12 @@
 package vmshim
 
 import (
+	"strings"
 	"testing"
 
 	"classfs/cache"
 	"classfs/cache/registry"
+	"classfs/vmshim/cmdline"
 	"classfs/vmshim/jdk"
 )
 
@@ -26,4 +28,17 @@ func TestRecipesHoldOnlyOptionsThatShapeAnArchive(t *testing.T) {
 	if checkOffer(registry.Offer{Archive: cache.Archive{Flag: "-agentpath:"}}) == nil {
 		t.Error("a pull takes any option for the archive's")
 	}
+}
+
+// FuzzShaping checks that a pull takes every option that a push sends, and that those hold no value of a property.
+func FuzzShaping(f *testing.F) {
+	for _, option := range []string{"-XX:+UseZGC", "-javaagent:/a.jar=key=secret", "-Dcom.sun.management.x=y", "-XX:MaxRAM=1g"} {
+		f.Add(option)
+	}
+	f.Fuzz(func(t *testing.T, option string) {
+		sent := shaping(option)
+		if shaping(sent) != sent || cmdline.HasAnyPrefix(sent, "-D", "-agent", "-javaagent") && strings.Contains(sent, "=") {
+			t.Errorf("%q is sent as %q", option, sent)
+		}
+	})
 }

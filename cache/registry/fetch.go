@@ -26,20 +26,6 @@ func has(s *cache.Snapshot, b blob) bool {
 	return err == nil && held.Size == b.size
 }
 
-// holds reports whether the file at path is b.
-func holds(path string, b blob) bool {
-	if cache.Inspect(path).Stamp.Size != b.size {
-		return false
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	digest, err := cache.DigestOf(f)
-	return err == nil && digest == b.digest
-}
-
 // read lets use read b from the cache, or else from the registry.
 func (f fetcher) read(ctx context.Context, b blob, use func(io.Reader) error) error {
 	if !has(f.snapshot, b) {
@@ -67,7 +53,7 @@ func (f fetcher) fetchFile(ctx context.Context, group *errgroup.Group, jar file,
 		return
 	}
 	for _, local := range f.local {
-		if holds(local, jar.blob) {
+		if cache.FileIs(local, jar.size, jar.digest) {
 			group.Go(func() error { return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.Symlink(local, path)) })
 			return
 		}

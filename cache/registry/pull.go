@@ -13,6 +13,7 @@ import (
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/errdef"
 
 	"classfs/cache"
 	"classfs/cache/annex"
@@ -42,13 +43,18 @@ func (r *Remote) Begin(ctx context.Context, c *cache.Cache) (*Pull, error) {
 	if err != nil {
 		return nil, cache.InFile(r.String(), err)
 	}
-	p := &Pull{Name: b.name, Offers: b.offers, remote: r, cache: c, files: b.files, dir: cache.ScratchPath(c.Path(), "pull")}
+	p := &Pull{Offers: b.offers, remote: r, cache: c, files: b.files, dir: cache.ScratchPath(c.Path(), "pull")}
 	if p.lock, err = annex.Of(c.Path()).OpenFile("pull.lock", os.O_RDWR); err != nil {
 		return nil, err
 	}
 	if err := cache.Flock(ctx, p.lock); err != nil {
 		return nil, errors.Join(err, p.lock.Close())
 	}
+	s, err := c.Snapshot()
+	if err != nil {
+		return nil, errors.Join(err, p.lock.Close())
+	}
+	p.Name = s.NameForPull(b.name, r.repo.Reference.Registry+"/"+r.repo.Reference.Repository)
 	return p, nil
 }
 
@@ -57,6 +63,9 @@ func (p *Pull) Close() error { return errors.Join(os.RemoveAll(p.dir), p.lock.Cl
 
 func (r *Remote) fetchBundle(ctx context.Context) (*bundle, error) {
 	top, body, err := r.repo.FetchReference(ctx, r.repo.Reference.Reference)
+	if errors.Is(err, errdef.ErrNotFound) { // without the reference, which the caller adds
+		return nil, errdef.ErrNotFound
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +138,7 @@ func (p *Pull) store(ctx context.Context, keep []Offer, local []string) (v *cach
 		return nil, nil, cache.InFile(p.remote.String(), err)
 	}
 	for i, file := range p.files {
-		if !holds(paths[i], file.blob) {
+		if !cache.FileIs(paths[i], file.size, file.digest) {
 			return nil, nil, fmt.Errorf("%s: the parts of %s do not have its digest", p.remote, file.name)
 		}
 	}

@@ -45,7 +45,7 @@ options, or in where its jars lie, unless it runs a fat jar.`,
 		defer cancel()
 		return pull(ctx, req)
 	})
-	cmd.Flags().StringVar(&req.Name, "name", "", "the classpath's `name` (default: the one it was pushed with)")
+	cmd.Flags().StringVar(&req.Name, "name", "", "the classpath's `name` (default: the one it was pushed with, unless another classpath has that)")
 	flags.addTo(cmd)
 	machine.addTo(cmd)
 	return cmd

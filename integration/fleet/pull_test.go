@@ -96,6 +96,12 @@ func TestPulledClassPathHitsAtOnce(t *testing.T) {
 		m.wantLine(kept, "pull", r.ref("1"))
 		must(t, os.Chtimes(plainApp.deploy(t, jar), time.Time{}, time.Unix(1, 0)))
 		m.firstStart(plainApp, m.annex(), "-jar", jar)
+
+		// The same, but the last release is still in their place.
+		m.forget()
+		app{version: 0, library: 1}.deploy(t, jar)
+		m.wantLine(kept, "pull", r.ref("1"))
+		m.firstStart(plainApp, m.annex(), "-jar", plainApp.deploy(t, jar))
 		m.wantHit(plainApp, m.Mount(), "-jar", jar)
 
 		elsewhere := newMachine(t, feature)

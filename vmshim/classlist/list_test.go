@@ -165,5 +165,16 @@ func FuzzParse(f *testing.F) {
 				t.Errorf("a line of %d bytes", len(line))
 			}
 		}
+
+		// As a pull does with a stranger's list.
+		l.Move("/", "/\n")
+		for _, source := range parse(string(l.Bytes())).Sources() {
+			if source != "/\n" && !strings.HasPrefix(source, "/\n/") {
+				t.Errorf("a class was moved to %q", source)
+			}
+		}
+		if l.ForAnotherRelease(true); len(l.Sources()) > 0 || l.HasConstants() {
+			t.Errorf("another release would get:\n%s", l.Bytes())
+		}
 	})
 }
