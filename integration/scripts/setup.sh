@@ -114,7 +114,7 @@ fi
 # The demo names no JDK, and needs none of what the tests of the package do.
 if (($#)); then
 	tools+=(/lib/systemd/systemd:systemd curl:curl git:git man:man-db zsh:zsh fish:fish
-		/usr/share/bash-completion/bash_completion:bash-completion)
+		/usr/share/bash-completion/bash_completion:bash-completion squashfuse:squashfuse mksquashfs:squashfs-tools)
 fi
 
 mkdir -p build/jdk
