@@ -27,7 +27,7 @@ type Input struct {
 	Aspect Aspect
 	Stamp  cache.Stamp // for Content
 	Digest cache.Digest
-	// Own marks a file that the process made itself. It may be gone, as a temporary one is.
+	// Own marks a path at or below one that the process made itself. It holds too if nothing is there.
 	Own bool
 }
 
@@ -70,14 +70,16 @@ func Observe(path string, aspect Aspect) Input {
 
 // holds reports whether path is as the input has it, and then takes on its stamp.
 func (in *Input) holds(path string) bool {
+	if in.Own {
+		if _, err := os.Lstat(path); err != nil {
+			return true
+		}
+	}
 	now := Observe(path, in.Aspect)
 	if in.Aspect != Content {
 		return now.Digest == in.Digest
 	}
-	if now.Aspect != Content {
-		return in.Own
-	}
-	if now.Stamp.Size != in.Stamp.Size {
+	if now.Aspect != Content || now.Stamp.Size != in.Stamp.Size {
 		return false
 	}
 	if now.Stamp == in.Stamp {

@@ -72,8 +72,8 @@ func TestVolatileVariablesAreRenewed(t *testing.T) {
 		w.expect(r.Stdout, "HOSTNAME=pod-2\n")
 		w.expect(r.Stderr, "classfs: the application read HOSTNAME before the snapshot, and may have kept the old value\n")
 
-		w.with("RUN_ID=1").snapshot("copy-env")
-		if r := w.with("RUN_ID=2").restore("", "copy-env"); !strings.Contains(r.Stderr, "read RUN_ID before") {
+		w.with("RUN_ID=1", "SHLVL=8").snapshot("copy-env")
+		if r := w.with("RUN_ID=2", "SHLVL=9").restore("", "copy-env"); !strings.Contains(r.Stderr, "read RUN_ID before") {
 			w.T.Errorf("a copy of all variables went unnoticed: %+v", r)
 		}
 	})

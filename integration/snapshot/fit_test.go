@@ -2,14 +2,13 @@ package snapshot
 
 import (
 	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
 	"testing"
 
+	"classfs/integration/rig"
 	"classfs/integration/testenv"
-	"classfs/jar/jartest"
 )
 
 func TestAnotherLaunchStartsAfresh(t *testing.T) {
@@ -32,48 +31,27 @@ func TestAnotherLaunchStartsAfresh(t *testing.T) {
 	w.write("elsewhere/probe.jar", string(probe.jar))
 	w.fellBack(w.Exec(elsewhere), "another working folder")
 
-	if runtime.NumCPU() > 1 {
-		w.fellBack(w.Exec(w.Command("taskset", append([]string{"-c", "0", w.Binary}, probing("restore", orders...)...)...)), "another number of CPUs")
-	}
+	w.fellBack(w.Exec(w.under([]string{"setpriv", "--groups", "4242"}, "restore", orders...)), "other credentials")
 	if out := w.Exec(w.Command(w.Binary, append([]string{"java", "-jar", "probe.jar"}, orders...)...)).Stdout; !strings.Contains(out, "ready") {
 		t.Errorf("classfs java has restored: %q", out)
 	}
 }
 
-func TestChangedFilesMakeASnapshotStale(t *testing.T) {
-	w := newWorld(t, 21)
-	w.write("v1/app.conf", "one")
-	w.write("v2/app.conf", "two")
-	w.write("plugins/a", "")
-	must(t, os.Symlink("v1", w.Path("current")))
-	orders := []string{"read:current/app.conf", "read:application.properties", "list:plugins", "default:made.conf", "scratch", "native"}
-	w.snapshot(orders...)
-	relink := func(target string) {
-		must(t, os.Remove(w.Path("current")))
-		must(t, os.Symlink(target, w.Path("current")))
+func TestAnotherMachineStartsAfresh(t *testing.T) {
+	w := newWorld(t, 17)
+	w.snapshot()
+	after := func(script string) rig.Result {
+		return w.Exec(w.under([]string{"unshare", "--mount", "sh", "-ec", script + `; exec "$@"`, "-"}, "restore"))
 	}
-	// The same bytes will do again, and the temporary files that each restore deletes are no inputs.
-	staleUntil := func(file string, undo func()) {
-		t.Helper()
-		w.fellBack(w.restore("", orders...), file)
-		if list := w.Stats("--snapshots").SnapshotList; len(list) != 1 || !list[0].Stale {
-			t.Errorf("%s: stats lists %+v", file, list)
-		}
-		undo()
-		w.restored("", orders...)
+	if r := after("cat /proc/cpuinfo >same; mount --bind same /proc/cpuinfo"); r.Code != 0 || r.Stdout+r.Stderr != "" {
+		t.Errorf("on the same machine: %+v", r)
 	}
-	otherJar := jartest.Build(t, append(jartest.Read(t, w.Path("probe.jar"), ""), jartest.File("more", ""))...)
-	for name, content := range map[string]string{"v1/app.conf": "uno", "made.conf": "edited!", "probe.jar": string(otherJar)} {
-		old := read(t, w.Path(name))
-		w.write(name, content)
-		staleUntil(filepath.Base(name), func() { w.write(name, old) })
+	w.fellBack(after(`sed -E '/^(flags|Features)/s/ [a-z0-9_]+$//' /proc/cpuinfo >fewer; mount --bind fewer /proc/cpuinfo`), "other CPU features")
+	w.fellBack(after(`mount -t tmpfs none /sys/fs/cgroup; mkdir /sys/fs/cgroup/memory
+		echo 536870912 | tee /sys/fs/cgroup/memory.max >/sys/fs/cgroup/memory/memory.limit_in_bytes`), "another memory limit")
+	if runtime.NumCPU() > 1 {
+		w.fellBack(after("taskset -pc 0 $$ >/dev/null"), "another number of CPUs")
 	}
-	for name, named := range map[string]string{"application.properties": "application.properties", "plugins/b": "plugins"} {
-		w.write(name, "")
-		staleUntil(named, func() { must(t, os.Remove(w.Path(name))) })
-	}
-	relink("v2")
-	staleUntil("current", func() { relink("v1") })
 }
 
 func TestWithoutRightsItStartsAfresh(t *testing.T) {
@@ -98,11 +76,7 @@ func TestWithoutRightsItStartsAfresh(t *testing.T) {
 }
 
 func TestFailingCRIUStartsAfresh(t *testing.T) {
-	w := newWorld(t, 17)
-	w.write("bin/criu", "#!/bin/sh\nexec "+testenv.CRIU(t)+` "$@"`)
-	must(t, os.Chmod(w.Path("bin/criu"), 0o755))
-	w = w.with("PATH=" + w.Path("bin"))
+	w := newWorld(t, 17).withCRIU("exec " + testenv.CRIU(t) + ` "$@"`)
 	w.snapshot()
-	w.write("bin/criu", "#!/bin/sh\nexit 1")
-	w.fellBack(w.restore(""), "CRIU")
+	w.fellBack(w.withCRIU("exit 1").restore(""), "CRIU")
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"classfs/cache/procs"
+	"classfs/integration/testenv"
 )
 
 func TestRestoresRunAtOnceAndBesideTheOriginal(t *testing.T) {
@@ -35,9 +36,44 @@ func TestRestoresRunAtOnceAndBesideTheOriginal(t *testing.T) {
 	restores[0].answers()
 }
 
+func TestOnlyOneRestoreListensAtAnAddress(t *testing.T) {
+	t.Parallel()
+	_, port, _ := strings.Cut(freeAddress(t), ":")
+	for _, order := range []string{"listen:" + port, "listen-unix:socket"} {
+		t.Run(strings.Split(order, ":")[0], func(t *testing.T) {
+			w := newWorld(t, 17)
+			w.snapshot(order)
+			var restores []*session
+			for range 3 {
+				restores = append(restores, w.start(probing("restore", order)...))
+			}
+			restored := 0
+			for _, s := range restores {
+				fmt.Fprintln(s.input, "say:here")
+				if s.await("") == "here" {
+					restored++
+				}
+			}
+			// On a slow machine none may be left: one that starts afresh can be first.
+			if restored > 1 {
+				t.Errorf("%d restores listen", restored)
+			}
+			for _, s := range restores {
+				_, _ = s.input.Close(), s.cmd.Wait() // most have failed
+			}
+			w.start(probing("restore", order)...).answers()
+			if r := w.restore("", order); r.Code != 1 || !strings.Contains(r.Stderr, "address already in use\n") {
+				t.Errorf("a second one: %+v", r)
+			}
+		})
+	}
+}
+
 func TestRestoreStandsInForItsJVM(t *testing.T) {
 	w := newWorld(t, 25)
-	w.expect(w.snapshot("hook"), "ready\n") // its hooks are for the restores to run
+	// Its hooks are for the restores to run, and the signals that it ignores are for them to obey.
+	deaf := []string{"sh", "-c", `trap '' HUP INT; exec "$@"`, "-"}
+	w.expect(w.Exec(w.under(deaf, whenReady, "hook")).Stdout, "ready\n")
 
 	t.Run("exit code", func(t *testing.T) {
 		for input, want := range map[string]int{"exit:42": 42, "exit:1": 1, "halt": 137} {
@@ -45,6 +81,12 @@ func TestRestoreStandsInForItsJVM(t *testing.T) {
 				t.Errorf("%s: want exit %d and no second start, got %+v", input, want, r)
 			}
 		}
+	})
+	t.Run("limits and priority", func(*testing.T) {
+		cmd := w.under(strings.Fields("prlimit --cpu=4321 --nofile=1024:4000 choom -n 321 -- nice -n 19"), "restore", "hook")
+		cmd.Stdin = strings.NewReader("sh:ulimit -t; ulimit -n; cat /proc/self/oom_score_adj; nice")
+		r := w.Exec(cmd)
+		w.expect(r.Stderr+r.Stdout, "4321\n4000\n321\n19\nshut down\n")
 	})
 	t.Run("signals", func(t *testing.T) {
 		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {
@@ -73,6 +115,18 @@ func TestRestoreStandsInForItsJVM(t *testing.T) {
 		s.end(syscall.SIGKILL)
 		w.Await("the JVM's end", func() bool { return jvms() == 0 })
 	})
+}
+
+// CRIU lets the threads go one by one, and fails if the first have ended the process before it gets to the last.
+func TestExitRightAfterTheRestoreKeepsItsCode(t *testing.T) {
+	w := newWorld(t, 17).withCRIU("exec " + testenv.CRIU(t) + ` "$@"`)
+	w.snapshot("threads:50")
+	w.withCRIU("exec taskset -c 0 nice -n 19 " + testenv.CRIU(t) + ` "$@"`) // the JVM gets ahead of it
+	for range 6 {
+		if r := w.restore("stop-dead:42", "threads:50"); r.Code != 42 || r.Stdout+r.Stderr != "" {
+			t.Errorf("got %+v", r)
+		}
+	}
 }
 
 func TestRestoreTakesAnyStandardStreams(t *testing.T) {

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"fmt"
 	"net"
+	"os"
 	"regexp"
 	"strings"
 	"syscall"
@@ -53,7 +54,10 @@ func TestRefusalEndsTheApplicationInOrder(t *testing.T) {
 	} {
 		t.Run(c.why, func(t *testing.T) {
 			w := newWorld(t, 17)
-			r := w.Try(probing(c.command, "hook", "resource:a", c.order)...)
+			r := w.Try(probing(c.command, "hook", "resource:a", "unpack:page", c.order)...)
+			if _, err := os.Stat(w.Path("page")); err == nil {
+				t.Error("a file that was to go at exit is left")
+			}
 			if w.expect(r.Stdout, c.output); r.Code != 1 || !strings.Contains(r.Stderr, c.why) || len(w.images()) > 0 {
 				t.Errorf("got %+v, and %v", r, w.images())
 			}

@@ -106,6 +106,13 @@ func (w world) with(env ...string) world { return world{w.With(env...)} }
 
 func (w world) write(name, content string) { jartest.Save(w.T, w.Path(name), []byte(content)) }
 
+// withCRIU puts a script in the place of CRIU.
+func (w world) withCRIU(script string) world {
+	w.write("bin/criu", "#!/bin/sh\n"+script)
+	must(w.T, os.Chmod(w.Path("bin/criu"), 0o755))
+	return w.with("PATH=" + w.Path("bin") + ":/usr/bin:/bin")
+}
+
 // probing returns a command of classfs that ends in the probe with these orders.
 func probing(command string, orders ...string) []string {
 	return slices.Concat(strings.Fields(command), []string{"--", "-jar", "probe.jar"}, orders)
@@ -124,6 +131,11 @@ func (w world) restore(input string, orders ...string) rig.Result {
 	cmd := w.Command(w.Binary, probing("restore", orders...)...)
 	cmd.Stdin = strings.NewReader(strings.ReplaceAll(input, " ", "\n"))
 	return w.Exec(cmd)
+}
+
+// under returns the probe's command as the last arguments of another, such as nice.
+func (w world) under(wrapper []string, command string, orders ...string) *exec.Cmd {
+	return w.Command(wrapper[0], slices.Concat(wrapper[1:], []string{w.Binary}, probing(command, orders...))...)
 }
 
 // restored is restore for one that must come from a snapshot, and returns its output.

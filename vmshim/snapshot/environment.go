@@ -15,6 +15,13 @@ const volatileNames = "_,SHLVL,PWD,OLDPWD,COLUMNS,LINES,TERM_SESSION_ID,TMUX,TMU
 	"INVOCATION_ID,JOURNAL_STREAM,SYSTEMD_EXEC_PID,MAINPID,MANAGERPID,WATCHDOG_PID,NOTIFY_SOCKET,MEMORY_PRESSURE_*," +
 	"HOSTNAME,POD_NAME,POD_IP,POD_UID,NODE_NAME,CLASSFS_*"
 
+// flatten is the one variable of classfs's own that an application can tell.
+const flatten = "CLASSFS_FLATTEN"
+
+// isBookkeeping recognises what a shell changes from one command to the next.
+// To name those at each restore would hide the variables that matter.
+func isBookkeeping(name string) bool { return name == "_" || name == "SHLVL" || name == "OLDPWD" }
+
 // An environment is that of a launch, in two parts.
 type environment struct {
 	values          map[string]string
@@ -34,7 +41,7 @@ func readEnvironment(entries []string) environment {
 			matched, _ := path.Match(strings.TrimSpace(pattern), name)
 			return matched
 		}
-		if f := facet(name, env.values[name]); slices.ContainsFunc(patterns, matches) || env.isServiceLink(name) {
+		if f := facet(name, env.values[name]); name != flatten && slices.ContainsFunc(patterns, matches) || env.isServiceLink(name) {
 			env.volatile = append(env.volatile, f)
 		} else {
 			env.fixed = append(env.fixed, f)
@@ -67,7 +74,7 @@ func (env environment) since(s *vault.Snapshot) (changes, late []string) {
 		} else {
 			changes = append(changes, name)
 		}
-		if slices.Contains(s.Asked, name) {
+		if slices.Contains(s.Asked, name) && !isBookkeeping(name) {
 			late = append(late, name)
 		}
 	}

@@ -15,6 +15,7 @@ func TestOnlyWhatConfiguresNothingIsVolatile(t *testing.T) {
 	for environ, want := range map[string]string{
 		"_=/bin/x SHLVL=2 SSH_CLIENT=a INVOCATION_ID=1 HOSTNAME=a MODE=one LANG=C": "LANG MODE",
 		kubelet + own:                           "MAIL_PORT MAIL_SERVICE_HOST SERVER_PORT",
+		"CLASSFS_FLATTEN=off CLASSFS_LOG=log":   "CLASSFS_FLATTEN",
 		"DB_SERVICE_HOST=a DB_PORT=tcp://a:1":   "DB_PORT DB_SERVICE_HOST",
 		"CLASSFS_VOLATILE=A,B* A=1 AB=1 BC=1 =": " AB",
 	} {

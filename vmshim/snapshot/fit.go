@@ -44,7 +44,7 @@ func facetsOf(s *vmshim.Setting, env environment) []vault.Facet {
 		facet("another number of CPUs", fmt.Sprint(s.Limits.CPUs)),
 		// The kernel's own share of memory varies a little from boot to boot.
 		facet("another memory limit", fmt.Sprint((s.Limits.Memory+8<<20)>>24)),
-		facet("other credentials or another umask", fields("/proc/self/status", "Umask", "Uid", "Gid", "CapEff", "NoNewPrivs")...),
+		facet("other credentials or another umask", fields("/proc/self/status", "Umask", "Uid", "Gid", "Groups", "CapEff", "CapBnd", "NoNewPrivs")...),
 	}
 	for _, v := range env.fixed {
 		facets = append(facets, facet("another value of "+v.Name, v.Digest.String()))

@@ -184,7 +184,7 @@ func (o *Original) warmUp(ctx context.Context) error {
 	}
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", o.request.WarmUp)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("the warm-up failed: %w", err)

@@ -1,10 +1,12 @@
 import java.io.*;
 import java.net.*;
+import java.nio.channels.ServerSocketChannel;
 import java.nio.file.*;
 import java.security.SecureRandom;
 import java.util.*;
 import java.util.concurrent.*;
 import java.util.concurrent.atomic.*;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import java.util.random.RandomGeneratorFactory;
 import org.crac.*;
@@ -47,6 +49,11 @@ public class Probe {
                 file.deleteOnExit();
                 Files.readString(file.toPath());
             }
+            case "unpack" -> Files.writeString(Path.of(what), "unpacked").toFile().deleteOnExit();
+            case "mkdir" -> new File(what).mkdir();
+            case "sh" -> new ProcessBuilder("sh", "-c", what).inheritIO().start().waitFor();
+            case "listen" -> kept.add(new ServerSocket(Integer.parseInt(what), 1, InetAddress.getLoopbackAddress()));
+            case "listen-unix" -> kept.add(ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(what)));
             case "default" -> {
                 if (!Files.exists(Path.of(what))) {
                     Files.writeString(Path.of(what), "default");
@@ -68,6 +75,16 @@ public class Probe {
                     (o instanceof Socket s ? s.getOutputStream() : (OutputStream) o).write('!');
                 }
             }
+            case "threads" -> {
+                for (int i = Integer.parseInt(what); i > 0; i--) {
+                    new Thread(() -> {
+                        while (true) {
+                            LockSupport.park();
+                        }
+                    }).start();
+                }
+            }
+            case "stop-dead" -> Runtime.getRuntime().halt(Integer.parseInt(what));
             case "resource" -> register(what);
             case "checkpoint" -> {
                 try {

@@ -18,8 +18,12 @@ import (
 // and these changes to its environment. The JVM stands still until [Cell.Resume].
 // After an error it has not run at all.
 func Restore(criu, cachePath string, s *vault.Snapshot, changes []string) (*Cell, error) {
-	if err := checkFree(s.Listening); err != nil {
-		return nil, err
+	for _, address := range s.Listening {
+		claim, err := claimAddress(address)
+		if err != nil {
+			return nil, err
+		}
+		defer claim.Close()
 	}
 	orders, toAgent, err := os.Pipe()
 	if err != nil {
@@ -79,6 +83,7 @@ func (w *warden) restore(criu string, v vault.Vault, name string) error {
 	}
 	var pid int
 	err = s.Restore(s.options, hooks{preRestore: s.lendProbe(v), postRestore: func(restoredPID int) error {
+		bequeath(restoredPID)
 		if w.send(Message{Kind: restored}); (<-w.orders).Kind != resume {
 			return errors.New("it is not wanted")
 		}
@@ -86,11 +91,12 @@ func (w *warden) restore(criu string, v vault.Vault, name string) error {
 		return nil
 	}})
 	_ = unix.Close(s.images) // and so unlocks them
-	if err != nil {
-		if pid != 0 { // nobody listens any more
-			_, _ = os.Stderr.WriteString("classfs: " + s.explain(err).Error() + "\n")
-		}
+	if err != nil && pid == 0 {
 		return s.explain(err)
+	}
+	if err != nil {
+		w.code = settle(pid, s.explain(err))
+		return nil
 	}
 	go func() {
 		for m := range w.orders {
@@ -99,6 +105,17 @@ func (w *warden) restore(criu string, v vault.Vault, name string) error {
 	}()
 	w.code = ExitCode(reap(pid))
 	return nil
+}
+
+// settle returns the exit code of a JVM that CRIU has failed to let go. That is no
+// failure if the first threads that it did let go have ended the process.
+func settle(pid int, why error) int {
+	_ = unix.Kill(pid, unix.SIGKILL) // one that is exiting keeps its code
+	status := reap(pid)
+	if status.Signaled() {
+		_, _ = os.Stderr.WriteString("classfs: " + why.Error() + "\n") // nobody listens on the line any more
+	}
+	return ExitCode(status)
 }
 
 // makeWayFor clears the names under which CRIU makes deleted files again for a

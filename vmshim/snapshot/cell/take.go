@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"sync"
 
@@ -15,8 +17,9 @@ import (
 	"classfs/vmshim/snapshot/trace"
 )
 
-// firstPID leaves the ids below it to the threads of a restore's warden, and to CRIU.
-const firstPID = 1000
+// choosePID leaves the low ids to the threads of a restore's warden, and to CRIU. It
+// varies, as JVMs name files in /tmp by their ids, such as the socket that jcmd seeks.
+func choosePID() int { return 1000 + rand.N(20000) }
 
 // ForTaking returns a cell, yet to be started, that runs a command with the agent
 // and dumps it into d when it comes to rest.
@@ -50,8 +53,11 @@ func (w *warden) take(criu, dir string, command []string) error {
 	if err != nil {
 		return err
 	}
+	// A signal that we were told to ignore, as by nohup, the JVM would ignore in every
+	// restore. One that we catch it does not. And a closed output must not end us.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGPIPE)
 	// Threads that we start from here on come after the JVM's, and are no part of the image.
-	if err := os.WriteFile("/proc/sys/kernel/ns_last_pid", fmt.Append(nil, firstPID), 0); err != nil {
+	if err := os.WriteFile("/proc/sys/kernel/ns_last_pid", fmt.Append(nil, choosePID()), 0); err != nil {
 		return err
 	}
 	if t.jvm, err = trace.Start(command, theirs); err != nil {

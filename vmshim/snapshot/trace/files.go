@@ -13,11 +13,10 @@ import (
 
 // files is what a process has done with paths.
 type files struct {
-	seen map[view]vault.Input // as it last saw them
-	// made holds what the process has made itself. That may come and go with each
-	// restore, so only what it has read back counts, as a default configuration.
+	seen    map[view]vault.Input // content as it first saw it, the rest as it last did
 	made    map[string]bool
 	changed map[string]bool
+	logs    map[string]bool // those that it appends to
 }
 
 type view struct {
@@ -26,7 +25,7 @@ type view struct {
 }
 
 func newFiles() files {
-	return files{seen: map[view]vault.Input{}, made: map[string]bool{}, changed: map[string]bool{}}
+	return files{seen: map[view]vault.Input{}, made: map[string]bool{}, changed: map[string]bool{}, logs: map[string]bool{}}
 }
 
 // isIgnored recognises what the kernel or the C library keeps current by itself,
@@ -38,6 +37,9 @@ func isIgnored(path string) bool {
 	}
 	return false
 }
+
+// isSharedMemory recognises the one folder in /dev that holds ordinary files, often secrets.
+func isSharedMemory(path string) bool { return path == "/dev/shm" }
 
 func (f files) isMade(path string) bool { return f.made[path] }
 
@@ -53,8 +55,11 @@ func within(path string, such func(string) bool) bool {
 
 func (f files) look(path string, aspect vault.Aspect) {
 	// The JDK lists the temporary folder for entropy.
-	if within(path, isIgnored) || aspect == vault.Listing && path == "/tmp" {
+	if within(path, isIgnored) && !within(path, isSharedMemory) || aspect == vault.Listing && path == "/tmp" {
 		return
+	}
+	if _, read := f.seen[view{path, aspect}]; read && aspect == vault.Content {
+		return // it may still go by what it read then
 	}
 	in := vault.Observe(path, aspect)
 	if aspect == vault.Target { // realpath asks this of every name, link or not
@@ -75,6 +80,9 @@ func (f files) open(path string, flags int) {
 	if flags&unix.O_ACCMODE != unix.O_RDONLY {
 		f.change(path)
 	}
+	if flags&unix.O_APPEND != 0 {
+		f.logs[filepath.Clean(path)] = true
+	}
 	if flags&unix.O_ACCMODE != unix.O_WRONLY && flags&unix.O_TRUNC == 0 {
 		f.look(path, vault.Content)
 	}
@@ -91,6 +99,16 @@ func (f files) change(path string) {
 	f.changed[filepath.Clean(path)] = true
 }
 
+// written returns the files that the process has made and filled, and may expect to find again.
+func (f files) written() (inputs []vault.Input) {
+	for path := range f.made {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !f.logs[path] {
+			inputs = append(inputs, vault.Observe(path, vault.Presence))
+		}
+	}
+	return inputs
+}
+
 // inputs returns the files as the process saw them, or as it has left them itself.
 func (f files) inputs() []vault.Input {
 	touched := map[string]bool{} // the folders whose listing it may have changed
@@ -99,13 +117,14 @@ func (f files) inputs() []vault.Input {
 			touched[filepath.Dir(path)] = true
 		}
 	}
-	var inputs []vault.Input
+	inputs := f.written()
 	for _, in := range f.seen {
 		_, read := f.seen[view{in.Path, vault.Content}]
 		switch path := filepath.Clean(in.Path); {
 		case read && in.Aspect == vault.Presence:
 		case within(path, f.isMade):
-			if in = vault.Observe(in.Path, in.Aspect); in.Aspect == vault.Content {
+			// What it makes may come and go. But people edit a default configuration, and fill a folder.
+			if in = vault.Observe(in.Path, in.Aspect); in.Aspect != vault.Presence || !f.made[path] {
 				in.Own = true
 				inputs = append(inputs, in)
 			}

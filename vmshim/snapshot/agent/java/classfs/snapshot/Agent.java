@@ -5,13 +5,9 @@ import classfs.crac.Context;
 import classfs.crac.Core;
 import classfs.crac.Resource;
 import classfs.crac.RestoreException;
-import java.io.File;
 import java.io.IOException;
 import java.lang.instrument.Instrumentation;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
@@ -112,7 +108,7 @@ public final class Agent {
         // The rehearsal loads and links what would else be needed behind the gate, and at each restore.
         Randoms.renew();
         Environment.change(List.of());
-        unlinkMapped();
+        List<String> temporary = TemporaryFiles.spare();
         Memory.trim();
         Gate.close();
         try {
@@ -120,6 +116,7 @@ public final class Agent {
                 line.send("resting", new ArrayList<>(Environment.stopWatching()));
                 List<byte[]> verdict = VERDICT.take();
                 if (Line.is(verdict, "refused")) {
+                    TemporaryFiles.doom(temporary);
                     throw new Refusal(new String(verdict.get(1)));
                 }
                 Randoms.renew();
@@ -129,25 +126,6 @@ public final class Agent {
         } finally {
             Randoms.stopWatching();
             Gate.open();
-        }
-    }
-
-    /**
-     * Libraries unpack their native code into files that go at exit, so the first restore would take
-     * them from all the others. Of a file that is deleted already, CRIU puts a copy in the image.
-     */
-    private static void unlinkMapped() throws IOException {
-        String maps = new String(Files.readAllBytes(Path.of("/proc/self/maps")));
-        Class<?> hook = Internals.find("java.io.DeleteOnExitHook");
-        List<?> doomed;
-        synchronized (hook) {
-            doomed = new ArrayList<>((Collection<?>) Internals.get(Internals.field(hook, "files"), null));
-        }
-        for (Object path : doomed) {
-            File file = new File((String) path).getCanonicalFile();
-            if (maps.contains(" " + file + "\n")) {
-                file.delete();
-            }
         }
     }
 
