@@ -84,7 +84,7 @@ func (t *tx) add(req AddRequest) (Added, error) {
 	if slices.Equal(p.Paths, req.Paths) && p.Keep == keep && !p.Derived {
 		// Many may have queued to reload one classpath; the first did it for all.
 		v, err := t.Versions().ByID(p.Version)
-		if err == nil && (req.reload || !v.hasForgeable()) && !v.outdated() {
+		if err == nil && (req.reload || !anyForgeable(v.Sources)) && !v.outdated() {
 			return Added{Version: v}, nil
 		}
 	}

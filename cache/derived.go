@@ -48,6 +48,9 @@ func (c *Cache) Derive(ctx context.Context, d Derivation) error {
 			return fmt.Errorf("%q cannot name a derived entry", path)
 		}
 	}
+	if anyForgeable(d.Sources) { // nothing else would show that the entries are outdated
+		return errors.New("its class path lies on a filesystem that keeps no ctime")
+	}
 	if len(d.Sources) == 0 {
 		d.Sources = []Source{{}} // every member needs one, and a file with no path never appears
 	}

@@ -121,14 +121,14 @@ func (v *Version) outdated() bool {
 	if AnyMoved(v.Sources) {
 		return true
 	}
-	return v.hasForgeable() && slices.ContainsFunc(v.Files(), func(m Member) bool {
+	return anyForgeable(v.Sources) && slices.ContainsFunc(v.Files(), func(m Member) bool {
 		s := v.Sources[m.Source]
 		return s.Files == 0 && s.Stamp.Forgeable() && !FileIs(s.Path, m.Size, m.Digest)
 	})
 }
 
-func (v *Version) hasForgeable() bool {
-	return slices.ContainsFunc(v.Sources, func(s Source) bool { return s.Stamp.Forgeable() })
+func anyForgeable(sources []Source) bool {
+	return slices.ContainsFunc(sources, func(s Source) bool { return s.Stamp.Forgeable() })
 }
 
 // FileIs reports whether path is a regular file of this size and digest.

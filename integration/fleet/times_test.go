@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"classfs/cache"
 	"classfs/integration/testenv"
 )
 
@@ -71,7 +72,21 @@ func TestImageThatDiffersOnlyInContentRunsNoOldCode(t *testing.T) {
 				a.parse(t, m.Try("java", "-jar", "image/app.jar"))
 				m.Run("prepare", "--", "-jar", "image/app.jar")
 				m.wantHit(a, m.annex(), "-jar", "image/app.jar")
+				if m.derive(m.Path("image", "app.jar")) == nil {
+					t.Error("a class loader's entries were stored, though nothing would outdate them")
+				}
+				must(t, m.derive(m.Path("files.squashfs")))
 			}()
 		}
 	}
+}
+
+// derive stores what a class loader made of the file at path.
+func (m machine) derive(path string) error {
+	c, err := cache.Open(m.Cache)
+	must(m.T, err)
+	defer c.Close()
+	return c.Derive(m.T.Context(), cache.Derivation{
+		Name: "woven", Paths: []string{path}, Sources: []cache.Source{cache.Inspect(path)}, Entries: map[string][]byte{"a": {1}},
+	})
 }
