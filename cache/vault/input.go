@@ -82,7 +82,7 @@ func (in *Input) holds(path string) bool {
 	if now.Aspect != Content || now.Stamp.Size != in.Stamp.Size {
 		return false
 	}
-	if now.Stamp == in.Stamp {
+	if now.Stamp == in.Stamp && !now.Stamp.Forgeable() {
 		return true
 	}
 	settled := time.Now().After(now.Stamp.SettlesAt())

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"classfs/integration/testenv"
 	"classfs/jar/jartest"
 )
 
@@ -51,6 +52,26 @@ func TestChangedFilesMakeASnapshotStale(t *testing.T) {
 	}
 	relink("v2")
 	staleUntil("current", func() { relink("v1") })
+}
+
+// Two reproducible images give different files the same size, times and inode.
+func TestFileInAnImageIsKnownByItsContent(t *testing.T) {
+	testenv.FUSE(t)
+	testenv.Tools(t, "mksquashfs", "squashfuse")
+	w := newWorld(t, 17)
+	deploy := func(content string) {
+		w.write("files/conf", content)
+		const script = "fusermount3 -uzq image; mkdir -p image; mksquashfs files files.squashfs -noappend -all-time 0 && squashfuse files.squashfs image"
+		if r := w.Exec(w.Command("sh", "-c", script)); r.Code != 0 {
+			t.Fatalf("%+v", r)
+		}
+	}
+	defer func() { w.Exec(w.Command("fusermount3", "-uz", "image")) }()
+	deploy("one")
+	w.snapshot("read:image/conf")
+	w.restored("", "read:image/conf")
+	deploy("two")
+	w.fellBack(w.restore("", "read:image/conf"), "conf")
 }
 
 func TestFileThatChangesDuringTheStartRefusesTheSnapshot(t *testing.T) {
