@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"classfs/cache"
+	"classfs/cache/annex"
 	"classfs/vmshim/builder"
 	"classfs/vmshim/running"
 )
@@ -71,7 +72,10 @@ func build(ctx context.Context, args []string, options Options, record func(*Pla
 	if plan.Outcome != Hit {
 		return nil, fmt.Errorf("no archive was built: %w", plan.Reason)
 	}
-	return plan, nil
+	if len(plan.copies) > 0 { // the builder had no room for them, and an image's launches cannot make them
+		err = errors.Join(annex.Provide(plan.from.cache, plan.memo, plan.copies), plan.memo.Save())
+	}
+	return plan, err
 }
 
 // trainable returns a prepared plan that records, once the cache has nothing

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,6 +48,11 @@ func (x *build) publish(ctx context.Context, a *cache.Archive, image *image, lis
 	}
 	if err != nil || x.Root != x.spool.Annex.Path() {
 		return err
+	}
+	if dated != "" { // its room may be what the plain copy needs
+		if err := os.Remove(dated); err != nil {
+			return err
+		}
 	}
 	return x.provide(ctx, func(s *cache.Snapshot) []annex.Copy { return []annex.Copy{annex.CopyOf(s, a.Path(), a.Image)} })
 }
