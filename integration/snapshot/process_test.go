@@ -75,6 +75,15 @@ func TestRestoreStandsInForItsJVM(t *testing.T) {
 	deaf := []string{"sh", "-c", `trap '' HUP INT; exec "$@"`, "-"}
 	w.expect(w.Exec(w.under(deaf, whenReady, "hook")).Stdout, "ready\n")
 
+	jvms := func() (pids []int) {
+		for _, p := range procs.All() {
+			if p.IsJVM(nil) && len(p.Named(w.Dir)) > 0 {
+				pids = append(pids, p.PID)
+			}
+		}
+		return pids
+	}
+
 	t.Run("exit code", func(t *testing.T) {
 		for input, want := range map[string]int{"exit:42": 42, "exit:1": 1, "halt": 137} {
 			if r := w.restore(input, "hook"); r.Code != want || r.Stderr != "" || strings.Contains(r.Stdout, "ready") {
@@ -99,21 +108,23 @@ func TestRestoreStandsInForItsJVM(t *testing.T) {
 			}
 		}
 	})
-	t.Run("killed", func(t *testing.T) {
-		jvms := func() (count int) {
-			for _, p := range procs.All() {
-				if p.IsJVM(nil) && len(p.Named(w.Dir)) > 0 {
-					count++
-				}
-			}
-			return count
-		}
+	t.Run("jcmd", func(t *testing.T) {
 		s := w.start(probing("restore", "hook")...)
-		if s.answers(); jvms() != 1 {
-			t.Fatalf("%d JVMs run", jvms())
+		s.answers()
+		r := w.Exec(w.Command(testenv.JDK(t, 25)+"/bin/jcmd", fmt.Sprint(jvms()[0]), "VM.command_line"))
+		if !strings.Contains(r.Stdout, "probe.jar hook") {
+			t.Errorf("got %+v", r)
+		}
+		w.restored("", "hook") // its socket makes nothing stale
+		s.end(syscall.SIGTERM)
+	})
+	t.Run("killed", func(t *testing.T) {
+		s := w.start(probing("restore", "hook")...)
+		if s.answers(); len(jvms()) != 1 {
+			t.Fatalf("the JVMs are %v", jvms())
 		}
 		s.end(syscall.SIGKILL)
-		w.Await("the JVM's end", func() bool { return jvms() == 0 })
+		w.Await("the JVM's end", func() bool { return len(jvms()) == 0 })
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -35,7 +36,7 @@ func isIgnored(path string) bool {
 	case "/proc", "/sys", "/dev", "/etc/hosts", "/etc/hostname", "/etc/resolv.conf", "/etc/ld.so.cache":
 		return true
 	}
-	return false
+	return strings.HasPrefix(path, "/tmp/.java_pid") // the socket that jcmd has a JVM make
 }
 
 // isSharedMemory recognises the one folder in /dev that holds ordinary files, often secrets.
