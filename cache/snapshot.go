@@ -81,7 +81,7 @@ func newSnapshot(file io.ReaderAt, head store.Superblock) *Snapshot {
 		file:     file,
 		trees:    newLRU[int64, *Tree](64),
 		versions: newLRU[int64, *Version](64),
-		blobs:    newLRU[int64, *blob](16),
+		blobs:    newLRU[int64, *blob](128), // a JVM reads its jars by turns
 		merged:   newLRU[ID, *Tree](8),
 	}}
 	return empty.at(head)

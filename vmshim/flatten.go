@@ -195,13 +195,8 @@ func (plan *Plan) flatten() ([]string, error) {
 		plan.Reason = Reason{Code: "redeployed", Fix: buildFix,
 			Why: "The application's own classes have changed, so it starts from the archive of its libraries."}
 	}
-	classPath := libraries.ClassPath(s.root(), members)
-	for i, member := range members {
-		if member.ID == 0 {
-			plan.unstored = append(plan.unstored, classPath[i])
-		}
-	}
-	return classPath, plan.need(copies)
+	plan.unstored = slices.ContainsFunc(members, func(m cache.Jar) bool { return m.ID == 0 })
+	return libraries.ClassPath(s.root(), members), plan.need(copies)
 }
 
 // members names the fat jar's members as the cache does or will, and returns

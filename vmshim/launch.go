@@ -109,8 +109,7 @@ func (plan *Plan) prepareFiles() error {
 	}
 	var files []string
 	if s.mount != "" {
-		// What was stored just now has had no time to go bad, and the JVM reads only part of it.
-		files = slices.DeleteFunc(slices.Clone(plan.classPath), func(path string) bool { return slices.Contains(plan.unstored, path) })
+		files = slices.Clone(plan.classPath)
 	}
 	if plan.archive != nil {
 		files = append(files, plan.archivePath())

@@ -81,7 +81,7 @@ type Plan struct {
 	job     *spool.Job     // set if the JVM records its classes
 
 	classPath  []string // of a flattened fat jar
-	unstored   []string // those of classPath that the cache has yet to get
+	unstored   bool     // the cache has yet to get some of classPath
 	recording  string
 	filesReady bool
 }

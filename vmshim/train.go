@@ -96,7 +96,7 @@ func trainable(ctx context.Context, args []string, options Options) (*Plan, erro
 			return nil, plan.refusal()
 		}
 		// A profile holds the times of its jars, which are those of their first add.
-		if attempt <= 2 && len(plan.unstored) > 0 && plan.from.mount == "" && plan.subject.profiled() {
+		if attempt <= 2 && plan.unstored && plan.from.mount == "" && plan.subject.profiled() {
 			if _, err := plan.own.cache.Add(ctx, cache.AddRequest{Paths: []string{plan.subject.jars[0].Path}}); err != nil {
 				return nil, err
 			}

@@ -57,8 +57,9 @@ func (p *planner) trimOptions() []string {
 // that stays hot passes the higher thresholds within seconds and is compiled as
 // ever, so there is nothing to give back.
 //
-// A JVM that replays a profile (see [jdk.Traits.Profile]) spends most of that
-// delay in the second tier, which is faster than the third.
+// A JVM that replays a profile (see [jdk.Traits.Profile]) has the start's methods
+// in the second tier, which is faster than the third. They stay there for their
+// first 32,000 calls, and others are slower to enter the third.
 func (p *planner) compilerOptions(replays bool) []string {
 	const fewCPUs = 4
 	if p.userTunesCompilers() || p.limits.CPUs > fewCPUs || !p.jdk.Tier4Thresholds {
@@ -66,12 +67,14 @@ func (p *planner) compilerOptions(replays bool) []string {
 	}
 	var options []string
 	set := func(name string, value int) { options = append(options, fmt.Sprint(tierPrefix, name, "=", value)) }
-	scale := 10 // at 30, the peak comes later than with plain java
 	if replays {
-		scale = 3
 		set("2InvokeNotifyFreqLog", 15)
 		set("2BackedgeNotifyFreqLog", 17)
+		set("3InvocationThreshold", 200*4)
+		set("3MinInvocationThreshold", 100*4)
+		set("3CompileThreshold", 2000*4)
 	}
+	const scale = 10 // at 30, the peak comes later than with plain java
 	set("4InvocationThreshold", 5000*scale)
 	set("4MinInvocationThreshold", 600*scale)
 	set("4CompileThreshold", 15000*scale)
