@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"os"
@@ -116,15 +117,21 @@ func (s Source) Moved() bool { return Inspect(s.Path) != s }
 func AnyMoved(sources []Source) bool { return slices.ContainsFunc(sources, Source.Moved) }
 
 // outdated reports whether v's sources have moved or, where their stamps cannot
-// tell, are other jars.
+// tell, have other content.
 func (v *Version) outdated() bool {
 	if AnyMoved(v.Sources) {
 		return true
 	}
 	return anyForgeable(v.Sources) && slices.ContainsFunc(v.Files(), func(m Member) bool {
 		s := v.Sources[m.Source]
-		return s.Files == 0 && s.Stamp.Forgeable() && !FileIs(s.Path, m.Size, m.Digest)
+		return s.Stamp.Forgeable() && !FileIs(s.Path, m.Size, m.Digest) && !folderIs(s.Path, m.Digest)
 	})
+}
+
+// folderIs reports whether path is a folder that packs into the jar with this digest.
+func folderIs(path string, digest Digest) bool {
+	hash := sha256.New()
+	return jar.PackFolder(hash, path) == nil && Digest(hash.Sum(nil)) == digest
 }
 
 func anyForgeable(sources []Source) bool {

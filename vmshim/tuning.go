@@ -59,7 +59,7 @@ func (p *planner) trimOptions() []string {
 //
 // A JVM that replays a profile (see [jdk.Traits.Profile]) has the start's methods
 // in the second tier, which is faster than the third. They stay there for their
-// first 32,000 calls, and others are slower to enter the third.
+// first 16,000 calls, and others are slower to enter the third.
 func (p *planner) compilerOptions(replays bool) []string {
 	const fewCPUs = 4
 	if p.userTunesCompilers() || p.limits.CPUs > fewCPUs || !p.jdk.Tier4Thresholds {
@@ -67,17 +67,19 @@ func (p *planner) compilerOptions(replays bool) []string {
 	}
 	var options []string
 	set := func(name string, value int) { options = append(options, fmt.Sprint(tierPrefix, name, "=", value)) }
+	calls := 25_000 // at twice as many, the peak comes seconds later than with plain java
 	if replays {
-		set("2InvokeNotifyFreqLog", 15)
+		const secondTier = 14
+		calls -= 1 << (secondTier - 1) // calls in that tier are quicker, so they count half
+		set("2InvokeNotifyFreqLog", secondTier)
 		set("2BackedgeNotifyFreqLog", 17)
 		set("3InvocationThreshold", 200*4)
 		set("3MinInvocationThreshold", 100*4)
 		set("3CompileThreshold", 2000*4)
 	}
-	const scale = 10 // at 30, the peak comes later than with plain java
-	set("4InvocationThreshold", 5000*scale)
-	set("4MinInvocationThreshold", 600*scale)
-	set("4CompileThreshold", 15000*scale)
-	set("4BackEdgeThreshold", 40000*scale)
+	set("4InvocationThreshold", calls)
+	set("4MinInvocationThreshold", 600*10)
+	set("4CompileThreshold", 15000*10)
+	set("4BackEdgeThreshold", 40000*10)
 	return options
 }

@@ -29,6 +29,9 @@ type Input struct {
 	Digest cache.Digest
 	// Own marks a path at or below one that the process made itself. It holds too if nothing is there.
 	Own bool
+	// Vouched marks content for which an equal stamp is enough even in a filesystem
+	// image, because a facet tells its builds apart.
+	Vouched bool
 }
 
 // Code visits the input's fields for package codec.
@@ -38,6 +41,7 @@ func (in *Input) Code(c *codec.Coder) {
 	in.Stamp.Code(c)
 	c.Fixed(in.Digest[:])
 	c.Bool(&in.Own)
+	c.Bool(&in.Vouched)
 }
 
 // Observe returns an aspect of path as it is now, without reading any content:
@@ -82,7 +86,7 @@ func (in *Input) holds(path string) bool {
 	if now.Aspect != Content || now.Stamp.Size != in.Stamp.Size {
 		return false
 	}
-	if now.Stamp == in.Stamp && !now.Stamp.Forgeable() {
+	if now.Stamp == in.Stamp && (in.Vouched || !now.Stamp.Forgeable()) {
 		return true
 	}
 	settled := time.Now().After(now.Stamp.SettlesAt())

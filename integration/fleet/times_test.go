@@ -81,6 +81,29 @@ func TestImageThatDiffersOnlyInContentRunsNoOldCode(t *testing.T) {
 	}
 }
 
+func TestFolderInAnImageIsServedAsItIsNow(t *testing.T) {
+	t.Parallel()
+	testenv.FUSE(t)
+	testenv.Tools(t, "mksquashfs", "squashfuse")
+	m := newMachine(t, 17)
+	mount := m.Mount()
+	must(t, os.Mkdir(m.Path("image"), 0o755))
+	must(t, os.MkdirAll(m.Path("files", "app"), 0o755))
+	for _, want := range []string{"one", "two"} {
+		must(t, os.WriteFile(m.Path("files", "app", "edition"), []byte(want), 0o644))
+		m.tool("mksquashfs", "files", "files.squashfs", "-noappend", "-all-time", "0")
+		m.tool("squashfuse", "files.squashfs", "image")
+		if want == "one" {
+			m.Run("add", m.Cache, "image/app")
+		}
+		got, err := os.ReadFile(mount + "/classpaths/app/classes/edition")
+		m.tool("fusermount3", "-uz", "image")
+		if string(got) != want {
+			t.Errorf("the mount shows %q (%v), want %q", got, err, want)
+		}
+	}
+}
+
 // derive stores what a class loader made of the file at path.
 func (m machine) derive(path string) error {
 	c, err := cache.Open(m.Cache)

@@ -100,13 +100,21 @@ func findHome(java string) (string, error) {
 	return filepath.Dir(filepath.Dir(launcher)), nil
 }
 
+var fingerprinted = []string{"/lib/server/libjvm.so", "/lib/modules"}
+
+// Covers reports whether Build stands for the file at path.
+func (j *JDK) Covers(path string) bool {
+	name, inHome := strings.CutPrefix(path, j.Home)
+	return inHome && slices.Contains(fingerprinted, name)
+}
+
 // fingerprint hashes the release file with the size and first page of the VM
 // and of the modules image. Those pages hold the ELF build id and segment
 // sizes, and the start of the image's perfect hash of all its resources.
 func fingerprint(home, release string) (string, error) {
 	sum := sha256.New()
 	sum.Write([]byte(release))
-	for _, name := range [...]string{"/lib/server/libjvm.so", "/lib/modules"} {
+	for _, name := range fingerprinted {
 		head, size, err := readHead(home + name)
 		if err != nil {
 			return "", err

@@ -19,6 +19,7 @@ import (
 	"classfs/cache/upkeep"
 	"classfs/cache/vault"
 	"classfs/vmshim"
+	"classfs/vmshim/jdk"
 	"classfs/vmshim/ready"
 	"classfs/vmshim/snapshot/agent"
 	"classfs/vmshim/snapshot/cell"
@@ -43,6 +44,7 @@ type Original struct {
 
 	request Request
 	criu    string
+	jdk     *jdk.JDK
 	cache   *cache.Cache
 	draft   *vault.Draft
 	cell    *cell.Cell
@@ -98,7 +100,7 @@ func Start(ctx context.Context, request Request) (*Original, error) {
 func (o *Original) describe(setting *vmshim.Setting, plan *vmshim.Plan) {
 	d, env := o.draft, readEnvironment(os.Environ())
 	d.Main, d.Facets, d.Volatile = setting.Command.Main, facetsOf(setting, env), env.volatile
-	d.Name = nameOf(d.Facets)
+	d.Name, o.jdk = nameOf(d.Facets), setting.JDK
 	for _, source := range plan.Sources() {
 		d.Inputs = append(d.Inputs, vault.Input{Path: source.Path, Aspect: vault.Content, Stamp: source.Stamp})
 	}
@@ -136,6 +138,7 @@ func (o *Original) Take(ctx context.Context) (s *vault.Snapshot, err error) {
 	}
 	o.draft.Asked, o.draft.Deleted, o.draft.Listening = m.Asked, m.Deleted, m.Listening
 	for _, in := range m.Inputs {
+		in.Vouched = o.jdk.Covers(in.Path) // reading them would double the time of a restore
 		if !slices.Contains(o.draft.Inputs, in) {
 			o.draft.Inputs = append(o.draft.Inputs, in)
 		}
