@@ -88,11 +88,12 @@ func (l *lab) revive(ctx context.Context, s starter) (r revival, err error) {
 		}
 		// A restored JVM has classfs and a warden above it. One that was started afresh has not.
 		if s.cache != nil {
-			if len(pids) < 3 {
+			stored := vault.Of(s.cache.path).All()
+			if len(pids) < 3 || len(stored) == 0 {
 				out, _ := vm.output()
 				return fmt.Errorf("it was not restored: %.500s", out)
 			}
-			r.imageMiB = float64(slices.MaxFunc(vault.Of(s.cache.path).All(), byUse).Size()) / (1 << 20)
+			r.imageMiB = float64(slices.MaxFunc(stored, byUse).Size()) / (1 << 20)
 		}
 		for _, path := range (procs.Process{PID: pids[len(pids)-1]}).Held() {
 			if info, err := os.Stat(path); err == nil && (path == vm.maps || strings.Contains(path, ".d/aot/")) {
