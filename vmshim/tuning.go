@@ -67,11 +67,10 @@ func (p *planner) compilerOptions(replays bool) []string {
 	}
 	var options []string
 	set := func(name string, value int) { options = append(options, fmt.Sprint(tierPrefix, name, "=", value)) }
-	calls := 25_000 // at twice as many, the peak comes seconds later than with plain java
+	calls := 50_000 // at half as many, a start on one CPU takes a quarter longer
 	if replays {
-		const secondTier = 14
-		calls -= 1 << (secondTier - 1) // calls in that tier are quicker, so they count half
-		set("2InvokeNotifyFreqLog", secondTier)
+		calls = 17_000
+		set("2InvokeNotifyFreqLog", 14)
 		set("2BackedgeNotifyFreqLog", 17)
 		set("3InvocationThreshold", 200*4)
 		set("3MinInvocationThreshold", 100*4)
