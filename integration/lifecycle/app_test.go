@@ -197,6 +197,9 @@ func (c *child) line() string {
 	if err != nil {
 		c.w.T.Fatalf("%s ended early: %+v", c.cmd, c.finish())
 	}
+	if rig.Steady(line) == "" {
+		return c.line()
+	}
 	return strings.TrimSpace(line)
 }
 
@@ -205,7 +208,7 @@ func (c *child) finish() rig.Result {
 	_ = c.stdin.Close()             // it may be closed
 	rest, _ := io.ReadAll(c.stdout) // what is lost shows in the result
 	_ = c.cmd.Wait()                // as does the exit code
-	return rig.Result{Stdout: string(rest), Stderr: c.stderr.String(), Code: c.cmd.ProcessState.ExitCode()}
+	return rig.Result{Stdout: rig.Steady(string(rest)), Stderr: c.stderr.String(), Code: c.cmd.ProcessState.ExitCode()}
 }
 
 func (c *child) kill() {

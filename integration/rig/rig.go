@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -68,6 +69,12 @@ type Result struct {
 	Code           int // -1 after a signal
 }
 
+var perfDataClash = regexp.MustCompile(`(?m)^.*Cannot use file /tmp/hsperfdata_.* locked by another process.*\n`)
+
+// Steady returns output without the warning that any JVM prints now and then
+// when another, starting at the same moment, has locked its file in /tmp.
+func Steady(output string) string { return perfDataClash.ReplaceAllString(output, "") }
+
 // Exec runs cmd to its end.
 func (w *World) Exec(cmd *exec.Cmd) Result {
 	w.T.Helper()
@@ -76,7 +83,7 @@ func (w *World) Exec(cmd *exec.Cmd) Result {
 	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		w.T.Fatalf("%s: %v", cmd, err)
 	}
-	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	return Result{Steady(stdout.String()), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 
 // Try runs classfs.
