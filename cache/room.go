@@ -50,6 +50,15 @@ func (c *Cache) Reserve(n int64) (release func(), err error) {
 	return release, nil
 }
 
+// CheckRoom reports a cache that is too full for n more bytes, and reserves none.
+func (c *Cache) CheckRoom(n int64) error {
+	release, err := c.Reserve(n)
+	if err == nil {
+		release()
+	}
+	return err
+}
+
 // reserve claims need bytes, and up to extra more out of half of what is then left.
 //
 // A claim is a read lock of its size at a random place far past the end of the

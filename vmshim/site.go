@@ -58,11 +58,7 @@ func (s *site) checkRoom(n int64) error {
 	if s.cache == nil {
 		return nil
 	}
-	release, err := s.cache.Reserve(n)
-	if err == nil {
-		release()
-	}
-	return err
+	return s.cache.CheckRoom(n)
 }
 
 // openSites opens the user's cache and the base below it. It returns why the

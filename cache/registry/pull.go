@@ -195,13 +195,7 @@ func (p *Pull) findRoom(ctx context.Context, s *cache.Snapshot, keep []Offer) (n
 	if limits, err := s.Limits(); err == nil && total > limits.Hard {
 		return 0, fmt.Errorf("%s: %w: it is larger than the hard limit", p.remote, cache.ErrFull)
 	}
-	return need, upkeep.Persist(ctx, p.cache, need, func() error {
-		release, err := p.cache.Reserve(need)
-		if err == nil {
-			release()
-		}
-		return err
-	})
+	return need, upkeep.Persist(ctx, p.cache, need, func() error { return p.cache.CheckRoom(need) })
 }
 
 // List returns the class list of an offer.

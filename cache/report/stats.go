@@ -191,10 +191,14 @@ func (g gatherer) snapshots(v vault.Vault) {
 	for _, s := range v.All() {
 		g.Snapshots++
 		g.SnapshotBytes += s.Size()
-		if g.SnapshotList != nil {
-			g.SnapshotList = append(g.SnapshotList, Snapshot{s.Name, s.Size(), s.Main, s.Stale() != nil})
+		if g.SnapshotList == nil && g.StaleList == nil {
+			continue // only the listings are worth a look at its inputs
 		}
-		if g.StaleList != nil && s.Stale() != nil {
+		stale := s.Stale() != nil
+		if g.SnapshotList != nil {
+			g.SnapshotList = append(g.SnapshotList, Snapshot{s.Name, s.Size(), s.Main, stale})
+		}
+		if g.StaleList != nil && stale {
 			g.StaleList = append(g.StaleList, Stale{"snapshot", "snapshots/" + s.Name})
 		}
 	}

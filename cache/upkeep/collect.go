@@ -211,7 +211,7 @@ func (r *collection) finish(ctx context.Context, install func() error) error {
 			errs = append(errs, os.RemoveAll(r.dir.Path(folder)))
 		}
 	}
-	return errors.Join(append(errs, r.dropSnapshots(r.chooser.vault), r.sweep())...)
+	return errors.Join(append(errs, r.dropSnapshots(), r.sweep())...)
 }
 
 // sweep removes the notes on what has not been seen for a month, and the files

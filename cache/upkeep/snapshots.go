@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"classfs/cache/annex"
-	"classfs/cache/vault"
 )
 
 // snapshotFolder returns where a snapshot lies, in the annex and in the tree.
@@ -33,7 +32,8 @@ func (c *chooser) snapshotUnits(req Request) []unit {
 }
 
 // dropSnapshots removes those that were there at the choice, and were not chosen.
-func (r *collection) dropSnapshots(v vault.Vault) error {
+func (r *collection) dropSnapshots() error {
+	v := r.chooser.vault
 	for _, name := range r.chooser.snapshots {
 		if !r.chooser.copies[snapshotFolder(name)] {
 			if err := v.Remove(name); err != nil {

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// stopGrace is the time between SIGTERM and SIGKILL. Spring Boot allows a phase of its shutdown as long.
-	stopGrace = 30 * time.Second
+	// StopGrace is the time between SIGTERM and SIGKILL. Spring Boot allows a phase of its shutdown as long.
+	StopGrace = 30 * time.Second
 
 	// drainDelay is how long the application's children may keep its output open after it has ended.
 	drainDelay = time.Second
@@ -29,7 +29,7 @@ const (
 // The process has ended when Run returns, and the kernel kills it if the caller dies first.
 // If it failed before it was ready, the error wraps an *exec.ExitError.
 func Run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout time.Duration) error {
-	return run(ctx, cmd, c, timeout, stopGrace)
+	return run(ctx, cmd, c, timeout, StopGrace)
 }
 
 func run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout, grace time.Duration) error {

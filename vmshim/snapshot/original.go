@@ -5,14 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"syscall"
-	"time"
 
 	"classfs/cache/vault"
+	"classfs/vmshim/ready"
 	"classfs/vmshim/snapshot/cell"
 )
-
-// stopGrace is the time between SIGTERM and SIGKILL.
-const stopGrace = 30 * time.Second
 
 // Resume lets the JVM run on after its snapshot, as if it had been restored.
 func (o *Original) Resume() { o.cell.Resume() }
@@ -36,7 +33,7 @@ func (o *Original) waitUntil(ctx context.Context, done func() bool) {
 
 // Stop ends the JVM in order, once it has reopened what it closed for the snapshot.
 func (o *Original) Stop() {
-	ctx, cancel := context.WithTimeout(context.Background(), stopGrace)
+	ctx, cancel := context.WithTimeout(context.Background(), ready.StopGrace)
 	defer cancel()
 	o.waitUntil(ctx, func() bool { return !o.resting })
 	o.cell.Signal(syscall.SIGTERM)

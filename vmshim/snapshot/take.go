@@ -197,13 +197,7 @@ func (o *Original) warmUp(ctx context.Context) error {
 
 // store makes room for the draft, which already counts towards the limits, and publishes it.
 func (o *Original) store(ctx context.Context) (*vault.Snapshot, error) {
-	err := upkeep.Persist(ctx, o.cache, cache.FolderSize(o.draft.Dir), func() error {
-		release, err := o.cache.Reserve(0)
-		if err == nil {
-			release()
-		}
-		return err
-	})
+	err := upkeep.Persist(ctx, o.cache, cache.FolderSize(o.draft.Dir), func() error { return o.cache.CheckRoom(0) })
 	if err != nil {
 		return nil, err
 	}
