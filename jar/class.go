@@ -35,7 +35,7 @@ type Class struct {
 
 // ParseClass checks the structure of a class file and returns its identity, which does not refer to b.
 // It accepts versions newer than it knows. It looks neither into attributes nor at descriptors.
-func ParseClass(b []byte) (Class, error) { return parseClass(b, nil) }
+func ParseClass(b []byte) (Class, error) { return parseClass(b, inquiry{}) }
 
 // Method is a method named main.
 type Method struct {
@@ -46,11 +46,30 @@ type Method struct {
 // ParseMainClass is [ParseClass] that also returns the methods named main that the class declares.
 func ParseMainClass(b []byte) (Class, []Method, error) {
 	var mains []Method
-	c, err := parseClass(b, &mains)
+	c, err := parseClass(b, inquiry{mains: &mains})
 	return c, mains, err
 }
 
-func parseClass(b []byte, mains *[]Method) (Class, error) {
+// Uses is how a class file refers to methods of one name.
+type Uses struct {
+	Owners []string // the classes on which it calls one
+	Spelt  bool     // it holds the name as a string, as reflection needs
+}
+
+// UsesOf checks a class file like [ParseClass], and returns how it refers to a method.
+func UsesOf(b []byte, method string) (uses Uses, err error) {
+	_, err = parseClass(b, inquiry{method: method, uses: &uses})
+	return uses, err
+}
+
+// An inquiry holds where to put what a caller wants besides a class's identity.
+type inquiry struct {
+	mains  *[]Method
+	method string
+	uses   *Uses
+}
+
+func parseClass(b []byte, ask inquiry) (Class, error) {
 	r := classReader{b: b}
 	if string(r.take(len(classMagic))) != classMagic {
 		return Class{}, errors.New("not a class file")
@@ -83,13 +102,16 @@ func parseClass(b []byte, mains *[]Method) (Class, error) {
 		c.Interfaces = append(c.Interfaces, r.className(pool, r.u16()))
 	}
 	r.members(pool, nil) // fields
-	r.members(pool, mains)
+	r.members(pool, ask.mains)
 	r.attributes(pool)
 	if r.pos < len(b) {
 		r.fail(errors.New("class file has bytes after its end"))
 	}
 	if r.err != nil {
 		return Class{}, r.err
+	}
+	if ask.uses != nil {
+		*ask.uses = pool.usesOf(ask.method)
 	}
 	return c, nil
 }

@@ -114,6 +114,25 @@ func (p constantPool) refersRightly(index uint16) bool {
 		(shape.second == 0 || p.tag(be.Uint16(body[2:])) == shape.second)
 }
 
+// usesOf must be given a pool that has passed its checks.
+func (p constantPool) usesOf(method string) (uses Uses) {
+	first := func(index uint16) uint16 { return be.Uint16(p.body(index)) }
+	isMethod := func(text uint16) bool { return string(p.bytes(text)) == method }
+	seen := map[uint16]bool{}
+	for i := range uint16(len(p.offsets)) {
+		switch p.tag(i) {
+		case tagString:
+			uses.Spelt = uses.Spelt || isMethod(first(i))
+		case tagMethodref, tagInterfaceMethodref:
+			if owner, name := first(first(i)), first(be.Uint16(p.body(i)[2:])); isMethod(name) && !seen[owner] {
+				uses.Owners, seen[owner] = append(uses.Owners, p.text(owner)), true
+			}
+		default:
+		}
+	}
+	return uses
+}
+
 // tag returns 0 if there is no constant at index.
 func (p constantPool) tag(index uint16) constantTag {
 	if int(index) >= len(p.offsets) || p.offsets[index] == 0 {
@@ -124,10 +143,15 @@ func (p constantPool) tag(index uint16) constantTag {
 
 func (p constantPool) body(index uint16) []byte { return p.class[p.offsets[index]+1:] }
 
+// bytes returns the Utf8 constant at index as it is stored.
+func (p constantPool) bytes(index uint16) []byte {
+	body := p.body(index)
+	return body[2:][:be.Uint16(body)]
+}
+
 // text returns the Utf8 constant at index in standard UTF-8, as a jar's entry names are.
 func (p constantPool) text(index uint16) string {
-	body := p.body(index)
-	b := body[2:][:be.Uint16(body)]
+	b := p.bytes(index)
 	if utf8.Valid(b) {
 		return string(b)
 	}

@@ -9,10 +9,12 @@ import (
 	"classfs/jar"
 )
 
-// definers holds what a class file says when it defines classes from bytes or
-// attaches an agent, or has a library do that.
+const defineClass = "defineClass"
+
+// definers holds what a class file says when it attaches an agent, or has a
+// library do that or define classes from bytes.
 var definers = []string{
-	"defineClass", "javassist/CtClass", "ClassLoadingStrategy", "ClassInjector",
+	"javassist/CtClass", "ClassLoadingStrategy", "ClassInjector",
 	"java/lang/instrument/", "com/sun/tools/attach/", "ByteBuddyAgent", "RuntimeAttach", "Attacher",
 }
 
@@ -33,13 +35,31 @@ func PatchesClasses(file *jar.File, dir, mainClass string) bool {
 		if !isClass || !isOwn(name) {
 			return false
 		}
-		content, _ := e.ReadAll(16 << 20) // nor could the JVM load it
-		if !slices.ContainsFunc(definers, func(word string) bool { return bytes.Contains(content, []byte(word)) }) {
-			return false
-		}
-		class, _ := jar.ParseClass(content)
-		return !strings.HasSuffix(class.Super, "ClassLoader") // which defines classes of its own
+		content := readClass(e)
+		says := func(word string) bool { return bytes.Contains(content, []byte(word)) }
+		patches := slices.ContainsFunc(definers, says) || says(defineClass) && !asksOwnLoader(file, dir, content)
+		return patches && !isLoader(content)
 	})
+}
+
+// asksOwnLoader reports whether a class defines classes only through class loaders of its jar.
+func asksOwnLoader(file *jar.File, dir string, class []byte) bool {
+	uses, _ := jar.UsesOf(class, defineClass)
+	return len(uses.Owners) > 0 && !uses.Spelt && !slices.ContainsFunc(uses.Owners, func(owner string) bool {
+		e := file.Lookup(dir + owner + ".class")
+		return e == nil || !isLoader(readClass(e))
+	})
+}
+
+// isLoader reports whether a class is a class loader, which defines classes of its own.
+func isLoader(content []byte) bool {
+	class, _ := jar.ParseClass(content)
+	return strings.HasSuffix(class.Super, "ClassLoader")
+}
+
+func readClass(e *jar.Entry) []byte {
+	content, _ := e.ReadAll(16 << 20) // nor could the JVM load it
+	return content
 }
 
 func (x *build) patchesClasses() bool {
