@@ -142,6 +142,9 @@ func FuzzParseClass(f *testing.F) {
 		if c.Name == "" || c.Name[0] == '/' || strings.Contains(c.Name, ".") {
 			t.Errorf("unsafe name %q", c.Name)
 		}
+		if _, err := UsesOf(b, "main"); err != nil {
+			t.Error(err)
+		}
 		if _, err := ParseClass(b[:len(b)-1]); err == nil {
 			t.Error("accepted it without its last byte too")
 		}

@@ -39,13 +39,18 @@ func (plan *Plan) addedOptions() ([]string, error) {
 		return plan.runOptions(), nil
 	}
 	plan.recording = plan.own.spool().RecordingPath(plan.job.Slot, procs.Self(), plan.training)
-	if plan.subject.profiled() {
+	if plan.subject.profiled {
 		plan.job.Profile = spool.ProfilePath(plan.recording)
-		options, err := plan.jdk.Profile(plan.job.Profile, plan.recording)
+		options, err := jdk.Profile(plan.job.Profile, plan.recording)
 		return slices.Concat(plan.command.Quiet(plan.jdk.LogTags...), options), err
 	}
 	record, err := plan.jdk.Record(plan.recording)
-	return append(plan.runOptions(), record), err
+	options := append(plan.runOptions(), record)
+	// A flattened fat jar seldom has custom loaders, and a long log.
+	if log, err := jdk.LogLoads(spool.LogPath(plan.recording)); err == nil && plan.jdk.OmitsCustomClasses && plan.subject.fat == nil {
+		plan.logs, options = true, append(options, log)
+	}
+	return options, err
 }
 
 // runOptions returns the options that make the JVM start faster and take less memory.

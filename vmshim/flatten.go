@@ -64,6 +64,7 @@ func (p *planner) choose(inPlace *subject) (*subject, error) {
 	if len(flat.fat.options) > 0 {
 		err = flat.fitWith(flat.fat.options)
 	}
+	flat.profiled = flat.wantsProfile()
 	return &flat, err
 }
 
@@ -186,7 +187,7 @@ func (plan *Plan) flatten() ([]string, error) {
 	if plan.job != nil {
 		plan.job.Libraries = libraries
 	}
-	if libraries.Key != "" && !plan.subject.profiled() { // a profile holds the class path as it is spelled
+	if libraries.Key != "" && !plan.subject.profiled { // a profile holds the class path as it is spelled
 		plan.archive, _ = s.snapshot.ArchiveInSlot(libraries.Slot(s.root(), members))
 	}
 	if plan.archive == nil || plan.memo.Changed(plan.archive.Inputs) != "" {

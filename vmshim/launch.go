@@ -28,6 +28,9 @@ func Launch(args []string, options Options) error {
 		return plan.Reason
 	}
 	plan.account()
+	if plan.batchesCompilers() {
+		_ = process.BatchCompilers() // it only saves time
+	}
 	if options.Verbose {
 		fmt.Fprintln(os.Stderr, "classfs:", report.Printable(string(plan.Outcome)+": "+plan.why()))
 	}
@@ -82,7 +85,7 @@ func (plan *Plan) prepare() error {
 		return err
 	}
 	// A JVM that cannot make the file says so on stdout, or does not start.
-	if err := plan.own.spool().Create(plan.recording); err != nil || plan.training {
+	if err := plan.own.spool().Create(plan.recording, plan.logs); err != nil || plan.training {
 		return err
 	}
 	return plan.own.spool().Submit(plan.job)

@@ -27,6 +27,8 @@ type subject struct {
 
 	// timeless: its archive is to fit jars in place whatever their mtimes become.
 	timeless bool
+	// profiled: its run records a profile for an AOT cache.
+	profiled bool
 
 	// unflattened says why a fat jar is left to its own launcher.
 	unflattened string

@@ -13,6 +13,7 @@ import (
 	"classfs/cache/annex"
 	"classfs/vmshim/builder"
 	"classfs/vmshim/running"
+	"classfs/vmshim/spool"
 )
 
 // Train has run start the application once, to record its classes, and builds
@@ -26,12 +27,12 @@ func Train(ctx context.Context, args []string, options Options, run func(*exec.C
 	})
 }
 
-// profiled reports whether this is a training run for an AOT cache. That is only
+// wantsProfile reports whether this is a training run for an AOT cache. That is only
 // for fat jars: elsewhere custom class loaders are common, and such a run cannot
 // list their classes for a later rebuild.
-func (sub *subject) profiled() bool {
+func (sub *subject) wantsProfile() bool {
 	const room = 256 << 20 // for the profile of some 30,000 classes
-	return sub.profiling && sub.fat != nil && sub.jdk.Profiles() && sub.fit.Linkable &&
+	return sub.profiling && sub.own != nil && sub.jdk.Profiles() && sub.fit.Linkable &&
 		!sub.userTunesCompilers() && !sub.patchesClasses() && sub.own.checkRoom(room) == nil
 }
 
@@ -54,13 +55,11 @@ func build(ctx context.Context, args []string, options Options, record func(*Pla
 	if plan.job == nil { // a hit in a cache that is not ours to write
 		return plan, nil
 	}
-	spool := plan.own.spool()
-	defer os.Remove(plan.recording)   //nolint:errcheck // it is gone unless the run failed
-	defer os.Remove(plan.job.Profile) //nolint:errcheck // there may be none
+	defer spool.Discard(plan.recording)
 	if err := record(plan); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(plan.memo.Save(), plan.noteUse(), spool.Hand(plan.job, plan.recording)); err != nil {
+	if err := errors.Join(plan.memo.Save(), plan.noteUse(), plan.own.spool().Hand(plan.job, plan.recording)); err != nil {
 		return nil, err
 	}
 	if _, err := builder.Wait(ctx, plan.own.cache); err != nil {
@@ -96,7 +95,7 @@ func trainable(ctx context.Context, args []string, options Options) (*Plan, erro
 			return nil, plan.refusal()
 		}
 		// A profile holds the times of its jars, which are those of their first add.
-		if attempt <= 2 && plan.unstored && plan.from.mount == "" && plan.subject.profiled() {
+		if attempt <= 2 && plan.unstored && plan.from.mount == "" && plan.subject.profiled {
 			if _, err := plan.own.cache.Add(ctx, cache.AddRequest{Paths: []string{plan.subject.jars[0].Path}}); err != nil {
 				return nil, err
 			}

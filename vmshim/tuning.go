@@ -52,29 +52,55 @@ func (p *planner) trimOptions() []string {
 	return []string{trimNativeHeap}
 }
 
+// compilersCompete reports whether the compilers will take CPU time from the
+// start, and the user leaves that to us.
+func (p *planner) compilersCompete() bool {
+	const fewCPUs = 4
+	return p.limits.CPUs <= fewCPUs && !p.userTunesCompilers()
+}
+
+// batchesCompilers reports whether the start is long enough for
+// [process.BatchCompilers] to save more than its own process costs.
+func (plan *Plan) batchesCompilers() bool {
+	const manyClasses, manyBytes = 8000, 16 << 20
+	if plan.Outcome == Fallback || !plan.compilersCompete() || plan.userSets("CompilerThreadPriority", "ThreadPriorityPolicy") {
+		return false
+	}
+	if plan.archive != nil {
+		return plan.archive.Classes >= manyClasses
+	}
+	var size int64
+	for _, j := range plan.subject.jars {
+		size += j.Stamp.Size
+	}
+	return size >= manyBytes
+}
+
 // compilerOptions keeps the optimising compiler off code that is hot only while
 // the application starts, where it would compete with it for a few CPUs. Code
 // that stays hot passes the higher thresholds within seconds and is compiled as
 // ever, so there is nothing to give back.
 //
-// A JVM that replays a profile (see [jdk.Traits.Profile]) has the start's methods
-// in the second tier, which is faster than the third. They stay there for their
-// first 16,000 calls, and others are slower to enter the third.
+// The second tier gathers no statistics, and so is faster than the third. A
+// method goes there whenever the optimising compiler has a backlog, or if the JVM
+// replays a profile (see [jdk.Profile]), and stays for its first 16,000 calls.
 func (p *planner) compilerOptions(replays bool) []string {
-	const fewCPUs = 4
-	if p.userTunesCompilers() || p.limits.CPUs > fewCPUs || !p.jdk.Tier4Thresholds {
+	if !p.compilersCompete() || !p.jdk.TierThresholds {
 		return nil
 	}
 	var options []string
 	set := func(name string, value int) { options = append(options, fmt.Sprint(tierPrefix, name, "=", value)) }
-	calls := 50_000 // at half as many, a start on one CPU takes a quarter longer
-	if replays {
-		calls = 17_000
-		set("2InvokeNotifyFreqLog", 14)
-		set("2BackedgeNotifyFreqLog", 17)
+	set("2InvokeNotifyFreqLog", 14)
+	set("2BackedgeNotifyFreqLog", 17)
+	set("3DelayOn", 0)
+	calls := 20_000 // with more, the compiler runs out of work under load and the peak comes later
+	switch {
+	case replays: // the start's methods are compiled already
 		set("3InvocationThreshold", 200*4)
 		set("3MinInvocationThreshold", 100*4)
 		set("3CompileThreshold", 2000*4)
+	case p.limits.CPUs == 1: // there it never does
+		calls = 50_000
 	}
 	set("4InvocationThreshold", calls)
 	set("4MinInvocationThreshold", 600*10)

@@ -12,12 +12,18 @@ import (
 // process gets: its id and its start time.
 func Self() string { return identify(os.Getpid()) }
 
-// Alive reports whether the process that [Self] named is still running, as far
-// as this PID namespace can tell.
-func Alive(name string) bool {
+// Find returns the process that [Self] named, and whether it is still running,
+// as far as this PID namespace can tell.
+func Find(name string) (p Process, alive bool) {
 	digits, _, _ := strings.Cut(name, ".")
 	pid, err := strconv.Atoi(digits)
-	return err == nil && identify(pid) == name
+	return Process{PID: pid}, err == nil && identify(pid) == name
+}
+
+// Alive is [Find] without the process.
+func Alive(name string) bool {
+	_, alive := Find(name)
+	return alive
 }
 
 func identify(pid int) string {

@@ -31,8 +31,8 @@ var applications = []scenario{
 	{"Spring Boot 4 with PropertiesLauncher", mount25, func(s stage) {
 		s.provedBy(helloClass).warm("-jar", s.artifact("boot4-properties.jar"), "x").flattened(true).shows("Spring Boot 4.")
 	}},
-	{"Quarkus", mount17, func(s stage) {
-		s.provedBy("io.quarkus.bootstrap.runner.QuarkusEntryPoint").warm("-jar", s.artifact("quarkus/quarkus-run.jar"), "x").shows("Quarkus [x]")
+	{"Quarkus, with the classes of its own loader", mount17, func(s stage) {
+		s.provedBy("io.quarkus.runtime.Application").warm("-jar", s.artifact("quarkus/quarkus-run.jar"), "x").shows("Quarkus [x]")
 	}},
 	{"Micronaut in a shaded jar", mount25, func(s stage) {
 		s.provedBy(helloClass).warm("-jar", s.artifact("micronaut.jar"), "x").shows("Micronaut [x]")

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"classfs/cache"
@@ -58,6 +59,26 @@ var changes = []scenario{
 		moved.same(anyOutcome, "-jar", "app.jar").flattened(true)
 		moved.Run("wait")
 		moved.same(hit, "-jar", "app.jar")
+	}},
+	{"a custom loader's jar is archived until it changes", mount25, func(s stage) {
+		s = s.provedBy("lib.Extra")
+		s.appJar(1)
+		plugin := func(state string) string {
+			content := s.library("plugin", 1)
+			for i := range content {
+				content[i].Body = strings.ReplaceAll(content[i].Body, "pristine", state)
+			}
+			s.jar("plugin.jar", content)
+			return "its extra is " + state
+		}
+		want := plugin("original")
+		s.warm(app("Plugin")...).shows(want)
+		want = plugin("replaced")
+		s.same(miss+".changed", app("Plugin")...).shows(want)
+		s.Run("wait")
+		s.same(hit, app("Plugin")...).shows(want)
+		want = plugin("upgraded")
+		s.trained(false, app("Plugin")...).shows(want)
 	}},
 }
 

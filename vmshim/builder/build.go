@@ -75,14 +75,6 @@ func (b *builder) build(ctx context.Context, job *spool.Job, w spool.Work) (buil
 
 // readLists reports whether the lists call for a new archive.
 func (x *build) readLists(w spool.Work) (wanted bool, err error) {
-	x.recorded, x.earlier = new(classlist.List), new(classlist.List)
-	for _, f := range w.Files {
-		if content, err := os.ReadFile(f.Path); err == nil && f.Recorder != "" {
-			x.recorded.Merge(classlist.Parse(content))
-		}
-	}
-	x.recorded.KeepSources(x.lasts)
-
 	s, err := x.cache.Snapshot()
 	if err != nil {
 		return false, err
@@ -92,10 +84,12 @@ func (x *build) readLists(w spool.Work) (wanted bool, err error) {
 	if err != nil {
 		last, err = s.ArchiveOfApp(x.App)
 	}
+	x.earlier = new(classlist.List)
 	if err == nil {
 		content, _ := s.ReadAll(last.List.Blob) // a damaged list is only a lost hint
 		x.earlier = classlist.Parse(content)
 	}
+	x.readRecordings(w)
 	if fits {
 		if last.Flag == jdk.AOTCacheFlag && x.Profile == "" {
 			return x.recorded.Missing(x.earlier) > x.earlier.Len()/profileSlack || x.recorded.Has(agentClass), nil
@@ -111,6 +105,26 @@ func (x *build) readLists(w spool.Work) (wanted bool, err error) {
 		return len(x.Jars) > 0 && strings.HasPrefix(path, filepath.Dir(x.Jars[0].Path)+"/") && x.lasts(path)
 	})
 	return x.recorded.Len()+x.earlier.Len() > 0, nil
+}
+
+func (x *build) readRecordings(w spool.Work) {
+	x.recorded = new(classlist.List)
+	var logs [][]byte
+	for _, f := range w.Files {
+		switch content, err := os.ReadFile(f.Path); {
+		case err != nil || f.Recorder == "":
+		case f.IsLog():
+			logs = append(logs, content)
+		default:
+			x.recorded.Merge(classlist.Parse(content))
+		}
+	}
+	files := classFiles{}
+	defer files.close()
+	for _, log := range logs {
+		x.recorded.AddCustom(log, x.earlier, files.supertypes)
+	}
+	x.recorded.KeepSources(x.lasts)
 }
 
 // outgrows reports whether an archive of list would be markedly better than one of old.

@@ -46,8 +46,7 @@ func PatchesClasses(file *jar.File, dir, mainClass string) bool {
 func asksOwnLoader(file *jar.File, dir string, class []byte) bool {
 	uses, _ := jar.UsesOf(class, defineClass)
 	return len(uses.Owners) > 0 && !uses.Spelt && !slices.ContainsFunc(uses.Owners, func(owner string) bool {
-		e := file.Lookup(dir + owner + ".class")
-		return e == nil || !isLoader(readClass(e))
+		return !isLoader(readClass(file.Lookup(dir + owner + ".class")))
 	})
 }
 
@@ -55,11 +54,6 @@ func asksOwnLoader(file *jar.File, dir string, class []byte) bool {
 func isLoader(content []byte) bool {
 	class, _ := jar.ParseClass(content)
 	return strings.HasSuffix(class.Super, "ClassLoader")
-}
-
-func readClass(e *jar.Entry) []byte {
-	content, _ := e.ReadAll(16 << 20) // nor could the JVM load it
-	return content
 }
 
 func (x *build) patchesClasses() bool {

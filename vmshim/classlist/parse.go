@@ -2,6 +2,7 @@ package classlist
 
 import (
 	"cmp"
+	"iter"
 	"net/url"
 	"path"
 	"slices"
@@ -24,12 +25,21 @@ const (
 // options truncates the file under it, which leaves NULs and spliced lines.
 func Parse(b []byte) *List {
 	p := parser{ids: map[string]key{}}
-	for line := range strings.Lines(string(b)) {
-		if line, whole := strings.CutSuffix(line, "\n"); whole && isText(line) {
-			p.parseLine(line)
-		}
+	for line := range soundLines(b) {
+		p.parseLine(line)
 	}
 	return &p.list
+}
+
+// soundLines yields the lines that are whole and are text, without their ends.
+func soundLines(b []byte) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for line := range strings.Lines(string(b)) {
+			if line, whole := strings.CutSuffix(line, "\n"); whole && isText(line) && !yield(line) {
+				return
+			}
+		}
+	}
 }
 
 type parser struct {

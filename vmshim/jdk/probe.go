@@ -39,7 +39,7 @@ func (j *JDK) Probe(ctx context.Context) (Traits, error) {
 	_, t.CompactHeaders = flags["UseCompactObjectHeaders"]
 	_, t.ClassLinking = flags["AOTClassLinking"]
 	_, t.RelocationMode = flags["ArchiveRelocationMode"]
-	_, t.Tier4Thresholds = flags["Tier4CompileThreshold"]
+	t.TierThresholds = flags["Tier2InvokeNotifyFreqLog"] != "" && flags["Tier3DelayOn"] != "" && flags["Tier4CompileThreshold"] != ""
 	_, t.TrimNativeHeap = flags["TrimNativeHeapInterval"]
 	t.LogTags = []string{"cds*"}
 	if t.ClassLinking && strings.Contains(help, " aot,") { // 11 has the tag too, for its AOT compiler

@@ -23,9 +23,8 @@ func (j *JDK) Profiles() bool { return j.Known() && j.ClassLinking }
 // the same methods to that tier as soon as their classes are initialised: code
 // that gathers no statistics, and so is faster than the third tier's. No option
 // reaches that tier without losing the fourth.
-func (t Traits) Profile(file, recording string) ([]string, error) {
-	t.NoisyClassList = true // -XX:DumpLoadedClassList is fatal beside these
-	record, err := t.Record(recording)
+func Profile(file, recording string) ([]string, error) {
+	record, err := LogLoads(recording) // -XX:DumpLoadedClassList is fatal beside the others
 	return []string{
 		record, "-XX:AOTMode=record", "-XX:AOTConfiguration=" + file, "-XX:TieredStopAtLevel=2", RandomBase(),
 		"-XX:+DisplayVMOutputToStderr", // it announces the file

@@ -8,6 +8,9 @@ type Traits struct {
 	LogTags []string
 	// NoisyClassList: -XX:DumpLoadedClassList prints to stdout. See Record.
 	NoisyClassList bool
+	// OmitsCustomClasses: its class list lacks the classes of custom loaders,
+	// though its archives can hold them.
+	OmitsCustomClasses bool
 	// NeedsCompressedOops: there is no sharing with ZGC or a large heap.
 	NeedsCompressedOops bool
 	// RAMFlagsLiftHeapLimit: -XX:MaxRAMPercentage and its kin can size the
@@ -31,7 +34,7 @@ type Traits struct {
 	CompactHeadersByDefault bool
 	ClassLinking            bool // has -XX:+AOTClassLinking
 	RelocationMode          bool // has -XX:ArchiveRelocationMode, a diagnostic option
-	Tier4Thresholds         bool // has the -XX:Tier4*Threshold options
+	TierThresholds          bool // has the -XX:Tier* options that say when a method is compiled
 	TrimNativeHeap          bool // has -XX:TrimNativeHeapInterval as a product option
 }
 
@@ -43,9 +46,10 @@ const (
 // traitsOf is the table of releases. Each row says what changed since the one
 // before, and a release between two rows takes the earlier.
 func traitsOf(feature, update int) Traits {
-	t := Traits{LogTags: []string{"cds*"}, Tier4Thresholds: true, NeedsPlainPaths: true, NoisyClassList: true, NeedsCompressedOops: true, OopsMargin: 32 * mib, SerialWhenSmall: true}
+	t := Traits{LogTags: []string{"cds*"}, TierThresholds: true, NeedsPlainPaths: true, NoisyClassList: true, NeedsCompressedOops: true, OopsMargin: 32 * mib, SerialWhenSmall: true}
 	if feature >= 17 {
 		t.NoisyClassList = false
+		t.OmitsCustomClasses = true
 		t.NeedsCompressedOops = false
 		t.RAMFlagsLiftHeapLimit = true
 		t.RelocationMode = true
@@ -53,6 +57,7 @@ func traitsOf(feature, update int) Traits {
 		t.TrimNativeHeap = feature == 17 && update >= 12
 	}
 	if feature >= 21 {
+		t.OmitsCustomClasses = false
 		t.OopsMargin = 512 * mib
 		t.NeedsPlainPaths = false
 		t.TrimNativeHeap = feature == 21 && update >= 4 || feature >= 23
@@ -70,22 +75,6 @@ func traitsOf(feature, update int) Traits {
 // Silence returns the option that keeps messages about archives off stdout,
 // where the user has no logging of their own.
 func (t Traits) Silence() string { return "-Xlog:" + strings.Join(t.LogTags, "=off,") + "=off" }
-
-// Record returns the option that makes a JVM write the classes that it loads
-// to file, for package classlist, and print nothing. The file must be writable,
-// or the JVM warns or even fails to start. An error is a [Reason].
-func (t Traits) Record(file string) (string, error) {
-	if strings.Contains(file, "%p") || strings.Contains(file, "%t") || t.NoisyClassList && strings.Contains(file, `"`) {
-		return "", Reason{
-			"The JVM cannot write a class list to a path that holds %p, %t or a double quote.",
-			"Move the cache to a folder with a plainer name.",
-		}
-	}
-	if t.NoisyClassList {
-		return `-Xlog:class+load:file="` + file + `":none:filecount=0`, nil
-	}
-	return "-XX:DumpLoadedClassList=" + file, nil
-}
 
 // Known reports whether the table covers this release.
 func (j *JDK) Known() bool { return j.Feature <= newestFeature }

@@ -3,6 +3,7 @@
 //
 //	SLOT.job              what to build
 //	SLOT.PID.START.list   the classes that one JVM has loaded so far
+//	SLOT.PID.START.log    their sources, where the list omits custom loaders
 //	SLOT.failed           a line for each build that failed
 //
 // It holds no argument of an application and no option that could be secret.

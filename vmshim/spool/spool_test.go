@@ -43,7 +43,7 @@ func TestJobComesBackAsSubmitted(t *testing.T) {
 func TestRecordingOfALiveJVMStaysAndIsPendingOnlyWhenItGrows(t *testing.T) {
 	s := newSpool(t)
 	live, ended := s.RecordingPath("slot", procs.Self(), false), s.RecordingPath("slot", "1.ended-long-ago", false)
-	must(t, errors.Join(s.Submit(sampleJob), s.Create(live), s.Create(ended)))
+	must(t, errors.Join(s.Submit(sampleJob), s.Create(live, false), s.Create(ended, true)))
 
 	pending := s.Pending()
 	if len(pending) != 1 || pending[0].Ripe() {

@@ -37,43 +37,11 @@ var read = time.Unix(0, 0)
 // Unread reports whether the builder has yet to look at the file as it is.
 func (f File) Unread() bool { return !f.Changed.Equal(read) }
 
+// IsLog reports whether the file is the log that goes with a recording.
+func (f File) IsLog() bool { return strings.HasSuffix(f.Path, logEnd) }
+
 // Recording reports whether a JVM may still add to the file.
 func (f File) Recording() bool { return f.Recorder != "" && procs.Alive(f.Recorder) }
-
-// RecordingPath returns the file in which the JVM that recorder names lists its
-// classes. The builder leaves a withheld one alone until it is given to [Spool.Hand].
-func (s Spool) RecordingPath(slot, recorder string, withheld bool) string {
-	path := s.Annex.Path(folder + slot + "." + recorder + ".list")
-	if withheld {
-		path += ".part"
-	}
-	return path
-}
-
-// ProfilePath returns where the JVM that writes a withheld recording leaves its profile.
-func ProfilePath(recording string) string {
-	return strings.TrimSuffix(recording, ".list.part") + ".profile.part"
-}
-
-// Create makes an empty recording.
-func (s Spool) Create(recording string) error {
-	f, err := s.Annex.OpenFile(folder+filepath.Base(recording), os.O_WRONLY)
-	if err != nil {
-		return err
-	}
-	return f.Close()
-}
-
-// Hand submits a job with its finished recording, whatever has failed before.
-func (s Spool) Hand(j *Job, recording string) error {
-	ended := s.RecordingPath(j.Slot, "ended-"+procs.Self(), false)
-	lock, err := s.Lock(context.Background()) // or a builder might see only one of the two
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	return errors.Join(s.Forgive(j.Slot), os.Rename(recording, ended), s.Submit(j))
-}
 
 // Pending returns the work that has something unread, or something to clear away.
 func (s Spool) Pending() []Work {
@@ -81,16 +49,17 @@ func (s Spool) Pending() []Work {
 	var all []Work
 	for _, entry := range entries {
 		slot, rest, _ := strings.Cut(entry.Name(), ".")
-		recorder, isList := strings.CutSuffix(rest, ".list")
-		if !isList && rest != "job" {
+		end := filepath.Ext(rest)
+		if end != listEnd && end != logEnd && rest != "job" {
 			continue
 		}
 		info, err := entry.Info()
 		if err != nil {
 			continue
 		}
-		if !isList {
-			recorder = ""
+		recorder := ""
+		if end != "" {
+			recorder = strings.TrimSuffix(rest, end)
 		}
 		if len(all) == 0 || all[len(all)-1].Slot != slot {
 			all = append(all, Work{Slot: slot})

@@ -1,0 +1,33 @@
+package jdk
+
+import "strings"
+
+var errOddPath = Reason{
+	"The JVM cannot write a class list to a path that holds %p, %t or a double quote.",
+	"Move the cache to a folder with a plainer name.",
+}
+
+// Record returns the option that makes a JVM write the classes that it loads
+// to file, for package classlist, and print nothing. The file must be writable,
+// or the JVM warns or even fails to start. An error is a [Reason].
+func (t Traits) Record(file string) (string, error) {
+	switch {
+	case t.NoisyClassList:
+		return LogLoads(file)
+	case isPattern(file):
+		return "", errOddPath
+	}
+	return "-XX:DumpLoadedClassList=" + file, nil
+}
+
+// LogLoads is [Traits.Record] in the form of a log, which names each class's
+// source but neither its loader nor its lambdas.
+func LogLoads(file string) (string, error) {
+	if isPattern(file) || strings.Contains(file, `"`) {
+		return "", errOddPath
+	}
+	return `-Xlog:class+load:file="` + file + `":none:filecount=0`, nil
+}
+
+// isPattern reports whether HotSpot would put its process id or the time into a path.
+func isPattern(file string) bool { return strings.Contains(file, "%p") || strings.Contains(file, "%t") }

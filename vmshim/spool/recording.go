@@ -1,0 +1,76 @@
+package spool
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"classfs/cache/procs"
+)
+
+// The endings of what a JVM writes.
+const (
+	listEnd     = ".list"
+	logEnd      = ".log"
+	profileEnd  = ".profile"
+	withheldEnd = ".part"
+)
+
+// RecordingPath returns the file in which the JVM that recorder names lists its
+// classes. The builder leaves a withheld one alone until it is given to [Spool.Hand].
+func (s Spool) RecordingPath(slot, recorder string, withheld bool) string {
+	path := s.Annex.Path(folder + slot + "." + recorder + listEnd)
+	if withheld {
+		path += withheldEnd
+	}
+	return path
+}
+
+// LogPath returns where the JVM that writes a recording may also log its classes.
+func LogPath(recording string) string { return beside(recording, logEnd) }
+
+// ProfilePath returns where the JVM that writes a withheld recording leaves its profile.
+func ProfilePath(recording string) string { return beside(recording, profileEnd) }
+
+func beside(recording, end string) string {
+	i := strings.LastIndex(recording, listEnd)
+	return recording[:i] + end + recording[i+len(listEnd):]
+}
+
+// Create makes an empty recording, and if asked its log.
+func (s Spool) Create(recording string, withLog bool) error {
+	if withLog {
+		if err := s.Create(LogPath(recording), false); err != nil {
+			return err
+		}
+	}
+	f, err := s.Annex.OpenFile(folder+filepath.Base(recording), os.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	return f.Close()
+}
+
+// Hand submits a job with its finished recording, whatever has failed before.
+func (s Spool) Hand(j *Job, recording string) error {
+	ended := s.RecordingPath(j.Slot, "ended-"+procs.Self(), false)
+	lock, err := s.Lock(context.Background()) // or a builder might see only some of them
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := os.Rename(LogPath(recording), LogPath(ended)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return errors.Join(s.Forgive(j.Slot), os.Rename(recording, ended), s.Submit(j))
+}
+
+// Discard removes what is left of a withheld recording. A collection takes what it cannot.
+func Discard(recording string) {
+	for _, path := range []string{recording, LogPath(recording), ProfilePath(recording)} {
+		_ = os.Remove(path)
+	}
+}
