@@ -45,12 +45,17 @@ func (plan *Plan) addedOptions() ([]string, error) {
 		return slices.Concat(plan.command.Quiet(plan.jdk.LogTags...), options), err
 	}
 	record, err := plan.jdk.Record(plan.recording)
-	options := append(plan.runOptions(), record)
-	// A flattened fat jar seldom has custom loaders, and a long log.
-	if log, err := jdk.LogLoads(spool.LogPath(plan.recording)); err == nil && plan.jdk.OmitsCustomClasses && plan.subject.fat == nil {
-		plan.logs, options = true, append(options, log)
+	return slices.Concat(plan.runOptions(), []string{record}, plan.logOptions()), err
+}
+
+// logOptions makes up for a recording that omits custom loaders. A flattened fat
+// jar seldom has any, and would have a long log.
+func (plan *Plan) logOptions() []string {
+	option, err := jdk.LogLatestLoads(spool.LogPath(plan.recording))
+	if err != nil || !plan.jdk.OmitsCustomClasses || plan.subject.fat != nil {
+		return nil
 	}
-	return options, err
+	return []string{option}
 }
 
 // runOptions returns the options that make the JVM start faster and take less memory.

@@ -85,7 +85,7 @@ func (plan *Plan) prepare() error {
 		return err
 	}
 	// A JVM that cannot make the file says so on stdout, or does not start.
-	if err := plan.own.spool().Create(plan.recording, plan.logs); err != nil || plan.training {
+	if err := plan.own.spool().Create(plan.recording); err != nil || plan.training {
 		return err
 	}
 	return plan.own.spool().Submit(plan.job)

@@ -83,7 +83,6 @@ type Plan struct {
 	classPath  []string // of a flattened fat jar
 	unstored   bool     // the cache has yet to get some of classPath
 	recording  string
-	logs       bool // a log goes with the recording
 	filesReady bool
 }
 

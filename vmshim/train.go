@@ -27,9 +27,9 @@ func Train(ctx context.Context, args []string, options Options, run func(*exec.C
 	})
 }
 
-// wantsProfile reports whether this is a training run for an AOT cache. That is only
-// for fat jars: elsewhere custom class loaders are common, and such a run cannot
-// list their classes for a later rebuild.
+// wantsProfile reports whether a flattened fat jar's run trains an AOT cache. Others
+// never do: custom class loaders are common there, and such a run cannot list their
+// classes for a later rebuild.
 func (sub *subject) wantsProfile() bool {
 	const room = 256 << 20 // for the profile of some 30,000 classes
 	return sub.profiling && sub.own != nil && sub.jdk.Profiles() && sub.fit.Linkable &&

@@ -92,10 +92,10 @@ func (p *planner) compilerOptions(replays bool) []string {
 	set := func(name string, value int) { options = append(options, fmt.Sprint(tierPrefix, name, "=", value)) }
 	set("2InvokeNotifyFreqLog", 14)
 	set("2BackedgeNotifyFreqLog", 17)
-	set("3DelayOn", 0)
-	calls := 20_000 // with more, the compiler runs out of work under load and the peak comes later
+	set("3DelayOn", 0) // the backlog that counts
+	calls := 20_000    // with more, the compiler runs out of work under load and the peak comes later
 	switch {
-	case replays: // the start's methods are compiled already
+	case replays: // the start's methods are compiled already, and others can wait
 		set("3InvocationThreshold", 200*4)
 		set("3MinInvocationThreshold", 100*4)
 		set("3CompileThreshold", 2000*4)

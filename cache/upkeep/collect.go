@@ -220,7 +220,7 @@ func (r *collection) sweep() error {
 	var errs []error
 	for pattern, age := range map[string]time.Duration{
 		"used/*": month, "seen/*": month, "spool/*/*.failed": month, "unproven/*": month,
-		"spool/*/*.part": 24 * time.Hour, "*/.new-*": time.Hour, "*/*/.new-*": time.Hour,
+		"spool/*/*.part*": 24 * time.Hour, "*/.new-*": time.Hour, "*/*/.new-*": time.Hour,
 	} {
 		names, _ := fs.Glob(os.DirFS(r.dir.Path()), pattern)
 		for _, name := range names {

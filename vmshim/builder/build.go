@@ -89,7 +89,9 @@ func (x *build) readLists(w spool.Work) (wanted bool, err error) {
 		content, _ := s.ReadAll(last.List.Blob) // a damaged list is only a lost hint
 		x.earlier = classlist.Parse(content)
 	}
-	x.readRecordings(w)
+	files := classFiles{}
+	defer files.close()
+	x.readRecordings(w, files)
 	if fits {
 		if last.Flag == jdk.AOTCacheFlag && x.Profile == "" {
 			return x.recorded.Missing(x.earlier) > x.earlier.Len()/profileSlack || x.recorded.Has(agentClass), nil
@@ -104,24 +106,23 @@ func (x *build) readLists(w spool.Work) (wanted bool, err error) {
 	x.earlier.KeepSources(func(path string) bool {
 		return len(x.Jars) > 0 && strings.HasPrefix(path, filepath.Dir(x.Jars[0].Path)+"/") && x.lasts(path)
 	})
+	x.earlier.Recheck(files.supertypes)
 	return x.recorded.Len()+x.earlier.Len() > 0, nil
 }
 
-func (x *build) readRecordings(w spool.Work) {
+func (x *build) readRecordings(w spool.Work, files classFiles) {
 	x.recorded = new(classlist.List)
 	var logs [][]byte
 	for _, f := range w.Files {
 		switch content, err := os.ReadFile(f.Path); {
 		case err != nil || f.Recorder == "":
-		case f.IsLog():
+		case f.IsLog:
 			logs = append(logs, content)
 		default:
 			x.recorded.Merge(classlist.Parse(content))
 		}
 	}
-	files := classFiles{}
-	defer files.close()
-	for _, log := range logs {
+	for _, log := range slices.Backward(logs) { // a log's older part sorts after it
 		x.recorded.AddCustom(log, x.earlier, files.supertypes)
 	}
 	x.recorded.KeepSources(x.lasts)

@@ -5,8 +5,7 @@ import "classfs/jar"
 // classFiles reads classes from jars, which it keeps open. It holds nil for what is no jar.
 type classFiles map[string]*jar.DiskFile
 
-// supertypes returns a class's superclass and then its interfaces, or nothing
-// if the jar does not hold it.
+// supertypes is a [classlist.Supertypes].
 func (files classFiles) supertypes(path, name string) []string {
 	file, known := files[path]
 	if !known {

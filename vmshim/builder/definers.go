@@ -26,31 +26,54 @@ const agentClass = "sun/instrument/InstrumentationImpl"
 // classes are all loaded before main, so that would fail or come too late.
 // The file's classes lie in dir, which is empty or ends in a slash.
 func PatchesClasses(file *jar.File, dir, mainClass string) bool {
-	own := path.Dir(strings.ReplaceAll(mainClass, ".", "/"))
-	isOwn := func(name string) bool {
-		return path.Dir(name) == own || strings.HasPrefix(name, own+"/")
-	}
+	manifest, _ := file.Manifest()
+	code := ownCode{file, dir, path.Dir(strings.ReplaceAll(mainClass, ".", "/")), manifest.Has("Add-Opens")}
 	return slices.ContainsFunc(file.Entries, func(e *jar.Entry) bool {
 		name, isClass := jar.ClassName(strings.TrimPrefix(e.Name, dir))
-		if !isClass || !isOwn(name) {
-			return false
-		}
-		content := readClass(e)
-		says := func(word string) bool { return bytes.Contains(content, []byte(word)) }
-		patches := slices.ContainsFunc(definers, says) || says(defineClass) && !asksOwnLoader(file, dir, content)
-		return patches && !isLoader(content)
+		return isClass && code.holds(name) && code.patches(readClass(e))
 	})
 }
 
-// asksOwnLoader reports whether a class defines classes only through class loaders of its jar.
-func asksOwnLoader(file *jar.File, dir string, class []byte) bool {
-	uses, _ := jar.UsesOf(class, defineClass)
-	return len(uses.Owners) > 0 && !uses.Spelt && !slices.ContainsFunc(uses.Owners, func(owner string) bool {
-		return !isLoader(readClass(file.Lookup(dir + owner + ".class")))
-	})
+// ownCode is the part of a jar that is the application's own.
+type ownCode struct {
+	file     *jar.File
+	dir, pkg string
+	// opens: reflection may reach the JDK's ClassLoader.defineClass. Options that
+	// allow that rule linking out by themselves.
+	opens bool
 }
 
-// isLoader reports whether a class is a class loader, which defines classes of its own.
+func (o ownCode) holds(class string) bool {
+	return path.Dir(class) == o.pkg || strings.HasPrefix(class, o.pkg+"/")
+}
+
+// patches lets class loaders define classes of their own, and others ask them to.
+func (o ownCode) patches(content []byte) bool {
+	says := func(word string) bool { return bytes.Contains(content, []byte(word)) }
+	if slices.ContainsFunc(definers, says) && !isLoader(content) {
+		return true
+	}
+	if !says(defineClass) {
+		return false
+	}
+	uses, _ := jar.UsesOf(content, defineClass)
+	if slices.ContainsFunc(uses.Owners, func(owner string) bool { return !o.isLoader(owner) }) {
+		return true
+	}
+	if isLoader(content) {
+		return uses.Spelt && (o.opens || says("MethodHandles"))
+	}
+	return uses.Spelt || len(uses.Owners) == 0
+}
+
+// isLoader reports whether a class is a loader of the JDK's or of the application's own.
+func (o ownCode) isLoader(class string) bool {
+	if strings.HasPrefix(class, "java/") {
+		return strings.HasSuffix(class, "ClassLoader")
+	}
+	return o.holds(class) && isLoader(readClass(o.file.Lookup(o.dir+class+".class")))
+}
+
 func isLoader(content []byte) bool {
 	class, _ := jar.ParseClass(content)
 	return strings.HasSuffix(class.Super, "ClassLoader")

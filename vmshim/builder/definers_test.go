@@ -2,6 +2,7 @@ package builder
 
 import (
 	"bytes"
+	"fmt"
 	"testing"
 
 	"classfs/integration/testenv"
@@ -16,30 +17,42 @@ func TestPatchesClasses(t *testing.T) {
 		reflect = `ClassLoader.class.getDeclaredMethod("defineClass");`
 	)
 	cases := map[string]struct {
-		code    string
-		patches bool
+		main, loader string
+		patches      bool
 	}{
-		"nothing":    {"", false},
-		"own":        {own, false},
-		"lookup":     {lookup, true},
-		"reflection": {reflect, true},
-		"both":       {own + lookup, true},
-		"hidden":     {own + reflect, true},
-		"agent":      {own + "java.lang.instrument.Instrumentation.class.getName();", true},
+		"nothing":          {"", "", false},
+		"own":              {own, "", false},
+		"lookup":           {lookup, "", true},
+		"reflection":       {reflect, "", true},
+		"both":             {own + lookup, "", true},
+		"hidden":           {own + reflect, "", true},
+		"agent":            {own + "java.lang.instrument.Instrumentation.class.getName();", "", true},
+		"loaderlooksup":    {own, lookup, true},
+		"loaderreflects":   {own, reflect, false}, // in vain, unless the manifest opens java.lang
+		"loaderhashandles": {own, reflect + "java.lang.invoke.MethodHandles.lookup();", true},
 	}
 	var sources []jartest.Entry
 	for pkg, c := range cases {
-		sources = append(sources, jartest.File(pkg+"/Main.java", "package "+pkg+"; class Main { void run() throws Exception { "+c.code+" } }"+
-			"class Loader extends ClassLoader { void defineClass(byte[] b) { defineClass(null, b, 0, b.length); } }"))
+		sources = append(sources, jartest.File(pkg+"/Main.java", fmt.Sprintf(`package %s;
+			class Main { void run() throws Exception { %s } }
+			class Loader extends ClassLoader { void defineClass(byte[] b) throws Exception { %s defineClass(null, b, 0, b.length); } }`,
+			pkg, c.main, c.loader)))
 	}
-	content := jartest.Build(t, jartest.Under("classes/", jartest.Compile(t, testenv.JDK(t, 17), "11", sources...)...)...)
-	file, err := jar.Open(bytes.NewReader(content), int64(len(content)))
-	if err != nil {
-		t.Fatal(err)
+	classes := jartest.Under("classes/", jartest.Compile(t, testenv.JDK(t, 17), "11", sources...)...)
+	patches := func(pkg string, manifest ...string) bool {
+		content := jartest.Build(t, append(classes, jartest.Manifest(manifest...))...)
+		file, err := jar.Open(bytes.NewReader(content), int64(len(content)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return PatchesClasses(file, "classes/", pkg+".Main")
 	}
 	for pkg, c := range cases {
-		if got := PatchesClasses(file, "classes/", pkg+".Main"); got != c.patches {
+		if got := patches(pkg); got != c.patches {
 			t.Errorf("%s: got %v", pkg, got)
 		}
+	}
+	if !patches("loaderreflects", "Add-Opens: java.base/java.lang") {
+		t.Error("a loader that can reflect on its parent passes")
 	}
 }

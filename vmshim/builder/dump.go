@@ -69,7 +69,11 @@ func (x *build) dump(ctx context.Context, d dump) (*image, error) {
 	}
 	args := slices.Concat([]string{"-Xshare:dump", "-XX:SharedClassListFile=" + listFile, out.flag + out.path}, out.options)
 	if len(d.exclude) > 0 {
-		args = append(args, `-Xlog:class+load:file="`+loadLog+`":none:filecount=0`)
+		log, err := jdk.LogLoads(loadLog)
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, log)
 	}
 	dir, classPath := x.dir, []string(nil)
 	if len(d.classPath) > 0 {

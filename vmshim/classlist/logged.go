@@ -1,15 +1,29 @@
 package classlist
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
+
+// Supertypes returns the superclass and then the interfaces of a class in a jar,
+// or nothing if the jar does not hold it.
+type Supertypes func(jar, class string) []string
+
+// Recheck forgets the custom loaders' classes whose supertypes have changed since
+// they were listed. One such would end a dump.
+func (l *List) Recheck(supertypes Supertypes) {
+	l.filter(func(c class) bool {
+		return !c.custom || slices.EqualFunc(c.supers, supertypes(sourcePath(c.source), c.name), func(k key, name string) bool { return k.name == name })
+	})
+}
 
 // AddCustom completes a list from a JDK that omits the classes of custom loaders,
-// from the same JVM's -Xlog:class+load. The log names each class's jar, and
-// supertypes must return the class's superclass and interfaces there, or nothing.
-// What the JVM took from an archive is looked for in that archive's list.
+// from the same JVM's -Xlog:class+load. What the JVM took from an archive is
+// looked for in that archive's list.
 //
 // The log does not tell loaders apart, so a supertype may be guessed wrongly. The
 // JVM compares those and the class's bytes before it takes it from an archive.
-func (l *List) AddCustom(log []byte, archived *List, supertypes func(jar, class string) []string) {
+func (l *List) AddCustom(log []byte, archived *List, supertypes Supertypes) {
 	for line := range soundLines(log) {
 		name, source, _ := strings.Cut(line, " source: ")
 		c := class{key: key{name: strings.ReplaceAll(name, ".", "/"), custom: true}}
@@ -20,9 +34,9 @@ func (l *List) AddCustom(log []byte, archived *List, supertypes func(jar, class 
 			l.addClass(archived.classes[i])
 			continue
 		}
-		// Such a JDK reads no escapes in a list's paths.
+		// Such a JDK reads neither spaces nor escapes in a list's paths.
 		file, isFile := strings.CutPrefix(source, "file:")
-		if !isFile || file == "" || sourcePath(file) != file || strings.Contains(file, " ") {
+		if !isFile || sourcePath(file) == "" || strings.ContainsAny(file, " %") {
 			continue
 		}
 		c.source = file

@@ -42,6 +42,12 @@ p/Leaf id: 5 super: 4 interfaces: 1 source: /sub.jar
 `)
 }
 
+func TestRecheck(t *testing.T) {
+	l := parse(builtIn + "java/lang/Object id: 0\np/Kept id: 1 super: 0 source: /a.jar\np/Leaf id: 2 super: 0 source: /a.jar\np/Absent id: 3 super: 0 source: /a.jar\n")
+	l.Recheck(supertypes)
+	check(t, l, "java/lang/Object id: 0\njava/lang/Runnable id: 1\napp/Main id: 2\np/Kept id: 3 super: 0 source: /a.jar\n")
+}
+
 func FuzzAddCustom(f *testing.F) {
 	f.Add(loads)
 	f.Fuzz(func(t *testing.T, log string) {

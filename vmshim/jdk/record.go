@@ -22,11 +22,18 @@ func (t Traits) Record(file string) (string, error) {
 
 // LogLoads is [Traits.Record] in the form of a log, which names each class's
 // source but neither its loader nor its lambdas.
-func LogLoads(file string) (string, error) {
+func LogLoads(file string) (string, error) { return logLoads(file, "filecount=0") }
+
+// LogLatestLoads is [LogLoads] for a JVM that may generate classes for months. It
+// moves a log of some 60,000 classes to the file's name with ".0", and begins anew.
+// The file must not exist.
+func LogLatestLoads(file string) (string, error) { return logLoads(file, "filecount=1,filesize=8m") }
+
+func logLoads(file, rotation string) (string, error) {
 	if isPattern(file) || strings.Contains(file, `"`) {
 		return "", errOddPath
 	}
-	return `-Xlog:class+load:file="` + file + `":none:filecount=0`, nil
+	return `-Xlog:class+load:file="` + file + `":none:` + rotation, nil
 }
 
 // isPattern reports whether HotSpot would put its process id or the time into a path.

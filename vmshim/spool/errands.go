@@ -31,7 +31,9 @@ const quiet = 2 * time.Second
 
 // Ripe reports whether all JVMs that record for w have ended or gone quiet.
 func (w Work) Ripe() bool {
-	return !slices.ContainsFunc(w.Files, func(f File) bool { return time.Since(f.Changed).Abs() < quiet && f.Recording() })
+	return !slices.ContainsFunc(w.Files, func(f File) bool {
+		return !f.IsLog && time.Since(f.Changed).Abs() < quiet && f.Recording()
+	})
 }
 
 // Due reports whether a builder would find something to do at once.

@@ -15,6 +15,7 @@ import (
 const (
 	listEnd     = ".list"
 	logEnd      = ".log"
+	rotatedEnd  = ".0" // after a log's name
 	profileEnd  = ".profile"
 	withheldEnd = ".part"
 )
@@ -40,13 +41,8 @@ func beside(recording, end string) string {
 	return recording[:i] + end + recording[i+len(listEnd):]
 }
 
-// Create makes an empty recording, and if asked its log.
-func (s Spool) Create(recording string, withLog bool) error {
-	if withLog {
-		if err := s.Create(LogPath(recording), false); err != nil {
-			return err
-		}
-	}
+// Create makes an empty recording.
+func (s Spool) Create(recording string) error {
 	f, err := s.Annex.OpenFile(folder+filepath.Base(recording), os.O_WRONLY)
 	if err != nil {
 		return err
@@ -70,7 +66,7 @@ func (s Spool) Hand(j *Job, recording string) error {
 
 // Discard removes what is left of a withheld recording. A collection takes what it cannot.
 func Discard(recording string) {
-	for _, path := range []string{recording, LogPath(recording), ProfilePath(recording)} {
+	for _, path := range []string{recording, LogPath(recording), LogPath(recording) + rotatedEnd, ProfilePath(recording)} {
 		_ = os.Remove(path)
 	}
 }

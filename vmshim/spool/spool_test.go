@@ -43,7 +43,7 @@ func TestJobComesBackAsSubmitted(t *testing.T) {
 func TestRecordingOfALiveJVMStaysAndIsPendingOnlyWhenItGrows(t *testing.T) {
 	s := newSpool(t)
 	live, ended := s.RecordingPath("slot", procs.Self(), false), s.RecordingPath("slot", "1.ended-long-ago", false)
-	must(t, errors.Join(s.Submit(sampleJob), s.Create(live, false), s.Create(ended, true)))
+	must(t, errors.Join(s.Submit(sampleJob), s.Create(live), s.Create(ended)))
 
 	pending := s.Pending()
 	if len(pending) != 1 || pending[0].Ripe() {
@@ -77,4 +77,25 @@ func FuzzJob(f *testing.F) {
 			t.Errorf("a flattened job with %d jars", len(job.Jars))
 		}
 	})
+}
+
+func TestALogIsNoSignOfWorkAndGoesWithItsRecording(t *testing.T) {
+	s := newSpool(t)
+	for recorder, kept := range map[string]int{procs.Self(): 4, "1.ended-long-ago": 0} {
+		recording := s.RecordingPath("slot", recorder, false)
+		log := LogPath(recording)
+		must(t, errors.Join(s.Submit(sampleJob), s.Create(recording), s.Create(log), s.Create(log+rotatedEnd)))
+		must(t, s.Pending()[0].Done())
+		files, _ := filepath.Glob(s.Annex.Path(folder + "*"))
+		if len(files) != kept {
+			t.Errorf("%s leaves %q", recorder, files)
+		}
+		if kept > 0 {
+			must(t, os.WriteFile(log, []byte("more"), 0))
+		}
+		if pending := s.Pending(); len(pending) > 0 {
+			t.Errorf("%s: %+v is pending", recorder, pending)
+		}
+		must(t, os.RemoveAll(s.Annex.Path(folder)))
+	}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -26,8 +25,11 @@ type Work struct {
 type File struct {
 	Path     string
 	Recorder string // the JVM that writes it, as procs.Self names it; "" for a job
-	Size     int64
-	Changed  time.Time
+	// IsLog: it goes with a recording. It also grows with each generated class,
+	// so that is no sign of work.
+	IsLog   bool
+	Size    int64
+	Changed time.Time
 }
 
 // read is the mtime that the builder gives a file which it has dealt with. The
@@ -35,10 +37,7 @@ type File struct {
 var read = time.Unix(0, 0)
 
 // Unread reports whether the builder has yet to look at the file as it is.
-func (f File) Unread() bool { return !f.Changed.Equal(read) }
-
-// IsLog reports whether the file is the log that goes with a recording.
-func (f File) IsLog() bool { return strings.HasSuffix(f.Path, logEnd) }
+func (f File) Unread() bool { return !f.IsLog && !f.Changed.Equal(read) }
 
 // Recording reports whether a JVM may still add to the file.
 func (f File) Recording() bool { return f.Recorder != "" && procs.Alive(f.Recorder) }
@@ -49,23 +48,26 @@ func (s Spool) Pending() []Work {
 	var all []Work
 	for _, entry := range entries {
 		slot, rest, _ := strings.Cut(entry.Name(), ".")
-		end := filepath.Ext(rest)
-		if end != listEnd && end != logEnd && rest != "job" {
+		recorder, isList := strings.CutSuffix(rest, listEnd)
+		logger, isLog := strings.CutSuffix(strings.TrimSuffix(rest, rotatedEnd), logEnd)
+		switch {
+		case isList:
+		case isLog:
+			recorder = logger
+		case rest == "job":
+			recorder = ""
+		default:
 			continue
 		}
 		info, err := entry.Info()
 		if err != nil {
 			continue
 		}
-		recorder := ""
-		if end != "" {
-			recorder = strings.TrimSuffix(rest, end)
-		}
 		if len(all) == 0 || all[len(all)-1].Slot != slot {
 			all = append(all, Work{Slot: slot})
 		}
 		w := &all[len(all)-1]
-		w.Files = append(w.Files, File{s.Annex.Path(folder + entry.Name()), recorder, info.Size(), info.ModTime()})
+		w.Files = append(w.Files, File{s.Annex.Path(folder + entry.Name()), recorder, isLog, info.Size(), info.ModTime()})
 	}
 	return slices.DeleteFunc(all, func(w Work) bool {
 		return !slices.ContainsFunc(w.Files, File.Unread) && slices.ContainsFunc(w.Files, File.Recording)
