@@ -92,15 +92,18 @@ func (p *planner) compilerOptions(replays bool) []string {
 	set := func(name string, value int) { options = append(options, fmt.Sprint(tierPrefix, name, "=", value)) }
 	set("2InvokeNotifyFreqLog", 14)
 	set("2BackedgeNotifyFreqLog", 17)
-	set("3DelayOn", 0) // the backlog that counts
-	calls := 20_000    // with more, the compiler runs out of work under load and the peak comes later
-	switch {
-	case replays: // the start's methods are compiled already, and others can wait
+	// With more calls, the compiler runs out of work under load, and the peak comes later.
+	calls := 20_000
+	if replays { // the start's methods are compiled already, and others can wait
+		calls = 17_000
 		set("3InvocationThreshold", 200*4)
 		set("3MinInvocationThreshold", 100*4)
 		set("3CompileThreshold", 2000*4)
-	case p.limits.CPUs == 1: // there it never does
-		calls = 50_000
+	} else {
+		set("3DelayOn", 0)      // the backlog that counts
+		if p.limits.CPUs == 1 { // where it has work enough
+			calls = 50_000
+		}
 	}
 	set("4InvocationThreshold", calls)
 	set("4MinInvocationThreshold", 600*10)
