@@ -52,7 +52,7 @@ func (plan *Plan) addedOptions() ([]string, error) {
 // jar seldom has any, and would have a long log.
 func (plan *Plan) logOptions() []string {
 	option, err := jdk.LogLatestLoads(spool.LogPath(plan.recording))
-	if err != nil || !plan.jdk.OmitsCustomClasses || plan.subject.fat != nil {
+	if err != nil || !plan.jdk.OmitsCustomClasses || plan.subject.fat != nil || !plan.own.canLog() {
 		return nil
 	}
 	return []string{option}

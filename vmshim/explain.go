@@ -10,7 +10,6 @@ import (
 	"classfs/cache/report"
 	"classfs/vmshim/builder"
 	"classfs/vmshim/cmdline"
-	"classfs/vmshim/process"
 )
 
 // Explain writes the command, as one line for a shell, and then why it is that,
@@ -88,7 +87,7 @@ func (plan *Plan) notes() (notes []string) {
 	if plan.Outcome == Hit && plan.job != nil {
 		notes = append(notes, "This run also records its classes, in case the archive should grow.")
 	}
-	if plan.batchesCompilers() && process.CanDetach() {
+	if plan.batchesCompilers() {
 		notes = append(notes, "A helper marks the JVM's compiler threads as batch work, and ends.")
 	}
 	if plan.jdk.CompactHeaders && !plan.jdk.CompactHeadersByDefault && !plan.userSets("UseCompactObjectHeaders") {

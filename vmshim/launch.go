@@ -84,6 +84,9 @@ func (plan *Plan) prepare() error {
 	if err := plan.own.checkRoom(recordingSize); err != nil {
 		return err
 	}
+	if plan.jdk.NoisyClassList && !plan.own.canLog() {
+		return fmt.Errorf("%w: its disk is nearly so", cache.ErrFull)
+	}
 	// A JVM that cannot make the file says so on stdout, or does not start.
 	if err := plan.own.spool().Create(plan.recording); err != nil || plan.training {
 		return err

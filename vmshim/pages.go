@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
+
+	"classfs/vmshim/process"
 )
 
 // pageIn reads those of files that are not wholly in memory. One pass in order
@@ -51,7 +53,7 @@ func resident(path string) bool {
 	}
 	defer unix.Munmap(mapped) //nolint:errcheck // exec would do it anyway
 	// systemd's usual filter kills a process for mincore. Mapping the pages costs a little more.
-	if filter, _ := unix.PrctlRetInt(unix.PR_GET_SECCOMP, 0, 0, 0, 0); filter > 0 {
+	if process.Filtered() {
 		return unix.Madvise(mapped, unix.MADV_POPULATE_READ) == nil
 	}
 	pages := make([]byte, (len(mapped)+os.Getpagesize()-1)/os.Getpagesize())

@@ -61,6 +61,14 @@ func (s *site) checkRoom(n int64) error {
 	return s.cache.CheckRoom(n)
 }
 
+// canLog reports whether the disk has room to spare for a JVM's log. Unlike a
+// class list, one that cannot be written makes the JVM complain.
+func (s *site) canLog() bool {
+	const room = 64 << 20
+	var st unix.Statfs_t
+	return unix.Statfs(filepath.Dir(s.path), &st) != nil || st.Bavail*uint64(st.Bsize) >= room
+}
+
 // openSites opens the user's cache and the base below it. It returns why the
 // user's cannot be used; a base that cannot is passed over.
 func (p *planner) openSites() error {

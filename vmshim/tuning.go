@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"classfs/vmshim/cmdline"
+	"classfs/vmshim/process"
 )
 
 const (
@@ -63,7 +64,7 @@ func (p *planner) compilersCompete() bool {
 // [process.BatchCompilers] to save more than its own process costs.
 func (plan *Plan) batchesCompilers() bool {
 	const manyClasses, manyBytes = 8000, 16 << 20
-	if plan.Outcome == Fallback || !plan.compilersCompete() || plan.userSets("CompilerThreadPriority", "ThreadPriorityPolicy") {
+	if plan.Outcome == Fallback || !plan.compilersCompete() || plan.userSets("CompilerThreadPriority", "ThreadPriorityPolicy") || !process.CanBatch() {
 		return false
 	}
 	if plan.archive != nil {

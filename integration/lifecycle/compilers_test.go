@@ -13,6 +13,7 @@ import (
 
 	"classfs/cache/procs"
 	"classfs/integration/testenv"
+	"classfs/vmshim/process"
 )
 
 // scheduling is how the kernel treats a thread.
@@ -45,6 +46,9 @@ func (w world) schedulingOf(jvm procs.Process) (compilers, others []scheduling) 
 }
 
 func TestOnlyTheCompilersOfALargeStartBecomeBatchWork(t *testing.T) {
+	if process.Filtered() {
+		t.Skip("there is no helper under a system call filter")
+	}
 	w := parallelWorld(t)
 	a := w.deploy(plainApp)
 	large := a.file + ":" + w.ballast("large.jar", 17<<20)

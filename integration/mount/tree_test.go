@@ -193,14 +193,17 @@ func TestWhatAnotherProcessAddsShowsAtOnce(t *testing.T) {
 	if w.exists("classpaths/app") || w.exists("rom/app") {
 		t.Fatal("an empty cache holds something")
 	}
-	w.expect("stats", w.read("stats"), w.Run("stats"))
+	sameStats := func() { // the server may still be writing beside the cache, which counts
+		w.Await("stats to show what the command prints", func() bool { return w.read("stats") == w.Run("stats") })
+	}
+	sameStats()
 
 	w.add("app", app(t)...)
 	w.expect("classpaths", w.list("classpaths"), "app")
 	for _, pattern := range []string{"jars/app-*", "versions/app-*", "rom/app/Main/*.class"} {
 		w.only(pattern)
 	}
-	w.expect("stats", w.read("stats"), w.Run("stats"))
+	sameStats()
 }
 
 func TestOnlyAReaderOfEverythingIsReadAheadFor(t *testing.T) {

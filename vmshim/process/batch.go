@@ -22,10 +22,17 @@ var compilers = []string{"C1 CompilerThre\n", "C2 CompilerThre\n"}
 // so there is nothing to give back; but when the application hands it a method,
 // as a start does thousands of times, it does not take the CPU away at once.
 func BatchCompilers() error {
-	if !CanDetach() {
-		return nil
-	}
 	return Detach(nil, BatchCommand, procs.Self())
+}
+
+// CanBatch reports whether this is a place for [BatchCompilers]. A filter may
+// kill the helper, which would leave a core dump in the journal at each start.
+func CanBatch() bool { return CanDetach() && !Filtered() }
+
+// Filtered reports whether this process has a filter on its system calls.
+func Filtered() bool {
+	mode, _ := unix.PrctlRetInt(unix.PR_GET_SECCOMP, 0, 0, 0, 0)
+	return mode > 0
 }
 
 // Batch is the helper's part. It ends once the JVM has started both compilers,
@@ -52,6 +59,6 @@ func Batch(jvm string) {
 // batch leaves alone a policy that the user chose, and keeps the nice value.
 func batch(tid int) {
 	if attr, err := unix.SchedGetAttr(tid, 0); err == nil && attr.Policy == unix.SCHED_NORMAL {
-		_ = unix.SchedSetAttr(tid, &unix.SchedAttr{Policy: unix.SCHED_BATCH, Nice: attr.Nice}, 0) // a sandbox may forbid it
+		_ = unix.SchedSetAttr(tid, &unix.SchedAttr{Policy: unix.SCHED_BATCH, Nice: attr.Nice}, 0) // it only saves time
 	}
 }
