@@ -63,10 +63,12 @@ func (p *planner) compilersCompete() bool {
 // batchesCompilers reports whether the start is long enough for
 // [process.BatchCompilers] to save more than its own process costs.
 func (plan *Plan) batchesCompilers() bool {
+	return plan.Outcome != Fallback && plan.isLarge() && plan.compilersCompete() &&
+		!plan.userSets("CompilerThreadPriority", "ThreadPriorityPolicy") && process.CanBatch()
+}
+
+func (plan *Plan) isLarge() bool {
 	const manyClasses, manyBytes = 8000, 16 << 20
-	if plan.Outcome == Fallback || !plan.compilersCompete() || plan.userSets("CompilerThreadPriority", "ThreadPriorityPolicy") || !process.CanBatch() {
-		return false
-	}
 	if plan.archive != nil {
 		return plan.archive.Classes >= manyClasses
 	}

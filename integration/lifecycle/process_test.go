@@ -49,7 +49,7 @@ func (w world) inheritanceOf(java ...string) inheritance {
 	for fd := range 64 {
 		target := link(fmt.Sprint("fd/", fd))
 		kind, _, _ := strings.Cut(target, ":[")
-		if !regexp.MustCompile(`^$|^socket:|/lib/modules$|\.jar$|\.(list|log)$|^/(sys|proc)/`).MatchString(target) {
+		if !regexp.MustCompile(`^$|^socket:|/lib/modules$|\.jar$|\.list$|/spool/.*\.log$|^/(sys|proc)/`).MatchString(target) {
 			got.Descriptors = append(got.Descriptors, fmt.Sprint(fd, " ", kind))
 		}
 	}

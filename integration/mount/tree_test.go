@@ -193,8 +193,14 @@ func TestWhatAnotherProcessAddsShowsAtOnce(t *testing.T) {
 	if w.exists("classpaths/app") || w.exists("rom/app") {
 		t.Fatal("an empty cache holds something")
 	}
-	sameStats := func() { // the server may still be writing beside the cache, which counts
-		w.Await("stats to show what the command prints", func() bool { return w.read("stats") == w.Run("stats") })
+	sameStats := func() {
+		var got, want string
+		w.Await("a moment in which the server logs nothing, since that counts", func() bool {
+			want = w.Run("stats")
+			got = w.read("stats")
+			return w.Run("stats") == want
+		})
+		w.expect("stats", got, want)
 	}
 	sameStats()
 
