@@ -140,19 +140,6 @@ func (t *tx) indexArchive(a *Archive) {
 	}
 }
 
-// Adopt records that an archive also fits a later version, and so lives as long as that.
-func (c *Cache) Adopt(ctx context.Context, archive, version ID) error {
-	return c.update(ctx, func(t *tx) error {
-		a, err := t.Archives().ByID(archive)
-		if err == nil && a.Version != version {
-			a.Version = version
-			t.Archives().layout.store(t, a.ID, a)
-			_, err = t.Versions().ByID(version)
-		}
-		return err
-	})
-}
-
 func (t *tx) putFile(path string) (Content, error) {
 	f, info, err := openRegular(path, os.O_RDONLY)
 	if err != nil {

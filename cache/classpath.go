@@ -104,15 +104,6 @@ func (v *Version) ClassPath(root string) []string {
 	return paths
 }
 
-// Jars returns the members' jars.
-func (v *Version) Jars() []Jar {
-	jars := make([]Jar, len(v.Members))
-	for i, m := range v.Members {
-		jars[i] = m.Jar
-	}
-	return jars
-}
-
 // IsOf reports whether v is the flattened form of the fat jar with this digest.
 func (v *Version) IsOf(fat Digest) bool { return len(v.Origins) == 1 && v.Origins[0].Digest == fat }
 

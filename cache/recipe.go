@@ -10,12 +10,14 @@ type Recipe struct {
 	// Options are those of the command's that shape an archive.
 	Options []string
 	Main    string // the main class
-	// Root is the folder below which a flattened fat jar's members lay, or "".
+	// Root is set for a fat jar. It is the annex, whose boot jars the archive names.
 	Root string
+	// Jar says that the command has -jar. With Root but without Jar, the archive is
+	// of a fat jar as a plain class path, and only its class list is of use.
+	Jar bool
 
-	// The rest is for jars that were read in place.
+	// The rest is for jars other than fat ones.
 	ClassPath []string // as the command spelled it
-	Jar       bool     // it was given by -jar
 	Dir       string   // the working folder, if a path is relative to it
 	Home      string   // the folder of the first jar, free of links
 }

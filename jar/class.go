@@ -13,10 +13,7 @@ const (
 	firstPreviewable = 56 // from Java 12 on, the minor version is 0 or marks preview features
 	previewMinor     = 0xffff
 
-	accPublic  = 0x0001
-	accPrivate = 0x0002
-	accStatic  = 0x0008
-	accModule  = 0x8000
+	accModule = 0x8000
 )
 
 var (
@@ -37,17 +34,10 @@ type Class struct {
 // It accepts versions newer than it knows. It looks neither into attributes nor at descriptors.
 func ParseClass(b []byte) (Class, error) { return parseClass(b, inquiry{}) }
 
-// Method is a method named main.
-type Method struct {
-	Descriptor              string
-	Public, Private, Static bool
-}
-
-// ParseMainClass is [ParseClass] that also returns the methods named main that the class declares.
-func ParseMainClass(b []byte) (Class, []Method, error) {
-	var mains []Method
-	c, err := parseClass(b, inquiry{mains: &mains})
-	return c, mains, err
+// MethodsOf checks a class file like [ParseClass], and returns the names of the methods that it declares.
+func MethodsOf(b []byte) (methods []string, err error) {
+	_, err = parseClass(b, inquiry{methods: &methods})
+	return methods, err
 }
 
 // Uses is how a class file refers to methods of one name.
@@ -64,9 +54,9 @@ func UsesOf(b []byte, method string) (uses Uses, err error) {
 
 // An inquiry holds where to put what a caller wants besides a class's identity.
 type inquiry struct {
-	mains  *[]Method
-	method string
-	uses   *Uses
+	methods *[]string
+	method  string
+	uses    *Uses
 }
 
 func parseClass(b []byte, ask inquiry) (Class, error) {
@@ -102,7 +92,7 @@ func parseClass(b []byte, ask inquiry) (Class, error) {
 		c.Interfaces = append(c.Interfaces, r.className(pool, r.u16()))
 	}
 	r.members(pool, nil) // fields
-	r.members(pool, ask.mains)
+	r.members(pool, ask.methods)
 	r.attributes(pool)
 	if r.pos < len(b) {
 		r.fail(errors.New("class file has bytes after its end"))
@@ -146,14 +136,14 @@ func (r *classReader) u16() uint16 {
 	return 0
 }
 
-// members reads a table of fields or methods, and lists those named main unless list is nil.
-func (r *classReader) members(pool constantPool, list *[]Method) {
+// members reads a table of fields or methods, and lists their names unless list is nil.
+func (r *classReader) members(pool constantPool, list *[]string) {
 	for n := r.u16(); n > 0 && r.err == nil; n-- {
-		flags, name, descriptor := r.u16(), r.u16(), r.u16()
+		_, name, descriptor := r.u16(), r.u16(), r.u16()
 		if pool.tag(name) != tagUtf8 || pool.tag(descriptor) != tagUtf8 {
 			r.fail(errors.New("a field or method has no name or type"))
-		} else if list != nil && pool.text(name) == "main" {
-			*list = append(*list, Method{pool.text(descriptor), flags&accPublic != 0, flags&accPrivate != 0, flags&accStatic != 0})
+		} else if list != nil {
+			*list = append(*list, pool.text(name))
 		}
 		r.attributes(pool)
 	}

@@ -2,6 +2,7 @@ package jar
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,15 +25,16 @@ func classFile(name string, slots int, extra string) []byte {
 }
 
 func TestParseClass(t *testing.T) {
-	got, mains, err := ParseMainClass(classFile("a/\xed\xa0\xbd\xed\xb8\x80", 0, ""))
+	file := classFile("a/\xed\xa0\xbd\xed\xb8\x80", 0, "")
+	got, err := ParseClass(file)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(Class{Name: "a/😀", Super: "a/Super", Interfaces: []string{"a/Face"}, Major: 61}, got); diff != "" {
 		t.Error(diff)
 	}
-	if diff := cmp.Diff([]Method{{Descriptor: "()V", Public: true, Static: true}}, mains); diff != "" {
-		t.Error(diff)
+	if methods, err := MethodsOf(file); err != nil || !slices.Equal(methods, []string{"main"}) {
+		t.Errorf("methods %q, %v", methods, err)
 	}
 }
 
@@ -135,12 +137,15 @@ func FuzzParseClass(f *testing.F) {
 	f.Add(classFile("a/B", 0, ""))
 	f.Add(classFile("a/\xc3\xa9", 5, "\x0512345678\x0c\x00\x07\x00\x08\x0a\x00\x02\x00\x0b\x0f\x06\x00\x0c"))
 	f.Fuzz(func(t *testing.T, b []byte) {
-		c, _, err := ParseMainClass(b)
+		c, err := ParseClass(b)
 		if err != nil {
 			return
 		}
 		if c.Name == "" || c.Name[0] == '/' || strings.Contains(c.Name, ".") {
 			t.Errorf("unsafe name %q", c.Name)
+		}
+		if _, err := MethodsOf(b); err != nil {
+			t.Error(err)
 		}
 		if _, err := UsesOf(b, "main"); err != nil {
 			t.Error(err)

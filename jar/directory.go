@@ -22,7 +22,7 @@ const (
 	locatorSignature = "PK\x06\x07"
 	endSignature     = "PK\x05\x06"
 
-	centralLen = 46 // name length at 28, extra length at 30, comment length at 32
+	centralLen = 46 // name length at 28, extra length at 30, comment length at 32, local header offset at 42
 	end64Len   = 56 // entries at 32, directory size at 40, directory offset at 48
 	locatorLen = 20 // offset of the zip64 end at 8
 	endLen     = 22 // entries at 10, directory size at 12, directory offset at 16, comment length at 20
@@ -38,7 +38,6 @@ type directory struct {
 	endOffset   int64
 	stated      uint64 // how many entries the end record claims
 	padded      bool
-	zip64       bool
 }
 
 func findDirectory(r io.ReaderAt, size int64) (directory, error) {
@@ -61,7 +60,7 @@ func findDirectory(r io.ReaderAt, size int64) (directory, error) {
 				continue
 			}
 			if offset, end64 := d.findEnd64(r); end64 != nil {
-				d.zip64, d.stated = true, le.Uint64(end64[32:])
+				d.stated = le.Uint64(end64[32:])
 				inFile = d.place(offset, le.Uint64(end64[40:]), le.Uint64(end64[48:]))
 			}
 			if !inFile {
@@ -121,35 +120,35 @@ func recordAt(r io.ReaderAt, offset int64, signature string, n int) []byte {
 	return b
 }
 
-// count walks the directory, because the JDK does not trust the stated number of entries:
-// old tools let it overflow.
-func (d *directory) count(r io.ReaderAt) (int, error) {
+// headerOffsets walks the directory, because the JDK does not trust the stated number of entries:
+// old tools let it overflow. It returns where each entry says that its local header lies.
+func (d *directory) headerOffsets(r io.ReaderAt) (offsets []uint32, err error) {
 	if d.size > maxDirectorySize {
-		return 0, fmt.Errorf("%w: its central directory is larger than %d MiB", ErrLimit, maxDirectorySize>>20)
+		return nil, fmt.Errorf("%w: its central directory is larger than %d MiB", ErrLimit, maxDirectorySize>>20)
 	}
 	headers := bufio.NewReaderSize(io.NewSectionReader(r, d.start, d.size), int(min(d.size, 64<<10)))
 	damaged := fmt.Errorf("%w: its central directory is damaged", ErrNotZip)
-	n := 0
-	for left := int(d.size); left > 0; n++ {
-		if n == MaxEntries {
-			return 0, fmt.Errorf("%w: more than %d entries", ErrLimit, MaxEntries)
+	for left := int(d.size); left > 0; {
+		if len(offsets) == MaxEntries {
+			return nil, fmt.Errorf("%w: more than %d entries", ErrLimit, MaxEntries)
 		}
 		if left < centralLen {
-			return 0, damaged
+			return nil, damaged
 		}
 		h, err := headers.Peek(centralLen)
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
 		length := centralLen + int(le.Uint16(h[28:])) + int(le.Uint16(h[30:])) + int(le.Uint16(h[32:]))
 		if left -= length; left < 0 || !bytes.HasPrefix(h, []byte(centralSignature)) {
-			return 0, damaged
+			return nil, damaged
 		}
+		offsets = append(offsets, le.Uint32(h[42:]))
 		if _, err := headers.Discard(length); err != nil {
-			return 0, err
+			return nil, err
 		}
 	}
-	return n, nil
+	return offsets, nil
 }
 
 // plainZip returns the zip in r from d.base on, with no comment or padding and with a true count.

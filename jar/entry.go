@@ -23,6 +23,9 @@ type Entry struct {
 	Deflated bool
 	CRC32    uint32    // as stated, and never checked
 	Modified time.Time // in UTC, which a time without a zone is taken to be
+	// HeaderOffset is where its local header lies in the reader given to [Open],
+	// unless the jar is irregular.
+	HeaderOffset int64
 
 	file   *File
 	header *zip.File
@@ -113,4 +116,17 @@ func (r *entryReader) Close() error {
 	}
 	r.decoder, r.err = nil, r.entry.wrap(fs.ErrClosed)
 	return nil
+}
+
+// ReadClass returns the contents of an entry the size of a class file. It returns
+// nothing for one that is nil or that a JVM could not load.
+func ReadClass(e *Entry) []byte {
+	if e == nil {
+		return nil
+	}
+	content, err := e.ReadAll(16 << 20)
+	if err != nil {
+		return nil
+	}
+	return content
 }

@@ -36,8 +36,6 @@ type File struct {
 	// Irregular says that the jar has bytes after its end, a wrong count of entries, or 64-bit sizes
 	// or offsets. The JDK's class loaders take these; its launcher and Spring Boot's loaders may not.
 	Irregular bool
-	// Zip64 says that the jar has a zip64 end record, as it must with more than 65,535 entries.
-	Zip64 bool
 
 	r      io.ReaderAt
 	size   int64
@@ -52,18 +50,22 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	count, err := dir.count(r)
+	offsets, err := dir.headerOffsets(r)
 	if err != nil {
 		return nil, err
 	}
-	plain := dir.plainZip(r, count)
+	plain := dir.plainZip(r, len(offsets))
 	zr, err := zip.NewReader(plain, plain.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return nil, fmt.Errorf("%w: %w", ErrNotZip, err)
 	}
 
-	f := &File{Entries: make([]*Entry, len(zr.File)), Zip64: dir.zip64, r: r, size: size, start: dir.base}
-	f.Irregular = dir.padded || dir.stated != uint64(count) || size > math.MaxUint32
+	if len(zr.File) != len(offsets) {
+		return nil, fmt.Errorf("%w: its central directory is damaged", ErrNotZip)
+	}
+
+	f := &File{Entries: make([]*Entry, len(zr.File)), r: r, size: size, start: dir.base}
+	f.Irregular = dir.padded || dir.stated != uint64(len(offsets)) || size > math.MaxUint32
 	f.byName = sync.OnceValue(f.index)
 	entries := make([]Entry, len(zr.File))
 	room := uint64(size)
@@ -77,16 +79,17 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 		}
 		room -= zf.CompressedSize64
 		//nolint:staticcheck // only the 32-bit fields tell that a 64-bit one was used
-		f.Irregular = f.Irregular || max(zf.CompressedSize, zf.UncompressedSize) == math.MaxUint32
+		f.Irregular = f.Irregular || max(zf.CompressedSize, zf.UncompressedSize, offsets[i]) == math.MaxUint32
 		entries[i] = Entry{
-			Name:     zf.Name,
-			Size:     int64(zf.UncompressedSize64),
-			RawSize:  int64(zf.CompressedSize64),
-			Deflated: zf.Method == zip.Deflate,
-			CRC32:    zf.CRC32,
-			Modified: zf.Modified.UTC(),
-			file:     f,
-			header:   zf,
+			Name:         zf.Name,
+			Size:         int64(zf.UncompressedSize64),
+			RawSize:      int64(zf.CompressedSize64),
+			Deflated:     zf.Method == zip.Deflate,
+			CRC32:        zf.CRC32,
+			Modified:     zf.Modified.UTC(),
+			HeaderOffset: dir.base + int64(offsets[i]),
+			file:         f,
+			header:       zf,
 		}
 		f.Entries[i] = &entries[i]
 	}

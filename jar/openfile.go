@@ -29,5 +29,8 @@ func OpenFile(path string) (*DiskFile, error) {
 	return &DiskFile{jar, f}, nil
 }
 
+// Stat describes the file that is open, whatever its path names by now.
+func (d *DiskFile) Stat() (os.FileInfo, error) { return d.file.Stat() }
+
 // Close closes the file.
 func (d *DiskFile) Close() error { return d.file.Close() }

@@ -49,6 +49,9 @@ func (w *Writer) Store(name string, contents io.ReadSeeker) error {
 // Mkdir adds a directory, whose name ends in a slash.
 func (w *Writer) Mkdir(name string) error { return w.add(header(name), nil) }
 
+// Add adds an empty entry with exactly this header.
+func (w *Writer) Add(h *zip.FileHeader) error { return w.add(h, nil) }
+
 // Close writes the central directory.
 func (w *Writer) Close() error { return w.zip.Close() }
 

@@ -5,51 +5,47 @@ import (
 	"slices"
 
 	"classfs/cache/procs"
+	"classfs/vmshim/fatjar"
 	"classfs/vmshim/jdk"
 	"classfs/vmshim/spool"
 )
 
-// compose fills in the command. A flattened fat jar has a classPath.
-func (plan *Plan) compose(classPath []string) (err error) {
-	plan.classPath = classPath
+// compose fills in the command.
+func (plan *Plan) compose() error {
 	options, err := plan.addedOptions()
-	if err != nil {
-		return err
-	}
-	plan.Java = plan.java
-	if fat := plan.subject.fat; fat != nil {
-		plan.Args, err = plan.command.Instead(append(options, fat.options...), classPath, fat.layout.MainClass)
-		return err
-	}
-	plan.Args = plan.command.With(options)
-	return nil
+	plan.Java, plan.Args = plan.java, plan.command.With(options)
+	return err
 }
 
 // addedPrefixes holds the beginning of each option that a launch may get from
 // addedOptions.
-var addedPrefixes = []string{
+var addedPrefixes = append([]string{
 	jdk.RoomyStart,
 	"-Xlog:cds*=off", "-Xlog:class+load:file=", "-XX:DumpLoadedClassList=", jdk.ArchiveFlag, jdk.AOTCacheFlag,
 	unlockDiagnostic, lockDiagnostic, noRelocation, trimNativeHeap, tierPrefix,
-}
+}, fatjar.OptionPrefixes...)
 
 // addedOptions returns the options that go in front of the user's.
 func (plan *Plan) addedOptions() ([]string, error) {
+	loader := plan.loaderOptions()
 	if plan.job == nil {
-		return plan.runOptions(), nil
+		return append(plan.runOptions(), loader...), nil
 	}
 	plan.recording = plan.own.spool().RecordingPath(plan.job.Slot, procs.Self(), plan.training)
-	if plan.subject.profiled {
+	if plan.subject.fat != nil {
+		loader = append(loader, fatjar.RecordOption+spool.OwnPath(plan.recording))
+	}
+	if plan.subject.profiled && plan.profiling {
 		plan.job.Profile = spool.ProfilePath(plan.recording)
 		options, err := jdk.Profile(plan.job.Profile, plan.recording)
-		return slices.Concat(plan.command.Quiet(plan.jdk.LogTags...), options), err
+		return slices.Concat(plan.command.Quiet(plan.jdk.LogTags...), options, loader), err
 	}
 	record, err := plan.jdk.Record(plan.recording)
-	return slices.Concat(plan.runOptions(), []string{record}, plan.logOptions()), err
+	return slices.Concat(plan.runOptions(), []string{record}, plan.logOptions(), loader), err
 }
 
-// logOptions makes up for a recording that omits custom loaders. A flattened fat
-// jar seldom has any, and would have a long log.
+// logOptions makes up for a recording that omits custom loaders. A fat jar's
+// own loader lists its classes itself, and it seldom has others.
 func (plan *Plan) logOptions() []string {
 	option, err := jdk.LogLatestLoads(spool.LogPath(plan.recording))
 	if err != nil || !plan.jdk.OmitsCustomClasses || plan.subject.fat != nil || !plan.own.canLog() {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"unicode"
 
 	"classfs/cache"
 	"classfs/cache/report"
@@ -58,25 +60,16 @@ func (plan *Plan) why() string {
 
 func (plan *Plan) notes() (notes []string) {
 	sub, c := plan.subject, plan.command
-	if plan.Outcome == Hit && sub.fat == nil && !sub.forNow { // a hit has no need to find out
-		if chosen, err := plan.choose(sub); err == nil && chosen.fat != nil {
-			sub.unflattened = chosen.fat.hazard()
-		}
-	}
 	switch {
 	case sub.fat != nil:
-		notes = append(notes, fmt.Sprintf("The fat jar is flattened into %d jars.", len(plan.classPath)))
-	case sub.unflattened != "":
-		notes = append(notes, fmt.Sprintf("The fat jar is left to its own launcher, which is slower, because %s.", sub.unflattened))
+		notes = append(notes, "The fat jar's own class loader looks its classes and resources up in an index.")
+	case sub.unindexed != "":
+		notes = append(notes, fmt.Sprintf("The fat jar is left to its own launcher, which is slower, because %s.", sub.unindexed))
 	case len(sub.jars) < len(c.ClassPath) && c.Mode == cmdline.Class:
 		notes = append(notes, fmt.Sprintf("HotSpot archives nothing from %q on, which is not a jar. Put folders last, or pack them.", c.ClassPath[len(sub.jars)]))
 	}
-	paths := plan.classPath
-	if sub.fat == nil {
-		paths = c.ClassPath[:len(sub.jars)]
-	}
-	for _, path := range paths {
-		if path = resolve(cache.Absolute(path)); plan.jdk.NeedsPlainPaths && (!isASCII(path) || strings.ContainsAny(path, ` "#%;<=>?[\]^{|}`)) {
+	for _, path := range c.ClassPath[:len(sub.jars)] {
+		if path = resolve(cache.Absolute(path)); sub.fat == nil && plan.jdk.NeedsPlainPaths && (!isASCII(path) || strings.ContainsAny(path, ` "#%;<=>?[\]^{|}`)) {
 			notes = append(notes, fmt.Sprintf("JDKs before 21 archive no class from a path with spaces or other special characters, such as %s.", path))
 			break
 		}
@@ -105,11 +98,12 @@ func (plan *Plan) Check(ctx context.Context) error {
 	if err := plan.prepareFiles(); err != nil {
 		return err
 	}
-	classPath := plan.classPath
-	if plan.subject.fat == nil {
-		classPath = plan.command.ClassPath
-	}
-	return builder.Accepts(ctx, plan.java, plan.subject.fit.Load, plan.archivePath(), classPath)
+	load := slices.Concat(plan.subject.fit.Load, plan.subject.bootOptions(plan.from))
+	return builder.Accepts(ctx, plan.java, load, plan.archivePath(), plan.command.ClassPath)
+}
+
+func isASCII(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII })
 }
 
 // ShellLine returns a command as one line for a shell.

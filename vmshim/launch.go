@@ -1,11 +1,9 @@
 package vmshim
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"syscall"
 
 	"classfs/cache"
@@ -59,13 +57,9 @@ func prepared(args []string, options Options) (plan *Plan, err error) {
 	switch {
 	case err == nil:
 		return plan, nil
-	case plan.from.mount != "" && errors.Is(err, cache.ErrBusy):
-		plan.leave()
-		options.noMount = true // plain copies need no lock
-		return prepared(args, options)
 	case plan.Outcome == Hit && plan.job != nil && !plan.training && plan.filesReady:
 		plan.job = nil // a full disk is no reason to give up an archive
-		return plan, plan.compose(plan.classPath)
+		return plan, plan.compose()
 	}
 	return plan.fallback(err), nil
 }
@@ -88,7 +82,11 @@ func (plan *Plan) prepare() error {
 		return fmt.Errorf("%w: its disk is nearly so", cache.ErrFull)
 	}
 	// A JVM that cannot make the file says so on stdout, or does not start.
-	if err := plan.own.spool().Create(plan.recording); err != nil || plan.training {
+	err := plan.own.spool().Create(plan.recording)
+	if err == nil && plan.subject.fat != nil {
+		err = plan.own.spool().Create(spool.OwnPath(plan.recording))
+	}
+	if err != nil || plan.training {
 		return err
 	}
 	return plan.own.spool().Submit(plan.job)
@@ -97,25 +95,14 @@ func (plan *Plan) prepare() error {
 // prepareFiles sees that all that the JVM is given is there and whole.
 func (plan *Plan) prepareFiles() error {
 	s := plan.from
-	if plan.store {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
-		defer cancel()
-		added, err := s.cache.Add(ctx, cache.AddRequest{Paths: []string{plan.subject.jars[0].Path}})
-		if err != nil {
-			return err
-		}
-		if !added.Version.IsOf(plan.subject.fat.digest) {
-			return cache.InFile(plan.subject.jars[0].Path, annex.ErrChanged)
-		}
-	}
 	if len(plan.copies) > 0 {
 		if err := annex.Provide(s.cache, plan.memo, plan.copies); err != nil {
 			return err
 		}
 	}
 	var files []string
-	if s.mount != "" {
-		files = slices.Clone(plan.classPath)
+	if plan.rom.Path != "" {
+		files = append(files, s.annex.Path(plan.rom.Path))
 	}
 	if plan.archive != nil {
 		files = append(files, plan.archivePath())

@@ -18,14 +18,17 @@ func (p *planner) miss(sub *subject) (*Plan, error) {
 	if code := plan.Reason.Code; (code == failed || code == unproven) && !p.training {
 		plan.job = nil
 	}
-	if sub.fat == nil {
-		return plan, plan.compose(nil)
+	if sub.fat != nil {
+		plan.archive = sub.earlierArchive(s)
 	}
-	classPath, err := plan.flatten()
-	if err != nil {
+	if err := plan.findFiles(); err != nil {
 		return nil, err
 	}
-	return plan, plan.compose(classPath)
+	if plan.archive != nil && plan.job != nil {
+		plan.Reason = Reason{Code: "redeployed", Fix: buildFix,
+			Why: "The jar has changed, so it takes the classes that are still the same from the archive of its last release."}
+	}
+	return plan, plan.compose()
 }
 
 // The misses that record nothing.
@@ -54,7 +57,7 @@ func (p *planner) whyMiss(plan *Plan) Reason {
 			Fix: "Run it again, or use classfs train."}
 	case lastErr == nil:
 		return Reason{Code: "changed", Fix: buildFix,
-			Why: "This application has an archive, but for other jars, file times, JVM options or another JDK, or for use with or without a mount."}
+			Why: "This application has an archive, but for other jars, file times, JVM options or another JDK."}
 	}
 	return Reason{Code: "new", Why: "This application has no archive yet.", Fix: buildFix}
 }

@@ -77,11 +77,9 @@ type Plan struct {
 	from    *site          // whose files the JVM reads
 	archive *cache.Archive // that it is given, if any
 	copies  []annex.Copy   // that the annex of from lacks
-	store   bool           // the fat jar must be added before the mount shows it
 	job     *spool.Job     // set if the JVM records its classes
 
-	classPath  []string // of a flattened fat jar
-	unstored   bool     // the cache has yet to get some of classPath
+	index, rom annex.Copy // of a fat jar; it may lack the ROM
 	recording  string
 	filesReady bool
 }
@@ -110,6 +108,7 @@ type Options struct {
 	launching bool // the cache may be made, and is entered
 	training  bool // record, whatever it costs
 	profiling bool // and for an AOT cache, where that pays
+	portable  bool // pass over an AOT cache, which fits only one jar at one path
 	noMount   bool
 }
 
@@ -122,11 +121,7 @@ func Make(args []string, options Options) (*Plan, error) {
 	}
 	plan, err := p.plan(sitesErr)
 	if err == nil && plan.Outcome == Miss && plan.job != nil && !p.launching { // a launch finds out as it goes
-		need := int64(recordingSize)
-		for _, c := range plan.copies {
-			need += c.Size
-		}
-		err = p.own.checkRoom(need)
+		err = p.own.checkRoom(recordingSize + annex.SizeOf(plan.copies))
 	}
 	if err != nil {
 		return p.fallback(err), nil

@@ -78,11 +78,6 @@ func (p *planner) plan(ownErr error) (*Plan, error) {
 	if p.own == nil {
 		return nil, ownErr
 	}
-	if chosen.fat != nil {
-		if inPlace.unflattened = chosen.fat.hazard(); inPlace.unflattened != "" {
-			chosen = inPlace
-		}
-	}
 	return p.miss(chosen)
 }
 
@@ -109,7 +104,7 @@ const unprobed = "new-jdk"
 // hit returns nil if no site has a fitting archive.
 func (p *planner) hit(sub *subject) (*Plan, error) {
 	for _, s := range p.sites {
-		for alias := range sub.aliases(s) {
+		for _, alias := range sub.aliases() {
 			plan, err := p.hitIn(s, alias)
 			if err != nil && s != p.own {
 				p.baseErr = err
@@ -133,44 +128,56 @@ func (p *planner) hitIn(s *site, sub *subject) (*Plan, error) {
 		p.changed = changed
 		return nil, nil
 	}
-	plan := &Plan{Outcome: Hit, planner: p, subject: sub, from: s, archive: a}
-	var classPath []string
-	var copies []annex.Copy
-	if sub.fat != nil {
-		v, err := s.snapshot.Versions().ByID(a.Version)
-		if err != nil {
-			return nil, err
-		}
-		if !v.IsOf(sub.fat.digest) || s.onlyPulled && !v.IsPulled() {
-			return nil, nil
-		}
-		classPath, copies = v.ClassPath(s.root()), annex.CopiesOf(s.snapshot, v)
+	if sub.mayHaveIndex(s, a) {
+		return nil, nil
 	}
-	if err := plan.need(copies); err != nil {
+	plan := &Plan{Outcome: Hit, planner: p, subject: sub, from: s, archive: a}
+	if err := plan.findFiles(); err != nil {
 		return nil, err
 	}
-	if s.writable && p.worthRecording(a.Slot) {
+	if lacksROM := sub.fat != nil && plan.rom.Path == ""; s.writable && (lacksROM || p.worthRecording(a.Slot)) {
 		plan.job = sub.job(s)
-		plan.job.Libraries = sub.libraries()
 	}
-	return plan, plan.compose(classPath)
+	return plan, plan.compose()
 }
 
-// need notes which of copies, and of the archive's, have to be made.
-func (plan *Plan) need(copies []annex.Copy) error {
-	s := plan.from
-	if s.mount != "" {
-		return nil
+// mayHaveIndex reports whether an archive for jars in place is a fat jar's, and
+// was found before anything has looked whether that can have an index.
+func (sub *subject) mayHaveIndex(s *site, a *cache.Archive) bool {
+	if sub.fat != nil || sub.unindexed != "" || sub.command.Mode != cmdline.Jar {
+		return false
 	}
-	if a := plan.archive; a != nil {
-		copies = annex.WithArchive(s.snapshot, a, copies)
+	v, err := s.snapshot.Versions().ByID(a.Version)
+	return err == nil && len(v.Origins) > 0 && v.Origins[0].Source == 0
+}
+
+// findFiles notes which of the files that the JVM is given have to be made.
+func (plan *Plan) findFiles() (err error) {
+	s := plan.from
+	var copies []annex.Copy
+	if plan.subject.fat != nil {
+		if copies, err = plan.findIndex(); err != nil {
+			return err
+		}
+	}
+	if a := plan.archive; a != nil && s.mount == "" {
+		copies = append(slices.Clone(copies), annex.CopyOf(s.snapshot, a.Path(), a.Image))
 		plan.memo.Borrow(s.annex, a)
 	}
-	if plan.copies = s.annex.Lacking(plan.memo, copies); len(plan.copies) > 0 && !s.writable {
+	if a := plan.archive; a != nil && a.Timeless && !s.writable { // as in an image, whose builder rewrites them
+		copies = slices.Clone(copies)
+		for i := range copies {
+			copies[i].Mtime = 0
+		}
+	}
+	switch plan.copies = s.annex.Lacking(plan.memo, copies); {
+	case len(plan.copies) == 0:
+		return nil
+	case !s.writable:
 		return Reason{Code: "read-only", Fix: readOnlyFix,
 			Why: fmt.Sprintf("%s is missing or changed, and the cache is read-only.", s.annex.Path(plan.copies[0].Path))}
 	}
-	return nil
+	return s.checkMemory(annex.SizeOf(plan.copies))
 }
 
 // worthRecording picks the hits that may show an archive to be too small, as

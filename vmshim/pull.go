@@ -12,6 +12,7 @@ import (
 	"classfs/cache/annex"
 	"classfs/cache/registry"
 	"classfs/cache/upkeep"
+	"classfs/vmshim/builder"
 	"classfs/vmshim/jdk"
 )
 
@@ -119,7 +120,7 @@ func (r *receiver) fits(o registry.Offer) bool {
 	case !o.HasImage(), r.plan != nil && (r.jdk == nil || r.jdk.Build != recipe.JDK):
 		return false
 	case recipe.Root != "":
-		return o.Timeless && (recipe.Root == r.annex.Path() || recipe.Root == liveMount(r.Into.Path()))
+		return recipe.Jar && recipe.Root == r.annex.Path()
 	case len(r.Args) > 0 && !r.plan.takes(o.Slot):
 		return false
 	case len(r.Args) == 0 && o.Timeless && r.awaitsJars(o):
@@ -130,7 +131,7 @@ func (r *receiver) fits(o registry.Offer) bool {
 
 // takes reports whether an archive in slot would do for the plan's command.
 func (plan *Plan) takes(slot string) bool {
-	for alias := range plan.subject.aliases(plan.from) {
+	for _, alias := range plan.subject.aliases() {
 		if alias.slot(plan.from) == slot {
 			return true
 		}
@@ -174,18 +175,13 @@ func (r *receiver) provide(ctx context.Context, slot string) error {
 		if err != nil {
 			return err
 		}
-		copies := []annex.Copy{annex.CopyOf(s, a.Path(), a.Image)}
-		switch {
-		case a.Recipe.Root == r.annex.Path():
-			v, err := s.Versions().ByID(a.Version)
-			if err != nil {
-				return err
-			}
-			copies = append(copies, annex.CopiesOf(s, v)...)
-		case liveMount(r.Into.Path()) != "":
-			return nil
-		}
 		memo := r.annex.Memo(a.Name)
-		return errors.Join(annex.Provide(r.Into, memo, copies), memo.Save())
+		if a.Recipe.Root != "" && len(r.Version.Origins) > 0 {
+			err = builder.ProvideIndex(r.Into, memo, a, r.files[0], r.Version.Origins[0].Digest)
+		}
+		if err == nil && liveMount(r.Into.Path()) == "" {
+			err = annex.Provide(r.Into, memo, []annex.Copy{annex.CopyOf(s, a.Path(), a.Image)})
+		}
+		return errors.Join(err, memo.Save())
 	})
 }

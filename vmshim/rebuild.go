@@ -12,7 +12,6 @@ import (
 	"classfs/cache/registry"
 	"classfs/vmshim/classlist"
 	"classfs/vmshim/cmdline"
-	"classfs/vmshim/spool"
 )
 
 // rebuildForArgs sees that the user's command hits.
@@ -125,7 +124,6 @@ func (r *receiver) rebuild(ctx context.Context, args []string, o registry.Offer)
 		return err
 	}
 	plan, err := build(ctx, args, r.Options, func(plan *Plan) error {
-		plan.job.Libraries = spool.Libraries{} // a redeploy comes with a pull of its own
 		list.Move(o.Recipe.Home, plan.subject.home())
 		return os.WriteFile(plan.recording, list.Bytes(), 0)
 	})

@@ -17,6 +17,7 @@ import (
 	"classfs/cache/annex"
 	"classfs/cache/mounts"
 	"classfs/cache/upkeep"
+	"classfs/vmshim/host"
 	"classfs/vmshim/spool"
 )
 
@@ -32,15 +33,6 @@ type site struct {
 	mount    string // where it is served, if it is and may be used
 	writable bool
 	gate     io.Closer
-	// onlyPulled: it is the plain copies of a mounted cache, which count only
-	// for what was pulled before the mount, or was trained without one.
-	onlyPulled bool
-}
-
-// unmounted returns the site as it is without its mount.
-func (s site) unmounted() *site {
-	s.mount, s.gate = "", nil
-	return &s
 }
 
 // root returns the folder below which JVMs find the site's files.
@@ -59,6 +51,16 @@ func (s *site) checkRoom(n int64) error {
 		return nil
 	}
 	return s.cache.CheckRoom(n)
+}
+
+// checkMemory refuses n more bytes where the cache lies in memory, as on a tmpfs,
+// and they would take more than a small share of what the application may use.
+func (s *site) checkMemory(n int64) error {
+	var st unix.Statfs_t
+	if unix.Statfs(filepath.Dir(s.path), &st) == nil && st.Type == unix.TMPFS_MAGIC && uint64(n) > host.Room()/8 {
+		return Reason{Code: "full", Why: "The cache lies in memory, and its files would take what the application may need.", Fix: "Move the cache to a disk."}
+	}
+	return nil
 }
 
 // canLog reports whether the disk has room to spare for a JVM's log. Unlike a
@@ -80,10 +82,6 @@ func (p *planner) openSites() error {
 		err = Reason{"cache", fmt.Sprintf("There is %v.", err), "", err}
 	} else if p.own, err = p.openSite(path, !p.ReadOnly); err == nil {
 		p.sites = append(p.sites, p.own)
-		if p.own.mount != "" {
-			copies := p.own.unmounted()
-			copies.onlyPulled, p.sites = true, append(p.sites, copies)
-		}
 	}
 	p.baseErr = p.openBase()
 	return err
@@ -102,9 +100,6 @@ func (p *planner) openBase() error {
 		return fmt.Errorf("%s: %w", path, fs.ErrNotExist)
 	}
 	p.sites = append(p.sites, base)
-	if base.mount != "" { // its archives may be for its plain copies, and none can be added
-		p.sites = append(p.sites, base.unmounted())
-	}
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package vmshim
 
 import (
-	"iter"
 	"slices"
 	"strconv"
 	"time"
@@ -36,12 +35,14 @@ func (sub *subject) asJVMSees(s cache.Source) string {
 // slot stands for all that HotSpot checks. What it fails to check, the content
 // of jars in place, is among the archive's inputs.
 func (sub *subject) slot(s *site) string {
-	parts := sub.jvmKey()
-	if sub.fat != nil {
-		parts = append(parts, "flattened", s.root(), sub.fat.name, sub.fat.digest.String())
-		return cache.DigestOfStrings(parts...).Short()
+	switch {
+	case sub.fat != nil && sub.profiled:
+		j := sub.jars[0]
+		return cache.DigestOfStrings(sub.family(s), sub.fat.digest.String(), j.Spelled, sub.asJVMSees(j.Source)).Short()
+	case sub.fat != nil:
+		return sub.family(s) + sub.fat.digest.Short()
 	}
-	parts = append(parts, "in place", strconv.FormatBool(sub.forNow), strconv.FormatBool(sub.command.Mode == cmdline.Jar))
+	parts := append(sub.jvmKey(), "in place", strconv.FormatBool(sub.unindexed != ""), strconv.FormatBool(sub.command.Mode == cmdline.Jar))
 	if len(sub.jars) == 0 { // nothing else tells such applications apart
 		parts = append(parts, sub.mainClass())
 	}
@@ -51,41 +52,29 @@ func (sub *subject) slot(s *site) string {
 	return cache.DigestOfStrings(parts...).Short()
 }
 
-// aliases yields the subjects whose archives in s will do for this one, the best first.
-func (sub *subject) aliases(s *site) iter.Seq[*subject] {
-	return func(yield func(*subject) bool) {
-		alias := *sub
-		switch {
-		case sub.fat != nil:
-			if !yield(sub) {
-				return
-			}
-			// What was pulled keeps the name that it was pushed with.
-			if v, err := s.snapshot.PulledVersion(sub.fat.digest); err == nil && v.Origins[0].File != sub.fat.name {
-				fat := *sub.fat
-				fat.name, alias.fat = v.Origins[0].File, &fat
-				yield(&alias)
-			}
-		case s.onlyPulled:
-		case sub.timeless:
-			yield(sub)
-		default:
-			alias.timeless = true
-			_ = yield(&alias) && yield(sub)
-		}
-	}
+// family begins the slot of each release of a fat jar's application. HotSpot
+// accepts the archive of any for all the others.
+func (sub *subject) family(s *site) string {
+	const length = 12
+	return cache.DigestOfStrings(slices.Concat(sub.jvmKey(), sub.bootOptions(s), []string{sub.fat.StartClass})...).Short()[:length]
 }
 
-// pulled returns the version of s that is the fat jar under its name, or 0.
-func (f *fatJar) pulled(s *site) cache.ID {
-	if v, err := s.snapshot.PulledVersion(f.digest); err == nil && v.Origins[0].File == f.name {
-		return v.ID
+// aliases returns the subjects whose archives will do for this one, the best first.
+func (sub *subject) aliases() []*subject {
+	better := *sub
+	switch {
+	case sub.fat != nil && sub.jdk.Profiles() && !sub.profiled && !sub.portable:
+		better.profiled = true
+	case !sub.timeless:
+		better.timeless = true
+	default:
+		return []*subject{sub}
 	}
-	return 0
+	return []*subject{&better, sub}
 }
 
 // appKey names an application by its main class, which outlasts redeploys,
 // renames and moves. A wrong guess only makes a class list less apt.
-func appKey(feature int, flattened bool, mainClass string) string {
-	return cache.DigestOfStrings(strconv.Itoa(feature), strconv.FormatBool(flattened), mainClass).Short()
+func appKey(feature int, fat bool, mainClass string) string {
+	return cache.DigestOfStrings(strconv.Itoa(feature), strconv.FormatBool(fat), mainClass).Short()
 }

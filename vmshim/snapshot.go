@@ -51,7 +51,6 @@ func ForSnapshot(ctx context.Context, args []string, options Options) (*Plan, er
 	if plan, err := Make(args, options); err == nil && plan.Outcome != Hit {
 		// Without one the image is only larger.
 		_, _ = build(ctx, args, options, func(plan *Plan) error {
-			plan.job.Libraries.Key = "" // no snapshot outlives a redeploy
 			_, err := plan.own.snapshot.ArchiveOfApp(plan.job.App)
 			return err
 		})
@@ -66,14 +65,14 @@ func ForSnapshot(ctx context.Context, args []string, options Options) (*Plan, er
 		return plan, nil
 	}
 	plan.job = nil
-	if err := errors.Join(plan.compose(plan.classPath), plan.prepare()); err != nil {
+	if err := errors.Join(plan.compose(), plan.prepare()); err != nil {
 		return nil, err
 	}
 	return plan, nil
 }
 
-// Sources returns the files that the plan was made from, which a JVM need not open:
-// it never sees a fat jar that is flattened.
+// Sources returns the files that the plan was made from, which a JVM opens
+// only when it needs them.
 func (plan *Plan) Sources() []cache.Source {
 	if plan.subject == nil {
 		return nil

@@ -12,33 +12,32 @@ import (
 	"classfs/cache"
 	"classfs/jar"
 	"classfs/vmshim/cmdline"
+	"classfs/vmshim/fatjar"
 	"classfs/vmshim/jdk"
 	"classfs/vmshim/spool"
 )
 
 // A subject is one way to run the application, and so what one archive is for:
-// its jars where they are, or a fat jar flattened.
+// its jars where they are, or a fat jar with an index.
 type subject struct {
 	*planner
 	fit     jdk.Fit
 	jars    []spool.Jar // up to the first entry that HotSpot cannot archive
 	modules []cache.Source
-	fat     *fatJar // set if it is flattened
+	fat     *fatJar // set if its loader gets an index
 
 	// timeless: its archive is to fit jars in place whatever their mtimes become.
 	timeless bool
 	// profiled: its run records a profile for an AOT cache.
 	profiled bool
 
-	// unflattened says why a fat jar is left to its own launcher.
-	unflattened string
-	// forNow: that is due to this launch, and another could flatten it.
-	forNow bool
+	// unindexed says why a fat jar is left wholly to its own launcher.
+	unindexed string
 }
 
 func (p *planner) inPlace() (*subject, error) {
 	sub := &subject{planner: p, timeless: p.training}
-	if err := sub.fitWith(nil); err != nil {
+	if err := sub.findFit(); err != nil {
 		return nil, err
 	}
 	wd, _ := os.Getwd()
@@ -70,8 +69,8 @@ func regularFile(path string) (cache.Source, bool) {
 	return cache.Source{Path: path, Stamp: cache.StampOf(info)}, true
 }
 
-func (sub *subject) fitWith(extra []string) (err error) {
-	options := slices.Concat(extra, sub.command.Options)
+func (sub *subject) findFit() (err error) {
+	options := slices.Clone(sub.command.Options)
 	if sub.command.Mode == cmdline.Module {
 		options = append(options, "--module="+sub.command.Main)
 	}
@@ -115,8 +114,6 @@ func (sub *subject) pathsKey() string {
 // mainClass is empty for a source file. It reads the directory of a jar in place.
 func (sub *subject) mainClass() string {
 	switch {
-	case sub.fat != nil:
-		return sub.fat.layout.MainClass
 	case sub.command.Mode == cmdline.Source:
 		return ""
 	case sub.command.Mode == cmdline.Jar:
@@ -148,7 +145,8 @@ func (sub *subject) job(s *site) *spool.Job {
 	job := &spool.Job{
 		Slot: sub.slot(s), App: appKey(sub.jdk.Feature, sub.fat != nil, main), Main: main, Memo: sub.memoKey, Time: time.Now().UnixNano(),
 		Java: sub.java, Build: sub.jdk.Build, Root: s.root(),
-		Dump: sub.fit.Dump, Load: sub.fit.Load, Linkable: sub.fit.Linkable, Unversioned: sub.fit.Unversioned,
+		Dump: slices.Concat(sub.fit.Dump, sub.bootOptions(s)), Load: slices.Concat(sub.fit.Load, sub.bootOptions(s)),
+		Linkable: sub.fit.Linkable, Unversioned: sub.fit.Unversioned,
 		Jars: sub.jars, Modules: sub.modules, Timeless: sub.timeless,
 	}
 	for _, name := range []string{"LANG", "LC_ALL", "LC_CTYPE", "LOCPATH"} {
@@ -156,15 +154,23 @@ func (sub *subject) job(s *site) *spool.Job {
 			job.Locale = append(job.Locale, name+"="+value)
 		}
 	}
-	if sub.fat != nil {
-		job.Fat, job.Pulled, job.Recipe = sub.fat.digest, sub.fat.pulled(s), sub.recipe(s, main, "")
-		return job
-	}
 	if slices.ContainsFunc(sub.jars, func(j spool.Jar) bool { return !filepath.IsAbs(j.Spelled) }) {
 		job.Dir, _ = os.Getwd()
 	}
-	job.Start, job.Recipe = sub.start(), sub.recipe(s, main, job.Dir)
+	if job.Recipe = sub.recipe(s, main, job.Dir); sub.fat != nil {
+		job.Fat = sub.fat.digest
+	} else {
+		job.Start = sub.start()
+	}
 	return job
+}
+
+// bootOptions returns what a fat jar's archive needs beyond its fit.
+func (sub *subject) bootOptions(s *site) []string {
+	if sub.fat == nil {
+		return nil
+	}
+	return []string{fatjar.BootPath(s.annex, sub.fat.bootJars)}
 }
 
 // start returns the end of a command that runs the application from any folder.

@@ -12,6 +12,8 @@ import (
 	"classfs/cache"
 	"classfs/cache/annex"
 	"classfs/vmshim/builder"
+	"classfs/vmshim/host"
+	"classfs/vmshim/jdk"
 	"classfs/vmshim/running"
 	"classfs/vmshim/spool"
 )
@@ -20,20 +22,26 @@ import (
 // its archive. It returns the plan that a launch then gets.
 func Train(ctx context.Context, args []string, options Options, run func(*exec.Cmd) error) (*Plan, error) {
 	options.profiling = true
-	return build(ctx, args, options, func(plan *Plan) error {
+	plan, err := build(ctx, args, options, func(plan *Plan) error {
 		cmd := exec.Command(plan.Java, append(options.Machine.Options(), plan.Args...)...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 		return run(cmd)
 	})
+	// An AOT cache is of no use after a redeploy, unless that replaces the whole image anyway.
+	if inImage := options.Machine != (host.Machine{}); err == nil && plan.archive.Flag == jdk.AOTCacheFlag && !inImage {
+		options.profiling, options.portable = false, true
+		_, err = Prepare(ctx, args, options)
+	}
+	return plan, err
 }
 
-// wantsProfile reports whether a flattened fat jar's run trains an AOT cache. Others
+// wantsProfile reports whether a fat jar's run trains an AOT cache. Others
 // never do: custom class loaders are common there, and such a run cannot list their
 // classes for a later rebuild.
 func (sub *subject) wantsProfile() bool {
 	const room = 256 << 20 // for the profile of some 30,000 classes
 	return sub.profiling && sub.own != nil && sub.jdk.Profiles() && sub.fit.Linkable &&
-		!sub.userTunesCompilers() && !sub.patchesClasses() && sub.own.checkRoom(room) == nil
+		!sub.userTunesCompilers() && sub.own.checkRoom(room) == nil
 }
 
 // Prepare builds the archive for a command from the application's last class
@@ -94,13 +102,6 @@ func trainable(ctx context.Context, args []string, options Options) (*Plan, erro
 		if plan.Outcome == Fallback {
 			return nil, plan.refusal()
 		}
-		// A profile holds the times of its jars, which are those of their first add.
-		if attempt <= 2 && plan.unstored && plan.from.mount == "" && plan.subject.profiled {
-			if _, err := plan.own.cache.Add(ctx, cache.AddRequest{Paths: []string{plan.subject.jars[0].Path}}); err != nil {
-				return nil, err
-			}
-			continue
-		}
 		return plan, nil
 	}
 }
@@ -130,13 +131,7 @@ func Dump(ctx context.Context, jvm *running.Target, options Options) (*Plan, err
 	if options.Cache, err = cache.Locate(options.Cache); err != nil {
 		return nil, err
 	}
-	args := withoutAdded(jvm.Args)
-	if c, err := cache.Open(options.Cache); err == nil {
-		defer c.Close()
-		_, _ = builder.Wait(ctx, c) // so that it holds the fat jar of a JVM that it started
-		args = unflattened(args, c)
-	}
-	return build(ctx, args, options, func(plan *Plan) error {
+	return build(ctx, withoutAdded(jvm.Args), options, func(plan *Plan) error {
 		return os.WriteFile(plan.recording, list, 0)
 	})
 }

@@ -94,13 +94,17 @@ func (d Dir) WriteFile(name string, content []byte) error {
 	})
 }
 
+func (d Dir) createTemp(folder string) (*os.File, error) {
+	if err := d.mkdir(folder); err != nil {
+		return nil, err
+	}
+	return os.CreateTemp(folder, ".new-")
+}
+
 // install does not sync: after a reboot nothing in the annex is trusted unread.
 func (d Dir) install(name string, mode fs.FileMode, fill func(*os.File) error) error {
 	path := d.Path(name)
-	if err := d.mkdir(filepath.Dir(path)); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".new-")
+	f, err := d.createTemp(filepath.Dir(path))
 	if err != nil {
 		return err
 	}

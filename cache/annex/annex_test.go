@@ -29,7 +29,9 @@ func provided(t *testing.T) (*cache.Cache, annex.Dir, []annex.Copy) {
 	t.Helper()
 	c := ct.New(t)
 	v := ct.Add(t, c, ct.Jar(t, "app.jar", jartest.File("x", ct.Noise(1, 100<<10)))).Version
-	dir, copies := annex.Of(c.Path()), annex.CopiesOf(ct.Now(c), v)
+	dir, m := annex.Of(c.Path()), v.Members[0]
+	copies := []annex.Copy{annex.CopyOf(ct.Now(c), m.Path(), m.Content)}
+	copies[0].Mtime = m.Created
 	ct.OK(t, annex.Provide(c, dir.Memo("key"), copies))
 	return c, dir, copies
 }

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -36,26 +35,12 @@ func CopyOf(s *cache.Snapshot, path string, content cache.Content) Copy {
 	}}
 }
 
-// CopiesOf returns the copies of a version's members.
-func CopiesOf(s *cache.Snapshot, v *cache.Version) []Copy {
-	copies := make([]Copy, len(v.Members))
-	for i := range v.Members {
-		m := &v.Members[i]
-		copies[i] = CopyOf(s, m.Path(), m.Content)
-		copies[i].Mtime = m.Created
+// SizeOf returns the bytes that copies take.
+func SizeOf(copies []Copy) (size int64) {
+	for _, c := range copies {
+		size += c.Size
 	}
-	return copies
-}
-
-// WithArchive returns the copies of an archive's jars with that of its image.
-func WithArchive(s *cache.Snapshot, a *cache.Archive, jars []Copy) []Copy {
-	copies := append(slices.Clone(jars), CopyOf(s, a.Path(), a.Image))
-	if a.Timeless {
-		for i := range copies {
-			copies[i].Mtime = 0
-		}
-	}
-	return copies
+	return size
 }
 
 // CopiesOfVM returns the copies of a VM's files.

@@ -120,7 +120,7 @@ func (c *chooser) classpathUnit(p *cache.Classpath) unit {
 // archiveUnit includes the classpath, without which its version would be stale.
 func (c *chooser) archiveUnit(a *cache.Archive) unit {
 	u := c.versionUnit(a.Version)
-	u.ids, u.folders = []cache.ID{a.ID}, append(u.folders, "aot/"+a.Name)
+	u.ids, u.folders = []cache.ID{a.ID}, append(u.folders, "aot/"+a.Name, annex.ROMFolder(a))
 	if owner, ok := c.owners[a.Version]; ok {
 		u.ids = append(u.ids, owner)
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 // copied lists the folders of the annex that hold plain copies.
-var copied = []string{"jars", "aot", "vm"}
+var copied = []string{"jars", "aot", "index", "vm"}
 
 // usage says which top folders of the tree, such as "jars/app-1f2e", processes
 // use, on a mount or as plain copies.

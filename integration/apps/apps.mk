@@ -2,7 +2,8 @@
 # Maven project of its own, because each needs another parent.
 
 THIRD_PARTY := $(patsubst %,build/apps/%.jar,openapi-generator-cli h2 wiremock-standalone \
-	bcprov groovy opentelemetry-javaagent jacoco-agent)
+	bcprov groovy opentelemetry-javaagent jacoco-agent zipkin s3mock \
+	loader-2.0 loader-2.3 loader-3.1 loader-3.2 loader-4.1 loader-classic)
 BOOT := $(addprefix build/apps/,boot2.jar boot3.jar boot4-properties.jar boot4-war.war)
 
 apps: build/apps/sample.jar $(THIRD_PARTY) $(BOOT) build/apps/micronaut.jar build/apps/quarkus/quarkus-run.jar \

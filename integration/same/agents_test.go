@@ -22,6 +22,17 @@ var agents = []scenario{
 			s.T.Errorf("premain ran %d times in %d launches", starts, launches)
 		}
 	}},
+	{"agents see a fat jar's classes, and their own come first", from11, func(s stage) {
+		s.bootJar(s.boot(min(s.feature/17+2, 3), 1))
+		s.warm(app("Later", s.rewriter())...).indexed(true).shows("library is rewrite-7", "extra is pristine")
+		s.jar("agent.jar", manifest("Premain-Class: agent.Rewriter"), s.classes("agent/", 0), s.extra("lib", "an agent"))
+		s.fitted(app("Later", "-javaagent:agent.jar="+s.Path("tally"))...).indexed(true).shows("extra is an agent")
+	}},
+	{"a real fat jar runs under JaCoCo and OpenTelemetry", mount25, func(s stage) {
+		s = s.with("OTEL_TRACES_EXPORTER=none", "OTEL_METRICS_EXPORTER=none", "OTEL_LOGS_EXPORTER=none", "OTEL_JAVAAGENT_LOGGING=none")
+		s.provedBy(jdkClass).warm("-XX:TieredStopAtLevel=1", "-javaagent:"+s.artifact("jacoco-agent.jar"),
+			"-javaagent:"+s.artifact("opentelemetry-javaagent.jar"), "-jar", s.artifact("boot3.jar")).indexed(true).shows("Spring Boot 3.")
+	}},
 	{"an agent is given the version of a class that is in use", slices.Concat(mount17, older[1:]), func(s stage) {
 		s.jar("app.jar", manifest("Main-Class: app.Main", "Multi-Release: true"), s.application(1),
 			s.classes("lib/", 1), jartest.Under("META-INF/versions/11/", s.classes("lib/", 2)...))

@@ -22,14 +22,14 @@ var applications = []scenario{
 		s.must(listener.Close())
 		_, port, _ := strings.Cut(listener.Addr().String(), ":")
 		s.visiting("http://127.0.0.1:"+port+"/index.html").exiting(128+int(syscall.SIGTERM)).
-			provedBy("org.springframework.boot.loader.launch.WarLauncher").
-			warm("-jar", s.artifact("boot4-war.war"), "--server.port="+port).flattened(false).shows("hello from the root of the war")
+			provedBy(helloClass).
+			warm("-jar", s.artifact("boot4-war.war"), "--server.port="+port).indexed(true).shows("hello from the root of the war")
 	}},
 	{"Spring Boot 2", slices.Concat(mount17, older[:1], []setting{{8, false}}), func(s stage) {
-		s.provedBy(helloClass).warm("-jar", s.artifact("boot2.jar"), "x").flattened(true).shows("Spring Boot 2.")
+		s.provedBy(helloClass).warm("-jar", s.artifact("boot2.jar"), "x").indexed(true).shows("Spring Boot 2.")
 	}},
 	{"Spring Boot 4 with PropertiesLauncher", mount25, func(s stage) {
-		s.provedBy(helloClass).warm("-jar", s.artifact("boot4-properties.jar"), "x").flattened(true).shows("Spring Boot 4.")
+		s.provedBy(helloClass).warm("-jar", s.artifact("boot4-properties.jar"), "x").indexed(true).shows("Spring Boot 4.")
 	}},
 	{"Quarkus, with the classes of its own loader", mount17, func(s stage) {
 		s.provedBy("io.quarkus.runtime.Application").warm("-jar", s.artifact("quarkus/quarkus-run.jar"), "x").shows("Quarkus [x]")

@@ -42,9 +42,9 @@ var changes = []scenario{
 		moved.Run("prepare", "--", "-jar", "app.jar")
 		moved.same(hit, "-jar", "app.jar")
 	}},
-	{"a flattened jar hits whatever its times and its place", mount17, func(s stage) {
+	{"a fat jar hits whatever its times and its place", mount17, func(s stage) {
 		path := s.bootJar(s.boot(3, 1))
-		s.warm("-jar", path).flattened(true)
+		s.warm("-jar", path).indexed(true)
 		s.must(os.Chtimes(path, time.Unix(0, 0), time.Unix(0, 0)))
 		s.same(hit, "-jar", path)
 		s.same(hit, "-jar", s.write("other/app.jar", s.read(path)))
@@ -56,7 +56,7 @@ var changes = []scenario{
 		}
 
 		moved := s.copiedElsewhere("app.jar")
-		moved.same(anyOutcome, "-jar", "app.jar").flattened(true)
+		moved.same(anyOutcome, "-jar", "app.jar").indexed(true)
 		moved.Run("wait")
 		moved.same(hit, "-jar", "app.jar")
 	}},

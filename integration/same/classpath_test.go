@@ -94,7 +94,7 @@ var classPaths = []scenario{
 		odd.jar("-lib\t+ü=.jar", s.library("lib", 1))
 		odd.warm("-cp", "./@app, v1:"+odd.Path("-lib\t+ü=.jar"), mainClass)
 		if s.feature >= 17 {
-			odd.warm("-jar", odd.jar("my app #1.jar", s.boot(3, 1).entries())).flattened(true)
+			odd.provedBy(mainClass).warm("-jar", odd.jar("my app #1.jar", s.boot(3, 1).entries())).indexed(true)
 		}
 	}},
 	{"a name that is not UTF-8 works or fails as in java", mount17, func(s stage) {

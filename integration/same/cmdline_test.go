@@ -38,14 +38,14 @@ var commandLines = []scenario{
 		expectWide(s.with("_JAVA_OPTIONS="+wide), "-XX:+UseCompressedOops")
 		s.with("JAVA_TOOL_OPTIONS="+wide).same(miss, app("Heap", "-XX:+UseCompressedOops")...).shows("UseCompressedOops=true")
 	}},
-	{"a flattened jar keeps its options and arguments", mount17, func(s stage) {
+	{"a fat jar keeps its options and arguments", mount17, func(s stage) {
 		s.bootJar(s.boot(3, 1))
-		s.warm("-Dgreeting=a b", "-jar", "app.jar", "", "@x", "*", "-jar").flattened(true).shows("greeting a b", "[, @x, *, -jar]")
+		s.warm("-Dgreeting=a b", "-jar", "app.jar", "", "@x", "*", "-jar").indexed(true).shows("greeting a b", "[, @x, *, -jar]")
 		s.same(hit, "-jar", "-Dgreeting=late", "app.jar").shows("greeting late")
 		s.with("CLASSPATH=ignored.jar").same(hit, "-cp", "ignored.jar", "-jar", "app.jar")
 		s.with("JDK_JAVA_OPTIONS=-Dgreeting=variable").same(hit, "-jar", "app.jar").shows("greeting variable")
 		s.same(anyOutcome, "@"+s.write("all", "-Dgreeting=file -jar app.jar 'one word' @x"), "@y").shows("greeting file", "[one word, @x, @y]")
-		s.with("CLASSFS_FLATTEN=off").same(miss, "-jar", "app.jar").flattened(false)
+		s.with("CLASSFS_FLATTEN=off").same(miss, "-jar", "app.jar").indexed(false)
 	}},
 	{"the environment is untouched and a child inherits nothing", from11, func(s stage) {
 		s.appJar(1)

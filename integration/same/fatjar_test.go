@@ -27,7 +27,7 @@ func (s stage) boot(major, edition int) fat {
 	}
 	return fat{
 		launcher: launcher,
-		root:     slices.Concat(jartest.Read(s.T, s.artifact(from), "org/"), jartest.Read(s.T, s.artifact(from), "META-INF/services/")),
+		root:     s.loaderOf(from),
 		classes:  slices.Concat(entries{{Name: "app/"}}, s.classes("app/Main", edition), who("app")),
 		libs: entries{
 			jartest.Nested(s.T, "z.jar", slices.Concat(manifest("Implementation-Version: 3.4"), s.library("z", 7))...),
@@ -66,7 +66,7 @@ var fatJars = []scenario{
 				if index != "" {
 					f.root = append(f.root, jartest.File("BOOT-INF/classpath.idx", index))
 				}
-				s.same(miss, "-jar", s.bootJar(f)).flattened(true).shows("library is edition-7", "who.txt: app z a")
+				s.same(miss, "-jar", s.bootJar(f)).indexed(true).shows("library is edition-7", "who.txt: app z a")
 			}
 		}
 		s.warm("-jar", "app.jar").shows("library is edition-7", "who.txt: app z a")
@@ -79,21 +79,39 @@ var fatJars = []scenario{
 			f.classes = append(f.classes, jartest.File(services, "check.Services$Own"))
 			f.libs = append(f.libs, jartest.Nested(s.T, "services.jar", jartest.File(services, "check.Services$Nested")))
 			s.bootJar(f)
-			s.same(miss, append(app("Services"), "check.Packages")...).flattened(true)
+			s.same(miss, append(app("Services"), "check.Packages")...).indexed(true)
 		}
 		s.warm(append(app("Services"), "check.Packages")...).
 			shows("build-info.properties: root", "provider Root\nprovider Own\nprovider Nested", "app version 1.2", "lib version 3.4")
 	}},
 	{"a replaced plugin is loaded", mount17, func(s stage) {
 		s.bootJar(s.boot(4, 1))
-		s = s.provedBy(jdkClass)
+		s = s.provedBy(libraryClass)
 		args := []string{"-Dloader.path=my plugins", "-jar", "app.jar"}
 		s.jar("my plugins/plugin.jar", s.library("plugin", 1))
-		s.warm(args...).flattened(false).shows("library is edition-1")
+		s.warm(args...).indexed(true).shows("library is edition-1")
 		s.jar("my plugins/plugin.jar", s.library("plugin", 2))
 		s.same(anyOutcome, args...).shows("library is edition-2")
-		s.with("LOADER_PATH=my plugins").same(anyOutcome, args[1:]...).flattened(false).shows("library is edition-2")
-		s.same(miss, args[1:]...).flattened(true).shows("library is edition-7")
+		s.with("LOADER_PATH=my plugins").same(anyOutcome, args[1:]...).indexed(true).shows("library is edition-2")
+		s.same(miss, args[1:]...).indexed(true).shows("library is edition-7")
+	}},
+	{"the real loader runs where it is not known, or not wanted", mount25, func(s stage) {
+		s = s.provedBy("org.springframework.boot.loader.launch.JarLauncher")
+		f := s.boot(3, 1)
+		for i, e := range f.root {
+			f.root[i].Body = strings.ReplaceAll(e.Body, "loadClassInLaunchedClassLoader", "loadAndDecryptClassInOurLoader")
+		}
+		s.warm("-jar", s.bootJar(f)).indexed(false)
+		explains := func(want string, args ...string) {
+			if got := s.Run(append([]string{"explain"}, args...)...); !strings.Contains(got, want) {
+				s.T.Errorf("no %q in:\n%s", want, got)
+			}
+		}
+		explains(`has a method "loadAndDecrypt`, "-jar", "app.jar")
+		s.bootJar(s.boot(3, 1))
+		explains("in an index", "-jar", "app.jar")
+		explains("-Djarmode runs a tool", "-Djarmode=tools", "-jar", "app.jar")
+		explains("a security manager", "-Djava.security.manager", "-jar", "app.jar")
 	}},
 	{"a launch script may come first", mount25, func(s stage) {
 		for _, major := range []int{2, 3} {
@@ -101,7 +119,7 @@ var fatJars = []scenario{
 			s.same(miss, "-jar", s.write("app.jar", string(jartest.BuildAfter(s.T, launchScript, content...))))
 			s.same(miss, "-jar", s.write("app.jar", launchScript+string(jartest.Build(s.T, content...))))
 		}
-		s.warm("-jar", "app.jar").flattened(true)
+		s.warm("-jar", "app.jar").indexed(true)
 	}},
 	{"zip64 works or fails as in java", mount17, func(s stage) {
 		many := make(entries, 66_000)
@@ -123,10 +141,10 @@ var fatJars = []scenario{
 				s.launch(s.start(s.java(), args), anyOutcome, args) // java refuses some
 			}
 		}
-		s.fitted("-jar", "app.jar").flattened(true).shows("who.txt: app z a many")
+		s.fitted("-jar", "app.jar").indexed(true).shows("who.txt: app z a many")
 	}},
 	{"a signed library keeps its signers and refuses changes", mount25, func(s stage) {
-		s = s.provedBy(jdkClass)
+		s = s.provedBy("org.bouncycastle.jce.provider.BouncyCastleProvider")
 		nest := func(library string) {
 			f := s.boot(3, 1)
 			f.libs = append(f.libs, jartest.Entry{Name: "bcprov.jar", Body: library, Stored: true})
@@ -134,9 +152,9 @@ var fatJars = []scenario{
 			s.bootJar(f)
 		}
 		nest(s.read(s.artifact("bcprov.jar")))
-		s.warm(app("Signed")...).flattened(false).shows(twofishOfZeros)
+		s.warm(app("Signed")...).indexed(true).shows(twofishOfZeros)
 		nest(s.alteredBouncyCastle())
-		s.same(miss, app("Signed")...)
+		s.provedBy(mainClass).same(redeployed, app("Signed")...)
 	}},
 	{"a signed jar keeps its signers and refuses changes", mount17, func(s stage) {
 		s.appJar(1)

@@ -41,7 +41,7 @@ var (
 
 func TestSameAsJava(t *testing.T) {
 	// The slowest come first, so that the last to finish is short.
-	for _, sc := range slices.Concat(applications, training, fatJars, redeploys, options, behaviour, agents, changes, classPaths, commandLines, runtimes) {
+	for _, sc := range slices.Concat(lookups, applications, training, fatJars, redeploys, options, behaviour, agents, changes, classPaths, commandLines, runtimes) {
 		for _, on := range sc.on {
 			t.Run(sc.name+"/"+on.String(), func(t *testing.T) {
 				t.Parallel()

@@ -227,13 +227,13 @@ func (r run) shows(texts ...string) run {
 	return r
 }
 
-var bootLauncher = regexp.MustCompile(`(?m)^org\.springframework\.boot\.loader\.(launch\.)?Launcher source:`)
+var editedLoader = regexp.MustCompile(`(?m)^org\.springframework\.boot\.loader\.(launch\.)?Launched(URL)?ClassLoader source: _`)
 
-// flattened checks whether the JVM did without Spring Boot's launcher.
-func (r run) flattened(want bool) run {
+// indexed checks whether Spring Boot's loader was given the index, or came from the jar as it is.
+func (r run) indexed(want bool) run {
 	r.t.Helper()
-	if got := !bootLauncher.MatchString(r.log); got != want {
-		r.t.Errorf("flattened: %t, want %t", got, want)
+	if got := editedLoader.MatchString(r.log); got != want && r.log != "" { // Java 8 has no log
+		r.t.Errorf("indexed: %t, want %t", got, want)
 	}
 	return r
 }

@@ -41,7 +41,7 @@ var training = []scenario{
 	{"a trained application starts in the compiler's second tier", both25, func(s stage) {
 		s = s.provedBy(helloClass)
 		args := []string{"-Xlog:jit+compilation=debug:file=jit.log:none:filecount=0", "-jar", s.jar("app.jar", jartest.Read(s.T, s.artifact("boot3.jar"), ""))}
-		r := s.trained(true, args...).flattened(true).shows("Spring Boot 3.")
+		r := s.trained(true, args...).indexed(true).shows("Spring Boot 3.")
 		compiled := s.read(s.Path("jit.log"))
 		if second, third := len(secondTier.FindAllString(compiled, -1)), len(thirdTier.FindAllString(compiled, -1)); second <= 2*third {
 			s.T.Errorf("%d methods were compiled to the second tier and %d to the third", second, third)
@@ -75,6 +75,6 @@ var training = []scenario{
 		s.trained(false, app("Packages", "-XX:TieredStopAtLevel=1")...)
 
 		f.classes = append(f.classes, s.classes("app/patch/", 2)...)
-		s.trained(false, "-Dpatch", "-jar", s.bootJar(f), "app.patch.Defined").shows("the class is replaced")
+		s.trained(true, "-Dpatch", "-jar", s.bootJar(f), "app.patch.Defined").shows("the class is replaced")
 	}},
 }

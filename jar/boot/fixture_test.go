@@ -43,10 +43,7 @@ func classes(t *testing.T, pkg string) []jartest.Entry {
 	if compiled == nil {
 		compiled = jartest.Compile(t, testenv.JDK(t, 17), "11",
 			jartest.File("Probe.java", probeSource),
-			jartest.File("Lib.java", "package lib; public class Lib {}"),
-			jartest.File("Hidden.java", "package app; class Hidden { static void main(String[] a) {} }"),
-			jartest.File("Heir.java", "package app; public class Heir extends Probe {}"),
-			jartest.File("Curious.java", "package curious; class Curious { Object o = getClass().getProtectionDomain().getCodeSource(); }"))
+			jartest.File("Lib.java", "package lib; public class Lib {}"))
 	}
 	return slices.DeleteFunc(slices.Clone(compiled), func(e jartest.Entry) bool { return !strings.HasPrefix(e.Name, pkg+"/") })
 }
@@ -123,15 +120,6 @@ func flatten(t *testing.T, b []byte, name string) *Layout {
 		t.Fatal(err)
 	}
 	return l
-}
-
-func hazard(t *testing.T, l *Layout) string {
-	t.Helper()
-	why, err := l.Hazard()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return why
 }
 
 func contents(t *testing.T, m Member) []byte {

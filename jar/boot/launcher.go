@@ -48,26 +48,3 @@ func (l Launcher) isLibrary(e *jar.Entry) bool {
 	}
 	return !e.IsDir() && (inLib || l == WarLauncher && strings.HasPrefix(e.Name, "WEB-INF/lib-provided/"))
 }
-
-// Outside lists the settings outside a fat jar that its launcher obeys, or that its application
-// would begin to obey once flattened. A launch that has any of them must not be flattened.
-type Outside struct {
-	Properties []string // prefixes of system property names
-	Variables  []string // prefixes of environment variable names
-	Files      []string // files or folders, relative to the working folder
-}
-
-// Outside returns what to check at each launch.
-func (l Launcher) Outside() Outside {
-	o := Outside{Properties: []string{"jarmode", "loader."}}
-	switch l {
-	case PropertiesLauncher:
-		o.Variables = []string{"LOADER_", "loader_", "loader."}
-		o.Files = []string{"loader.properties", jar.ManifestName}
-	case WarLauncher:
-		// Spring Boot serves these if it does not find itself in a war.
-		o.Files = []string{"src/main/webapp", "public", "static"}
-	case NoLauncher, JarLauncher:
-	}
-	return o
-}

@@ -22,11 +22,9 @@ type Layout struct {
 
 	file      *jar.File
 	fileName  string
-	manifest  jar.Manifest
 	root      []item       // what lies outside the classes folder and is no library
 	classes   []item       // what lies in the classes folder
 	libraries []*jar.Entry // in order
-	strays    []*jar.Entry // files among the libraries that are no jars
 	classesAt int          // how many libraries precede the classes folder
 }
 
@@ -37,7 +35,7 @@ type item struct {
 }
 
 // Flatten returns the layout of f, whose file has the given name, or nil if f is neither a Spring Boot
-// fat jar nor a war without a main class. Ask [Layout.Hazard] before running it in place of java -jar.
+// fat jar nor a war without a main class.
 func Flatten(f *jar.File, fileName string) (*Layout, error) {
 	if !slices.ContainsFunc(f.Entries, func(e *jar.Entry) bool {
 		return strings.HasPrefix(e.Name, JarLauncher.dir()) || strings.HasPrefix(e.Name, WarLauncher.dir())
@@ -52,7 +50,7 @@ func Flatten(f *jar.File, fileName string) (*Layout, error) {
 	if !ok {
 		return nil, nil
 	}
-	l := &Layout{Launcher: launcher, file: f, fileName: fileName, manifest: manifest}
+	l := &Layout{Launcher: launcher, file: f, fileName: fileName}
 	if launcher != NoLauncher {
 		l.MainClass = manifest.Get("Start-Class")
 	}
@@ -78,8 +76,6 @@ func (l *Layout) sortEntries() {
 			l.root = append(l.root, item{e.Name, e})
 		case strings.HasSuffix(e.Name, ".jar") || isJar(e):
 			l.libraries = append(l.libraries, e)
-		default:
-			l.strays = append(l.strays, e)
 		}
 	}
 }

@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
-	"classfs/integration/testenv"
 	"classfs/jar"
 	"classfs/jar/jartest"
 )
@@ -72,27 +70,9 @@ func TestZip64SameAsTheLauncher(t *testing.T) {
 func assertSame(t *testing.T, ld loader, feature int, change func(*fatJar)) {
 	t.Helper()
 	path, l := ld.build(t, change)
-	if why := hazard(t, l); why != "" {
-		t.Fatal("hazard:", why)
-	}
 	packed, flat := runBoth(t, feature, path, l)
 	if diff := cmp.Diff(packed, flat); diff != "" || packed == failed {
 		t.Errorf("-packed +flat:\n%s\npacked: %s", diff, packed)
-	}
-}
-
-func TestRealApplications(t *testing.T) {
-	for name, want := range map[string]string{
-		"sample.jar": "", "boot2.jar": "", "boot3.jar": "", "boot4-properties.jar": "",
-		"boot4-war.war": `its document root holds "index.html"`,
-	} {
-		b, err := os.ReadFile(testenv.Artifact(t, name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got := hazard(t, flatten(t, b, name)); got != want {
-			t.Errorf("%s: hazard %q, want %q", name, got, want)
-		}
 	}
 }
 
@@ -146,7 +126,7 @@ func TestOtherShapesAreLeftAlone(t *testing.T) {
 func FuzzFlatten(f *testing.F) {
 	f.Add(jartest.Build(f,
 		jartest.Entry{Name: jar.ManifestName, Body: "Main-Class: org.springframework.boot.loader.JarLauncher\nStart-Class: A\n", Stored: true},
-		jartest.File(loaderDir+"JarLauncher.class", ""), jartest.File("BOOT-INF/classes/", ""), jartest.File("BOOT-INF/classes/A.class", ""),
+		jartest.File("org/springframework/boot/loader/JarLauncher.class", ""), jartest.File("BOOT-INF/classes/", ""), jartest.File("BOOT-INF/classes/A.class", ""),
 		jartest.Nested(f, "BOOT-INF/lib/a.jar", jartest.Manifest("Class-Path: b.jar"))), "app.jar")
 	f.Fuzz(func(t *testing.T, b []byte, name string) {
 		file, err := jar.Open(bytes.NewReader(b), int64(len(b)))
@@ -157,7 +137,6 @@ func FuzzFlatten(f *testing.F) {
 		if l == nil {
 			return
 		}
-		_, _ = l.Hazard()
 		for _, m := range l.Members {
 			_, _ = m.WriteTo(io.Discard)
 			if m.Name == "" || m.Name == "." || m.Name == ".." || len(m.Name) > 255 || strings.ContainsAny(m.Name, "/:!\x00") {

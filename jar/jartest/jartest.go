@@ -18,6 +18,7 @@ import (
 type Entry struct {
 	Name, Body string
 	Stored     bool // as a nested jar must be
+	Comment    string
 }
 
 // File returns a deflated entry.
@@ -38,7 +39,7 @@ func Nested(t testing.TB, name string, entries ...Entry) Entry {
 func Under(dir string, entries ...Entry) []Entry {
 	moved := make([]Entry, len(entries))
 	for i, e := range entries {
-		moved[i] = Entry{dir + e.Name, e.Body, e.Stored}
+		moved[i] = Entry{dir + e.Name, e.Body, e.Stored, e.Comment}
 	}
 	return moved
 }
@@ -56,7 +57,7 @@ func BuildAfter(t testing.TB, script string, entries ...Entry) []byte {
 	zw := zip.NewWriter(b)
 	zw.SetOffset(int64(len(script)))
 	for _, e := range entries {
-		h := &zip.FileHeader{Name: e.Name, Method: zip.Deflate, ModifiedDate: 20<<9 | 1<<5 | 1} //nolint:staticcheck // Modified would add an extra field
+		h := &zip.FileHeader{Name: e.Name, Comment: e.Comment, Method: zip.Deflate, ModifiedDate: 20<<9 | 1<<5 | 1} //nolint:staticcheck // Modified would add an extra field
 		if e.Stored {
 			h.Method = zip.Store
 		}
@@ -84,7 +85,7 @@ func Read(t testing.TB, path, prefix string) []Entry {
 		check(t, err)
 		body, err := io.ReadAll(r)
 		check(t, err)
-		entries = append(entries, Entry{f.Name, string(body), f.Method == zip.Store})
+		entries = append(entries, Entry{f.Name, string(body), f.Method == zip.Store, f.Comment})
 	}
 	return entries
 }

@@ -12,6 +12,7 @@ import (
 	"classfs/cache/annex"
 	"classfs/jar"
 	"classfs/vmshim/classlist"
+	"classfs/vmshim/fatjar"
 	"classfs/vmshim/jdk"
 	"classfs/vmshim/spool"
 )
@@ -34,6 +35,9 @@ type build struct {
 	spelled []string       // the class path of the dump
 	jars    []string       // all that it leads to, by absolute paths
 	inputs  []cache.Input
+
+	fat     *fatjar.Jar // nil unless the job is for one
+	fatFile *jar.DiskFile
 }
 
 // build reports whether it made an archive.
@@ -51,23 +55,19 @@ func (b *builder) build(ctx context.Context, job *spool.Job, w spool.Work) (buil
 	}
 	defer os.RemoveAll(x.dir) //nolint:errcheck // else the next build does it
 
-	if job.Flattened() {
-		err = x.surveyFlattened(ctx)
-	} else {
-		err = x.surveyInPlace(ctx)
-	}
-	if err == nil {
-		hooked := x.list().Has(agentClass)
-		x.Linkable = x.Linkable && !hooked && !x.patchesClasses()
-		x.Unversioned = x.Unversioned || hooked && !x.jdk.HooksSeeVersions
-		err = x.buildWhole(ctx)
-	}
-	if err == nil && job.Libraries.Key != "" {
-		if err := x.buildLibraries(ctx); err != nil { // only a redeploy will miss it
-			b.log.Warn("no archive of the libraries", "for", describe(job), "error", err)
+	if job.IsFat() {
+		file, err := x.surveyFatJar(ctx)
+		if err != nil {
+			return false, err
 		}
+		defer file.Close()
+	} else if err := x.surveyInPlace(ctx); err != nil {
+		return false, err
 	}
-	if err != nil {
+	hooked := x.list().Has(agentClass)
+	x.Linkable = x.Linkable && !hooked && !x.patchesClasses()
+	x.Unversioned = x.Unversioned || hooked && !x.jdk.HooksSeeVersions
+	if err := x.buildWhole(ctx); err != nil {
 		return false, err
 	}
 	return true, errors.Join(x.memo.Save(), b.cache.DropPages())
@@ -93,11 +93,10 @@ func (x *build) readLists(w spool.Work) (wanted bool, err error) {
 	defer files.close()
 	x.readRecordings(w, files)
 	if fits {
-		if last.Flag == jdk.AOTCacheFlag && x.Profile == "" {
-			return x.recorded.Missing(x.earlier) > x.earlier.Len()/profileSlack || x.recorded.Has(agentClass), nil
+		if x.improvesOn(last) {
+			return true, nil
 		}
-		unpushable := last.Recipe.Feature == 0 && x.Recipe.Feature != 0 // an earlier classfs built it
-		return x.Profile != "" || unpushable || x.outgrows(x.recorded, x.earlier), nil
+		return false, x.mend(last)
 	}
 	if x.recorded.Len() > 0 { // it tells whether this command has an agent
 		x.earlier.Drop(agentClass)
@@ -108,6 +107,22 @@ func (x *build) readLists(w spool.Work) (wanted bool, err error) {
 	})
 	x.earlier.Recheck(files.supertypes)
 	return x.recorded.Len()+x.earlier.Len() > 0, nil
+}
+
+// improvesOn reports whether the recordings call for another archive than one that fits.
+func (x *build) improvesOn(last *cache.Archive) bool {
+	if last.Flag == jdk.AOTCacheFlag && x.Profile == "" {
+		return x.recorded.Missing(x.earlier) > x.earlier.Len()/profileSlack || x.recorded.Has(agentClass)
+	}
+	return x.Profile != "" || x.outgrows(x.recorded, x.earlier)
+}
+
+// mend makes the files of a fat jar's archive again if they were lost.
+func (x *build) mend(a *cache.Archive) error {
+	if !x.IsFat() {
+		return nil
+	}
+	return errors.Join(ProvideIndex(x.cache, x.memo, a, x.Jars[0].Path, x.Fat), x.memo.Save())
 }
 
 func (x *build) readRecordings(w spool.Work, files classFiles) {
@@ -154,18 +169,29 @@ func (x *build) list() *classlist.List {
 	return list
 }
 
-func (x *build) buildWhole(ctx context.Context) error {
-	if built, err := x.buildProfiled(ctx); built || err != nil {
+func (x *build) buildWhole(ctx context.Context) (err error) {
+	profiled, err := x.tryProfile(ctx)
+	if err != nil {
 		return err
 	}
+	full := x.list()
+	if x.IsFat() {
+		if full, err = x.writeROM(ctx, full); err != nil {
+			return err
+		}
+	}
+	if profiled != nil {
+		return x.publishProfiled(ctx, profiled)
+	}
 	// Each step asks less of the JVM, down to the JDK's own classes.
-	plain := x.list()
+	plain := new(classlist.List)
+	plain.Merge(full)
 	plain.KeepSources(func(string) bool { return false })
-	attempts := []dump{{list: x.list(), classPath: x.spelled, link: true}}
-	if attempts[0].list.Len() > plain.Len() || x.links(attempts[0]) {
+	attempts := []dump{{list: full, classPath: x.spelled, link: true}}
+	if full.Len() > plain.Len() || x.links(attempts[0]) {
 		attempts = append(attempts, dump{list: plain, classPath: x.spelled})
 	}
-	if len(x.spelled) > 0 && !x.Flattened() {
+	if len(x.spelled) > 0 {
 		attempts = append(attempts, dump{list: plain})
 	}
 	var first error
@@ -175,15 +201,14 @@ func (x *build) buildWhole(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		image, err := x.dump(ctx, d)
+		image, err := x.dumpLoadable(ctx, d)
 		if errors.Is(err, errPostponed) || ctx.Err() != nil {
 			return err
 		}
 		if err == nil {
 			// What this version no longer has would only pile up.
 			x.earlier.Drop(image.notFound...)
-			a := &cache.Archive{Slot: x.Slot, App: x.App, Inputs: inputs, Args: x.args(x.spelled)}
-			return x.publish(ctx, a, image, x.list())
+			return x.publish(ctx, inputs, image, x.list())
 		}
 		x.log.Warn("dump failed", "for", describe(x.Job), "error", err)
 		if first == nil {
@@ -191,30 +216,4 @@ func (x *build) buildWhole(ctx context.Context) error {
 		}
 	}
 	return first
-}
-
-func (x *build) buildLibraries(ctx context.Context) error {
-	members := x.version.Jars()
-	slot := x.Libraries.Slot(x.Root, members)
-	s, err := x.cache.Snapshot()
-	if err != nil {
-		return err
-	}
-	list := x.list()
-	list.KeepSources(func(string) bool { return false })
-	if last, err := s.ArchiveInSlot(slot); err == nil {
-		if content, err := s.ReadAll(last.List.Blob); err == nil && !x.outgrows(list, classlist.Parse(content)) {
-			return x.cache.Adopt(ctx, last.ID, x.version.ID)
-		}
-	}
-	classPath := x.Libraries.ClassPath(x.Root, members)
-	image, err := x.dump(ctx, dump{
-		list: list, classPath: x.spelled[x.Libraries.After:], link: true,
-		exclude: slices.Concat(x.versioned(), x.Libraries.Shadowed),
-		loadAs:  []string{"-cp", strings.Join(classPath, ":"), "--dry-run", x.version.MainClass},
-	})
-	if err != nil {
-		return err
-	}
-	return x.publish(ctx, &cache.Archive{Slot: slot, Inputs: x.inputs, Args: x.args(classPath)}, image, list)
 }

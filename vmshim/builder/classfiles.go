@@ -5,17 +5,24 @@ import "classfs/jar"
 // classFiles reads classes from jars, which it keeps open. It holds nil for what is no jar.
 type classFiles map[string]*jar.DiskFile
 
+// find returns the class file from the first of these jars that has it.
+func (files classFiles) find(paths []string, name string) []byte {
+	for _, path := range paths {
+		file, known := files[path]
+		if !known {
+			file, _ = jar.OpenFile(path)
+			files[path] = file
+		}
+		if file != nil && file.Lookup(name+".class") != nil {
+			return jar.ReadClass(file.Lookup(name + ".class"))
+		}
+	}
+	return nil
+}
+
 // supertypes is a [classlist.Supertypes].
 func (files classFiles) supertypes(path, name string) []string {
-	file, known := files[path]
-	if !known {
-		file, _ = jar.OpenFile(path)
-		files[path] = file
-	}
-	if file == nil {
-		return nil
-	}
-	class, err := jar.ParseClass(readClass(file.Lookup(name + ".class")))
+	class, err := jar.ParseClass(files.find([]string{path}, name))
 	if err != nil || class.Name != name {
 		return nil
 	}
@@ -28,13 +35,4 @@ func (files classFiles) close() {
 			_ = file.Close() // it was only read
 		}
 	}
-}
-
-// readClass returns nothing for an entry that is nil or that the JVM could not load.
-func readClass(e *jar.Entry) []byte {
-	if e == nil {
-		return nil
-	}
-	content, _ := e.ReadAll(16 << 20)
-	return content
 }

@@ -30,7 +30,7 @@ func PatchesClasses(file *jar.File, dir, mainClass string) bool {
 	code := ownCode{file, dir, path.Dir(strings.ReplaceAll(mainClass, ".", "/")), manifest.Has("Add-Opens")}
 	return slices.ContainsFunc(file.Entries, func(e *jar.Entry) bool {
 		name, isClass := jar.ClassName(strings.TrimPrefix(e.Name, dir))
-		return isClass && code.holds(name) && code.patches(readClass(e))
+		return isClass && code.holds(name) && code.patches(jar.ReadClass(e))
 	})
 }
 
@@ -71,7 +71,7 @@ func (o ownCode) isLoader(class string) bool {
 	if strings.HasPrefix(class, "java/") {
 		return strings.HasSuffix(class, "ClassLoader")
 	}
-	return o.holds(class) && isLoader(readClass(o.file.Lookup(o.dir+class+".class")))
+	return o.holds(class) && isLoader(jar.ReadClass(o.file.Lookup(o.dir+class+".class")))
 }
 
 func isLoader(content []byte) bool {

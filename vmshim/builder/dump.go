@@ -24,7 +24,6 @@ type dump struct {
 	classPath []string
 	link      bool     // link classes ahead of time, if the job and the list allow
 	exclude   []string // classes that must not be in it
-	loadAs    []string // how to end the command that tests it, if not with the same class path
 }
 
 // An image is an archive that the JVM has accepted.
@@ -45,6 +44,26 @@ func (i *image) measure() error {
 
 func (x *build) links(d dump) bool { return d.link && x.Linkable && d.list.HasConstants() }
 
+// dumpLoadable dumps, and does so again without the classes that the JVM could not
+// load. A custom loader's class that extends one of those ends the dump.
+func (x *build) dumpLoadable(ctx context.Context, d dump) (*image, error) {
+	const attempts = 4
+	list := new(classlist.List)
+	list.Merge(d.list)
+	d.list = list
+	for attempt := 1; ; attempt++ {
+		image, err := x.dump(ctx, d)
+		if err == nil || image == nil || attempt == attempts {
+			return image, err
+		}
+		before := list.Len()
+		if list.Drop(image.notFound...); list.Len() == before {
+			return nil, err
+		}
+	}
+}
+
+// dump returns an image with its error if the JVM got as far as loading classes.
 func (x *build) dump(ctx context.Context, d dump) (*image, error) {
 	list := new(classlist.List)
 	list.Merge(d.list)
@@ -75,14 +94,10 @@ func (x *build) dump(ctx context.Context, d dump) (*image, error) {
 		}
 		args = append(args, log)
 	}
-	dir, classPath := x.dir, []string(nil)
-	if len(d.classPath) > 0 {
-		dir, classPath = cmp.Or(x.Dir, dir), []string{"-cp", strings.Join(d.classPath, ":")}
-	}
-	jvm := jvm{java: x.Java, dir: dir, env: x.environment()}
+	jvm, classPath := x.jvmWith(d.classPath)
 	output, err := jvm.run(ctx, append(args, classPath...))
-	if err != nil {
-		return nil, err
+	if out.notFound = classlist.NotFound(output); err != nil {
+		return out, err
 	}
 	if err := checkExcluded(loadLog, d.exclude); err != nil {
 		return nil, err
@@ -90,14 +105,10 @@ func (x *build) dump(ctx context.Context, d dump) (*image, error) {
 	if err := out.measure(); err != nil {
 		return nil, err
 	}
-	out.notFound = classlist.NotFound(output)
 	if len(classPath) == 0 && len(x.Modules) == 0 { // as in use, where only modules go without one
 		classPath = []string{"-cp", "."}
 	}
-	if d.loadAs == nil {
-		d.loadAs = slices.Concat(classPath, []string{"-version"})
-	}
-	return out, jvm.load(ctx, load, out.path, d.loadAs)
+	return out, jvm.load(ctx, load, out.path, append(classPath, "-version"))
 }
 
 // checkExcluded catches a class that was left off the list but loaded for another's sake.
@@ -115,6 +126,18 @@ func checkExcluded(loadLog string, excluded []string) error {
 		return errors.New("the archive would hold a class that must come from its jar")
 	}
 	return nil
+}
+
+func (x *build) jvm() jvm { return jvm{java: x.Java, dir: x.dir, env: x.environment()} }
+
+// jvmWith returns the JVM for a class path as the launch spelled it, and the options that give it.
+func (x *build) jvmWith(classPath []string) (jvm, []string) {
+	j := x.jvm()
+	if len(classPath) == 0 {
+		return j, nil
+	}
+	j.dir = cmp.Or(x.Dir, j.dir)
+	return j, []string{"-cp", strings.Join(classPath, ":")}
 }
 
 // environment holds none of the variables that give a JVM options: the user's
@@ -166,7 +189,7 @@ func (j jvm) run(ctx context.Context, args []string) ([]byte, error) {
 	if status := exit.Sys().(syscall.WaitStatus); status.Signal() == syscall.SIGKILL || status.Signal() == syscall.SIGTERM || exit.ExitCode() == 128+int(syscall.SIGTERM) {
 		return nil, fmt.Errorf("%w: its JVM was killed", errPostponed)
 	}
-	return nil, fmt.Errorf("%w: %s", err, lastLines(output))
+	return output, fmt.Errorf("%w: %s", err, lastLines(output))
 }
 
 func lastLines(output []byte) string {

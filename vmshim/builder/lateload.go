@@ -22,7 +22,7 @@ const maxExtra = 2000
 // for services, which settles it. For the others, the archive holds all their
 // classes or, if they are too many, leaves the main class to its jar.
 func (x *build) guardLateLoads(list *classlist.List) {
-	if x.Flattened() || list.Has(scansClassPath) {
+	if list.Has(scansClassPath) {
 		return
 	}
 	extra := slices.DeleteFunc(classesIn(x.jars, func(string) bool { return true }), list.Has)

@@ -1,15 +1,16 @@
 package builder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"classfs/cache"
 	"classfs/vmshim/classlist"
+	"classfs/vmshim/fatjar"
 	"classfs/vmshim/jdk"
 )
 
@@ -17,29 +18,34 @@ import (
 // than one in profileSlack further classes.
 const profileSlack = 4
 
-// buildProfiled reports whether it made an AOT cache of what a training run left.
-func (x *build) buildProfiled(ctx context.Context) (built bool, err error) {
+// tryProfile returns the AOT cache of what a training run left, or nil if there is to be none.
+func (x *build) tryProfile(ctx context.Context) (*image, error) {
 	if x.Profile == "" {
-		return false, nil
+		return nil, nil
 	}
 	image, err := x.assemble(ctx)
 	switch {
 	case errors.Is(err, errPostponed) || ctx.Err() != nil:
-		return false, err
+		return nil, cmp.Or(err, ctx.Err())
 	case err != nil:
 		x.log.Warn("no AOT cache", "for", describe(x.Job), "error", err)
-		return false, nil
+		return nil, nil
 	}
-	a := &cache.Archive{Slot: x.Slot, App: x.App, Inputs: x.inputs, Args: x.args(x.spelled)}
-	return true, x.publish(ctx, a, image, x.recorded)
+	return image, nil
+}
+
+// publishProfiled stores an AOT cache. It holds the launcher's classes as those
+// of the class path, and so fits only this jar.
+func (x *build) publishProfiled(ctx context.Context, image *image) error {
+	x.jars = []string{x.Jars[0].Path}
+	return x.publish(ctx, append(x.inputs, cache.Input{Source: x.Jars[0].Source, Digest: x.Fat}), image, x.recorded)
 }
 
 // assemble also gives the run's class list the constants that the run resolved,
 // which an archive needs if the AOT cache will not do.
 func (x *build) assemble(ctx context.Context) (*image, error) {
-	classPath := []string{"-cp", strings.Join(x.spelled, ":")}
-	out := &image{path: filepath.Join(x.dir, "classes.aot"), flag: jdk.AOTCacheFlag, options: x.Dump, classPath: x.spelled}
-	jvm := jvm{java: x.Java, dir: x.dir, env: x.environment()}
+	out := &image{path: filepath.Join(x.dir, "classes.aot"), flag: jdk.AOTCacheFlag, options: x.Dump, classPath: []string{x.Jars[0].Spelled}}
+	jvm, classPath := x.jvmWith(out.classPath)
 	create := []string{
 		"-XX:AOTMode=create", "-XX:AOTConfiguration=" + x.Profile, out.flag + out.path,
 		"-XX:+UnlockDiagnosticVMOptions", "-XX:-AOTAdapterCaching", // machine code would tie it to this CPU
@@ -64,8 +70,10 @@ func (x *build) assemble(ctx context.Context) (*image, error) {
 	switch {
 	case !x.Linkable:
 		return nil, errors.New("its classes must not be linked")
-	case slices.ContainsFunc(loggedFiles, func(path string) bool { return !slices.Contains(x.jars, path) }):
-		return nil, errors.New("it would hold classes from beyond the class path, whose files can change")
+	case slices.ContainsFunc(fatjar.LoaderClasses, list.Has):
+		return nil, errors.New("it would load Spring Boot's class loader before that has its index")
+	case slices.ContainsFunc(loggedFiles, x.isBeyondFatJar):
+		return nil, errors.New("it would hold classes from beyond the fat jar, whose files can change")
 	case x.earlier.Missing(list) > list.Len()/profileSlack:
 		return nil, errors.New("earlier runs loaded far more classes")
 	}

@@ -17,36 +17,36 @@ import (
 	"classfs/vmshim/jdk"
 )
 
-// args returns the options and the start of a command that uses the archive.
-func (x *build) args(classPath []string) []string {
-	args := slices.Concat([]string{x.jdk.Silence()}, jdk.Required(x.Dump))
-	if x.Flattened() {
-		return append(args, "-cp", strings.Join(classPath, ":"), x.version.MainClass)
+// publish stores an image as the archive of the job's slot, and makes the files that launches map.
+func (x *build) publish(ctx context.Context, inputs []cache.Input, image *image, list *classlist.List) error {
+	a := &cache.Archive{
+		Slot: x.Slot, App: x.App, Inputs: inputs, Recipe: x.Recipe,
+		File: filepath.Base(image.path), Flag: image.flag, Classes: list.Len(),
+		Args: slices.Concat([]string{x.jdk.Silence()}, jdk.Required(x.Dump), x.Start),
 	}
-	return append(args, x.Start...)
-}
-
-func (x *build) publish(ctx context.Context, a *cache.Archive, image *image, list *classlist.List) error {
 	if x.memo.Changed(a.Inputs) != "" {
 		return errOutdated
 	}
 	if x.version != nil {
 		a.Version = x.version.ID
 	}
-	a.File, a.Flag, a.Classes = filepath.Base(image.path), image.flag, list.Len()
 	a.About = x.about(a, image)
-	if a.App != "" {
-		a.Recipe = x.Recipe
-	}
 	dated, err := x.forgetTimes(a, image)
 	if err != nil {
 		return err
 	}
-	err = upkeep.Persist(ctx, x.cache, image.size, func() error { return x.cache.PublishDated(ctx, a, image.path, dated, list.Bytes()) })
+	content := list.Bytes()
+	var copies []annex.Copy
+	if x.IsFat() {
+		if copies, err = x.fatFiles(a, content); err != nil {
+			return err
+		}
+	}
+	err = upkeep.Persist(ctx, x.cache, image.size, func() error { return x.cache.PublishDated(ctx, a, image.path, dated, content) })
 	if errors.Is(err, cache.ErrNotFound) { // the collection took its version
 		return fmt.Errorf("%w: %w", cache.ErrFull, err)
 	}
-	if err != nil || x.Root != x.spool.Annex.Path() {
+	if err != nil {
 		return err
 	}
 	if dated != "" { // its room may be what the plain copy needs
@@ -54,20 +54,19 @@ func (x *build) publish(ctx context.Context, a *cache.Archive, image *image, lis
 			return err
 		}
 	}
-	return x.provide(ctx, func(s *cache.Snapshot) []annex.Copy { return []annex.Copy{annex.CopyOf(s, a.Path(), a.Image)} })
+	return x.provide(ctx, a, copies)
 }
 
-func (x *build) provide(ctx context.Context, list func(*cache.Snapshot) []annex.Copy) error {
+// provide makes copies, and that of the archive unless launches read it through a mount.
+func (x *build) provide(ctx context.Context, a *cache.Archive, copies []annex.Copy) error {
 	s, err := x.cache.Snapshot()
 	if err != nil {
 		return err
 	}
-	copies := list(s)
-	var size int64
-	for _, c := range copies {
-		size += c.Size
+	if x.Root == x.spool.Annex.Path() {
+		copies = append(copies, annex.CopyOf(s, a.Path(), a.Image))
 	}
-	return upkeep.Persist(ctx, x.cache, size, func() error { return annex.Provide(x.cache, x.memo, copies) })
+	return upkeep.Persist(ctx, x.cache, annex.SizeOf(copies), func() error { return annex.Provide(x.cache, x.memo, copies) })
 }
 
 func (x *build) about(a *cache.Archive, image *image) string {

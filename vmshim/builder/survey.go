@@ -3,51 +3,24 @@ package builder
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 
 	"classfs/cache"
-	"classfs/cache/annex"
 	"classfs/cache/upkeep"
 	"classfs/jar"
 )
 
-// store adds a class path to the cache, where it can be browsed and mounted.
-func (x *build) store(ctx context.Context, paths []string, size int64) error {
-	return upkeep.Persist(ctx, x.cache, 2*size, func() error {
+// storeIfRoom adds a class path to the cache, where it can be browsed and mounted.
+// The JVM reads the jars where they are, so the archive can do without.
+func (x *build) storeIfRoom(ctx context.Context, paths []string, size int64) {
+	err := upkeep.Persist(ctx, x.cache, 2*size, func() error {
 		added, err := x.cache.Add(ctx, cache.AddRequest{Paths: paths})
 		x.version = added.Version
 		return err
 	})
-}
-
-// surveyFlattened puts a fat jar's members where launches will find them.
-func (x *build) surveyFlattened(ctx context.Context) error {
-	fat := x.Jars[0]
-	if x.memo.Changed([]cache.Input{{Source: fat.Source, Digest: x.Fat}}) != "" {
-		return errOutdated
+	if err != nil && ctx.Err() == nil {
+		x.log.Warn("the class path was not stored", "for", describe(x.Job), "error", err)
 	}
-	if s, err := x.cache.Snapshot(); err == nil {
-		x.version, _ = s.Versions().ByID(x.Pulled) // else it is added like any other
-	}
-	if x.version == nil {
-		if err := x.store(ctx, []string{fat.Path}, fat.Stamp.Size); err != nil {
-			return err
-		}
-	}
-	if !x.version.IsOf(x.Fat) {
-		return errOutdated
-	}
-	x.spelled = x.version.ClassPath(x.Root)
-	x.jars = x.spelled
-	if x.Root == x.spool.Annex.Path() {
-		if err := x.provide(ctx, func(s *cache.Snapshot) []annex.Copy { return annex.CopiesOf(s, x.version) }); err != nil {
-			return err
-		}
-	} else if _, err := os.Stat(x.spelled[0]); err != nil { // unmounted since
-		return errOutdated
-	}
-	return x.track(x.Modules)
 }
 
 // surveyInPlace finds how much of the class path can be archived, following
@@ -84,10 +57,7 @@ func (x *build) surveyInPlace(ctx context.Context) error {
 	if err := x.track(slices.Concat(sources, x.Modules)); err != nil || len(paths) == 0 {
 		return err
 	}
-	// The JVM reads these jars where they are, so the archive can do without.
-	if err := x.store(ctx, paths, size); err != nil && ctx.Err() == nil {
-		x.log.Warn("the class path was not stored", "for", describe(x.Job), "error", err)
-	}
+	x.storeIfRoom(ctx, paths, size)
 	return nil
 }
 
@@ -99,12 +69,16 @@ func (x *build) track(sources []cache.Source) (err error) {
 // withSources returns the inputs together with the jars of custom loaders,
 // whose classes HotSpot would know again by a mere CRC.
 func (x *build) withSources(paths []string) ([]cache.Input, error) {
+	more, err := x.inputsOf(inspect(paths))
+	return slices.Concat(x.inputs, more), err
+}
+
+func inspect(paths []string) []cache.Source {
 	sources := make([]cache.Source, len(paths))
 	for i, path := range paths {
 		sources[i] = cache.Inspect(path)
 	}
-	more, err := x.inputsOf(sources)
-	return slices.Concat(x.inputs, more), err
+	return sources
 }
 
 func (x *build) inputsOf(sources []cache.Source) ([]cache.Input, error) {

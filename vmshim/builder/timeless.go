@@ -14,14 +14,12 @@ import (
 // job asks for that and the JDK allows it. The launcher goes by their content.
 // It returns the file for the archive's Dated, if it needs one.
 func (x *build) forgetTimes(a *cache.Archive, image *image) (dated string, err error) {
-	if !x.Timeless || a.Slot != x.Slot { // the slot of the libraries has their times in it
+	if !x.Timeless {
 		return "", nil
 	}
-	var sources []cache.Source
+	sources := inspect(x.bootJars())
 	if len(image.classPath) > 0 {
-		for _, path := range x.jars {
-			sources = append(sources, cache.Inspect(path))
-		}
+		sources = append(sources, inspect(x.jars)...)
 	}
 	var marks []jdk.JarMark
 	for _, source := range append(sources, x.Modules...) {

@@ -105,12 +105,12 @@ func (l *List) Drop(names ...string) {
 }
 
 // Sources returns the jars and folders that custom loaders' classes came
-// from, sorted.
+// from, sorted. The source of [List.MakeCustom] is none of them.
 func (l *List) Sources() []string {
 	paths := map[string]bool{}
 	for _, c := range l.classes {
-		if c.custom {
-			paths[sourcePath(c.source)] = true
+		if path := sourcePath(c.source); path != "" {
+			paths[path] = true
 		}
 	}
 	return slices.Sorted(maps.Keys(paths))

@@ -1,4 +1,4 @@
-// Package cmdline reads java's command line as java does, and rewrites it without changing its
+// Package cmdline reads java's command line as java does, and adds to it without changing its
 // meaning.
 //
 // Two programs have a say. The launcher (libjli) reads JDK_JAVA_OPTIONS, the arguments, @argfiles
@@ -42,15 +42,13 @@ type Command struct {
 	// launcher acts on, such as -server and -showversion, are left out.
 	Options []string
 
-	// Late is how many of the last Options take effect after those that With and Instead add.
+	// Late is how many of the last Options take effect after those that With adds.
 	Late int
 
 	// AppArgs holds the application's arguments.
 	AppArgs []string
 
-	args  []string // as the user gave them
-	words []word   // args with their argfiles expanded, up to the end of the one that holds Main
-	main  int      // the index of Main in words
+	args []string // as the user gave them
 }
 
 const (
@@ -125,3 +123,6 @@ func property(option, name string) (string, bool) {
 func HasAnyPrefix(s string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(s, p) })
 }
+
+// With returns the user's own arguments, untouched, with options put in front.
+func (c *Command) With(options []string) []string { return slices.Concat(options, c.args) }

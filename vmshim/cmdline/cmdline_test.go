@@ -179,40 +179,6 @@ func TestProperty(t *testing.T) {
 	}
 }
 
-func TestInstead(t *testing.T) {
-	t.Chdir(t.TempDir())
-	files{
-		"opts": "-Dkey=secret", "jar": "-Xmx1g -jar app.jar", "dash": "-jar", "name": "app.jar",
-		"before": "-Dkey=secret -jar app.jar", "after": "-jar app.jar secret",
-	}.write(t)
-	const main = "-Djava.class.path=@a:b/* Main"
-	for args, want := range map[string]string{
-		"-jar app.jar @x -jar":          main + " @x -jar",
-		"-cp x -jar @opts -jar app.jar": "-cp x @opts " + main,
-		"-jar @@app.jar":                main,
-		"@opts @jar @opts":              "@opts -Xmx1g " + main + " @opts",
-		"@dash @opts @name x":           "@opts " + main + " x",
-		"@before":                       "",
-		"@after":                        "",
-		"Main":                          "",
-	} {
-		got, err := parse(t, args, nil).Instead(list("-Dours"), list("@a b/*"), "Main")
-		switch {
-		case want == "" && (err == nil || strings.Contains(err.Error(), "secret")):
-			t.Errorf("%s: got %q, %v, want an error without the secret", args, got, err)
-		case want != "" && !slices.Equal(got, list("-Dours "+want)):
-			t.Errorf("%s: got %q, %v, want %q", args, got, err, want)
-		}
-	}
-
-	c := parse(t, "-jar app.jar", nil)
-	for _, bad := range [][2]string{{"a:b", "Main"}, {strings.Repeat("a", maxArgLength), "Main"}, {"a", "-version"}, {"a", "@opts"}, {"a", ""}} {
-		if _, err := c.Instead(nil, bad[:1], bad[1]); err == nil {
-			t.Errorf("Instead accepted %.20q", bad)
-		}
-	}
-}
-
 func TestQuiet(t *testing.T) {
 	const off = "-Xlog:cds*=off,aot*=off"
 	for _, tt := range []struct{ early, late, want string }{

@@ -27,17 +27,10 @@ func FuzzParse(f *testing.F) {
 		}
 		ours := append(c.Quiet("cds*"), "-Dours")
 		options := slices.Insert(slices.Clone(c.Options), len(c.Options)-c.Late, ours...)
-		check := func(args []string, main string, classPath []string) {
-			got, err := Parse(args, e.lookup, 25)
-			must(t, err)
-			if got.Main != main || !slices.Equal(got.ClassPath, classPath) ||
-				!slices.Equal(got.Options, options) || !slices.Equal(got.AppArgs, c.AppArgs) {
-				t.Fatalf("%q means %+v, unlike %+v", args, got, c)
-			}
-		}
-		check(c.With(ours), c.Main, c.ClassPath)
-		if args, err := c.Instead(ours, list("a b"), "Main"); err == nil {
-			check(args, "Main", list("a b"))
+		got, err := Parse(c.With(ours), e.lookup, 25)
+		must(t, err)
+		if got.Main != c.Main || !slices.Equal(got.ClassPath, c.ClassPath) || !slices.Equal(got.Options, options) || !slices.Equal(got.AppArgs, c.AppArgs) {
+			t.Fatalf("%q means %+v, unlike %+v", c.With(ours), got, c)
 		}
 	})
 }

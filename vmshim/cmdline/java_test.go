@@ -49,7 +49,6 @@ func TestAgainstJava(t *testing.T) {
 	for _, j := range jvms {
 		t.Run(fmt.Sprint(j.feature), func(t *testing.T) {
 			t.Run("Parse", j.testParse)
-			t.Run("Instead", j.testInstead)
 			t.Run("argfile", j.testArgfile)
 			t.Run("Quiet", j.testQuiet)
 		})
@@ -80,19 +79,6 @@ func (j jvm) testParse(t *testing.T) {
 		if diff := cmp.Diff(want, j.show(t, e, c.With(list("-Dours"))), cmpopts.EquateEmpty()); diff != "" {
 			t.Errorf("%s (-ours +java):\n%s", args, diff)
 		}
-	}
-}
-
-func (j jvm) testInstead(t *testing.T) {
-	args := list("-cp x -jar @opts java.base/java.io=ALL-UNNAMED @jar @opts @@x  -jar")
-	c, err := Parse(args, env{}.lookup, j.feature)
-	must(t, err)
-	instead, err := c.Instead(nil, list("@x lib/* show.jar"), "show.Show")
-	must(t, err)
-	want := j.show(t, nil, args)
-	want.ClassPath = "@x:lib/*:show.jar"
-	if diff := cmp.Diff(want, j.show(t, nil, instead)); diff != "" {
-		t.Error(diff)
 	}
 }
 

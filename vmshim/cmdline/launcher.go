@@ -42,7 +42,7 @@ func readLauncher(args []string, getenv func(string) (string, bool), feature int
 			return nil, err
 		}
 	}
-	l.args, l.words, l.main, l.AppArgs = args, l.in.words, l.in.taken-1, l.in.rest()
+	l.args, l.AppArgs = args, l.in.rest()
 	return l, nil
 }
 

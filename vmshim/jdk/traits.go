@@ -27,6 +27,8 @@ type Traits struct {
 	// SkipsMissingEntries: a class path still fits an archive with entries
 	// added that HotSpot cannot find.
 	SkipsMissingEntries bool
+	// SkipsOldClasses: a dump leaves out class files from before Java 6.
+	SkipsOldClasses bool
 	// NeedsPlainPaths: no class is archived from a jar whose path a URL would escape.
 	NeedsPlainPaths bool
 
@@ -46,9 +48,10 @@ const (
 // traitsOf is the table of releases. Each row says what changed since the one
 // before, and a release between two rows takes the earlier.
 func traitsOf(feature, update int) Traits {
-	t := Traits{LogTags: []string{"cds*"}, TierThresholds: true, NeedsPlainPaths: true, NoisyClassList: true, NeedsCompressedOops: true, OopsMargin: 32 * mib, SerialWhenSmall: true}
+	t := Traits{LogTags: []string{"cds*"}, TierThresholds: true, NeedsPlainPaths: true, SkipsOldClasses: true, NoisyClassList: true, NeedsCompressedOops: true, OopsMargin: 32 * mib, SerialWhenSmall: true}
 	if feature >= 17 {
 		t.NoisyClassList = false
+		t.SkipsOldClasses = false
 		t.OmitsCustomClasses = true
 		t.NeedsCompressedOops = false
 		t.RAMFlagsLiftHeapLimit = true
@@ -78,3 +81,9 @@ func (t Traits) Silence() string { return "-Xlog:" + strings.Join(t.LogTags, "=o
 
 // Known reports whether the table covers this release.
 func (j *JDK) Known() bool { return j.Feature <= newestFeature }
+
+// Archives reports whether a dump takes a class file of this major version.
+func (j *JDK) Archives(major uint16) bool {
+	const java6, java0 = 50, 44
+	return int(major) <= java0+j.Feature && (major >= java6 || !j.SkipsOldClasses)
+}

@@ -3,6 +3,7 @@
 //
 //	SLOT.job              what to build
 //	SLOT.PID.START.list   the classes that one JVM has loaded so far
+//	SLOT.PID.START.own    those that a fat jar's loader has defined
 //	SLOT.PID.START.log    their sources, where the list omits custom loaders
 //	SLOT.failed           a line for each build that failed
 //
@@ -48,10 +49,8 @@ type Job struct {
 	Jars []Jar
 	// Modules holds the jars on the module path.
 	Modules []cache.Source
-	// Fat is the digest of a fat jar that is flattened, or zero.
+	// Fat is the digest of a fat jar whose loader has an index, or zero.
 	Fat cache.Digest
-	// Libraries, if its Key is set, asks for a second archive.
-	Libraries Libraries
 	// Start is what follows the options in a command that uses the archive.
 	Start []string
 	// Profile is the file that a training run left for an AOT cache, if any.
@@ -59,9 +58,7 @@ type Job struct {
 
 	// Timeless asks for an archive that fits its jars whatever their mtimes become.
 	Timeless bool
-	// Pulled is the version that holds the fat jar, if that came from a registry.
-	Pulled cache.ID
-	Recipe cache.Recipe
+	Recipe   cache.Recipe
 }
 
 // A Jar is an entry of the class path.
@@ -70,18 +67,17 @@ type Jar struct {
 	cache.Source
 }
 
-// Flattened reports whether the job is for the flattened form of a fat jar.
-func (j *Job) Flattened() bool { return j.Fat != cache.Digest{} }
+// IsFat reports whether the job is for a fat jar whose loader has an index.
+func (j *Job) IsFat() bool { return j.Fat != cache.Digest{} }
 
 func (j *Job) code(c *codec.Coder) {
-	for _, s := range []*string{&j.Slot, &j.App, &j.Main, &j.Memo, &j.Java, &j.Build, &j.Dir, &j.Root, &j.Libraries.Key} {
+	for _, s := range []*string{&j.Slot, &j.App, &j.Main, &j.Memo, &j.Java, &j.Build, &j.Dir, &j.Root} {
 		c.String(s)
 	}
-	for _, list := range []*[]string{&j.Locale, &j.Dump, &j.Load, &j.Start, &j.Libraries.Shadowed} {
+	for _, list := range []*[]string{&j.Locale, &j.Dump, &j.Load, &j.Start} {
 		c.Strings(list)
 	}
 	codec.Int(c, &j.Time)
-	codec.Int(c, &j.Libraries.After)
 	c.Bool(&j.Linkable)
 	c.Bool(&j.Unversioned)
 	codec.List(c, &j.Jars, func(jar *Jar, c *codec.Coder) {
@@ -92,9 +88,8 @@ func (j *Job) code(c *codec.Coder) {
 	c.Fixed(j.Fat[:])
 	c.String(&j.Profile)
 	c.Bool(&j.Timeless)
-	codec.Int(c, &j.Pulled)
 	j.Recipe.Code(c)
-	c.Require(!j.Flattened() || len(j.Jars) == 1)
+	c.Require(!j.IsFat() || len(j.Jars) == 1)
 }
 
 // Submit leaves a job, in the place of an earlier one for its slot.

@@ -14,6 +14,7 @@ import (
 // The endings of what a JVM writes.
 const (
 	listEnd     = ".list"
+	ownEnd      = ".own"
 	logEnd      = ".log"
 	rotatedEnd  = ".0" // after a log's name
 	profileEnd  = ".profile"
@@ -32,6 +33,9 @@ func (s Spool) RecordingPath(slot, recorder string, withheld bool) string {
 
 // LogPath returns where the JVM that writes a recording may also log its classes.
 func LogPath(recording string) string { return beside(recording, logEnd) }
+
+// OwnPath returns where the loader of a fat jar lists its classes, which the recording lacks.
+func OwnPath(recording string) string { return beside(recording, ownEnd) }
 
 // ProfilePath returns where the JVM that writes a withheld recording leaves its profile.
 func ProfilePath(recording string) string { return beside(recording, profileEnd) }
@@ -58,15 +62,17 @@ func (s Spool) Hand(j *Job, recording string) error {
 		return err
 	}
 	defer lock.Close()
-	if err := os.Rename(LogPath(recording), LogPath(ended)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	for _, companion := range []func(string) string{LogPath, OwnPath} {
+		if err := os.Rename(companion(recording), companion(ended)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
 	return errors.Join(s.Forgive(j.Slot), os.Rename(recording, ended), s.Submit(j))
 }
 
 // Discard removes what is left of a withheld recording. A collection takes what it cannot.
 func Discard(recording string) {
-	for _, path := range []string{recording, LogPath(recording), LogPath(recording) + rotatedEnd, ProfilePath(recording)} {
+	for _, path := range []string{recording, OwnPath(recording), LogPath(recording), LogPath(recording) + rotatedEnd, ProfilePath(recording)} {
 		_ = os.Remove(path)
 	}
 }

@@ -27,7 +27,7 @@ func must(t *testing.T, err error) {
 var sampleJob = &Job{
 	Slot: "slot", App: "app", Main: "a.Main", Time: 7, Java: "/jdk/bin/java", Dump: []string{"-Xmx512m"}, Linkable: true,
 	Jars: []Jar{{"\xff.jar", cache.Source{Path: "/srv/\xff.jar", Stamp: cache.Stamp{Size: 1, Inode: 2}}}},
-	Fat:  cache.Digest{1}, Libraries: Libraries{Key: "key", After: 1, Shadowed: []string{"a/B"}},
+	Fat:  cache.Digest{1},
 }
 
 func TestJobComesBackAsSubmitted(t *testing.T) {
@@ -73,7 +73,7 @@ func FuzzJob(f *testing.F) {
 	f.Add(codec.Encode(sampleJob.code))
 	f.Fuzz(func(t *testing.T, b []byte) {
 		var job Job
-		if codec.Decode(b, job.code) == nil && job.Flattened() && len(job.Jars) != 1 {
+		if codec.Decode(b, job.code) == nil && job.IsFat() && len(job.Jars) != 1 {
 			t.Errorf("a flattened job with %d jars", len(job.Jars))
 		}
 	})

@@ -52,6 +52,8 @@ func (s Spool) Pending() []Work {
 		logger, isLog := strings.CutSuffix(strings.TrimSuffix(rest, rotatedEnd), logEnd)
 		switch {
 		case isList:
+		case strings.HasSuffix(rest, ownEnd):
+			recorder = strings.TrimSuffix(rest, ownEnd)
 		case isLog:
 			recorder = logger
 		case rest == "job":

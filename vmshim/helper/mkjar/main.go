@@ -1,5 +1,5 @@
 // Command mkjar builds a jar that classfs embeds, the same byte for byte wherever
-// it is given JDK 17. SOURCES holds classfs/*/*.java and META-INF/MANIFEST.MF.
+// it is given JDK 17. SOURCES holds classfs/*/*.java, and may hold META-INF.
 //
 // Usage: mkjar JDK SOURCES JAR
 package main
@@ -48,7 +48,7 @@ func build(jdk, sources string) (_ []byte, err error) {
 		return nil, fmt.Errorf("javac: %w\n%s", err, out)
 	}
 	// META-INF sorts first, where JarInputStream looks for it.
-	if err := os.CopyFS(filepath.Join(classes, "META-INF"), os.DirFS(filepath.Join(sources, "META-INF"))); err != nil {
+	if err := os.CopyFS(filepath.Join(classes, "META-INF"), os.DirFS(filepath.Join(sources, "META-INF"))); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
 	}
 	var packed bytes.Buffer

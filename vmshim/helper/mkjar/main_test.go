@@ -5,12 +5,13 @@ import (
 	"testing"
 
 	"classfs/integration/testenv"
+	"classfs/vmshim/fatjar"
 	"classfs/vmshim/helper"
 	"classfs/vmshim/snapshot/agent"
 )
 
 func TestEmbeddedJarsAreWhatTheirSourcesBuild(t *testing.T) {
-	for folder, embedded := range map[string][]byte{"helper": helper.Jar, "snapshot/agent": agent.Jar} {
+	for folder, embedded := range map[string][]byte{"helper": helper.Jar, "snapshot/agent": agent.Jar, "fatjar": fatjar.Library} {
 		built, err := build(testenv.JDK(t, 17), "../../"+folder+"/java")
 		if err != nil {
 			t.Fatal(err)

@@ -1,0 +1,53 @@
+package check;
+
+import java.io.File;
+import java.lang.management.ManagementFactory;
+import java.lang.reflect.Method;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Does to a running fat jar what the property "deed" says, and then loads what it has not needed before. */
+public class Later {
+    public static void run() throws Exception {
+        URLClassLoader loader = (URLClassLoader) Later.class.getClassLoader();
+        URL plugin = new File("plugin.jar").toURI().toURL();
+        switch (System.getProperty("deed", "")) {
+            case "add":
+                Method add = URLClassLoader.class.getDeclaredMethod("addURL", URL.class);
+                add.setAccessible(true);
+                add.invoke(loader, plugin);
+                break;
+            case "another":
+                loader = loader.getClass().getConstructor(boolean.class, URL[].class, ClassLoader.class).newInstance(false, new URL[] {plugin}, null);
+                break;
+            case "close":
+                loader.close();
+                System.out.println("closed, it finds " + loader.getResource("who.txt"));
+                return;
+            case "extend":
+                Class<?> launcher = Class.forName("org.springframework.boot.loader.launch.JarLauncher");
+                System.out.println(launcher.getSuperclass() + " " + launcher.getDeclaredConstructors().length);
+                break;
+            case "remove":
+                new ProcessBuilder("rm", "-rf", "cache/test.cfs.d").start().waitFor();
+                break;
+            case "update":
+                Files.copy(Path.of("update.jar"), Path.of("new.jar"));
+                Files.move(Path.of("new.jar"), Path.of(System.getProperty("java.class.path")), StandardCopyOption.REPLACE_EXISTING);
+                List<String> command = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java"));
+                command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
+                command.removeIf(option -> option.contains("jvm.log"));
+                command.addAll(List.of("-Ddeed=", "-jar", System.getProperty("java.class.path"), "check.Later"));
+                new ProcessBuilder(command).inheritIO().start().waitFor();
+                break;
+            default:
+        }
+        System.out.println("extra is " + loader.loadClass("lib.Extra").getMethod("state").invoke(null));
+        System.out.println("copies " + java.util.Collections.list(loader.getResources("who.txt")).size());
+    }
+}

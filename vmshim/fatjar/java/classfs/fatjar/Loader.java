@@ -1,0 +1,35 @@
+package classfs.fatjar;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URL;
+import java.nio.ByteBuffer;
+import java.security.CodeSource;
+import java.util.Enumeration;
+import java.util.jar.Manifest;
+
+/**
+ * Spring Boot's class loader, as {@link ClassFile#withHooks} extends it. Each method is the
+ * loader's own of that name: one that {@link Hooks} has replaced, or one that is protected.
+ */
+public interface Loader {
+    Class<?> realLoadClass(String name, boolean resolve) throws ClassNotFoundException;
+
+    URL realFindResource(String name);
+
+    Enumeration<URL> realFindResources(String name) throws IOException;
+
+    InputStream realGetResourceAsStream(String name);
+
+    void realClose() throws IOException;
+
+    Object realGetClassLoadingLock(String name);
+
+    Class<?> realFindLoadedClass(String name);
+
+    Class<?> realDefineClass(String name, ByteBuffer bytes, CodeSource source);
+
+    Package realDefinePackage(String name, Manifest manifest, URL url);
+
+    Package realGetPackage(String name);
+}
