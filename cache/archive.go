@@ -146,7 +146,7 @@ func (t *tx) putFile(path string) (Content, error) {
 		return Content{}, InFile(path, err)
 	}
 	defer f.Close()
-	return t.putContent(io.NewSectionReader(f, 0, info.Size()))
+	return t.putDeflated(io.NewSectionReader(f, 0, info.Size()))
 }
 
-func (t *tx) putBytes(b []byte) (Content, error) { return t.putContent(inMemory(b)) }
+func (t *tx) putBytes(b []byte) (Content, error) { return t.putDeflated(inMemory(b)) }

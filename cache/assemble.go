@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"slices"
+
+	"github.com/klauspost/compress/flate"
 )
 
 // An assembly builds a blob from new bytes and from blobs already stored.
@@ -15,6 +17,8 @@ type assembly struct {
 	below   int    // the greatest height among the extents' blobs
 	chunk   []byte // new bytes not yet stored
 	chunkID ID
+	// deflater is set for content that is not compressed already.
+	deflater *flate.Writer
 }
 
 // copyUpTo adds as new bytes those of r, the blob's content, that it lacks before end.
@@ -52,7 +56,16 @@ func (a *assembly) refer(id ID, offset, length int64) {
 }
 
 func (a *assembly) storeChunk() {
-	blobLayout.store(a.t, a.chunkID, &blob{size: int64(len(a.chunk)), data: a.chunk})
+	b := &blob{size: int64(len(a.chunk)), data: a.chunk}
+	if a.deflater != nil {
+		var packed bytes.Buffer
+		a.deflater.Reset(&packed)
+		_, _ = a.deflater.Write(a.chunk) // a buffer takes all
+		if a.deflater.Close() == nil && packed.Len() < len(a.chunk) {
+			b.data, b.deflated = packed.Bytes(), true
+		}
+	}
+	blobLayout.store(a.t, a.chunkID, b)
 	a.chunk = a.chunk[:0]
 }
 
@@ -68,15 +81,27 @@ func (a *assembly) finish(digest Digest) Content {
 }
 
 // putContent stores what r holds, unless the cache has it.
-func (t *tx) putContent(r *io.SectionReader) (Content, error) {
+func (t *tx) putContent(r *io.SectionReader) (Content, error) { return (&assembly{t: t}).put(r) }
+
+// putDeflated is [tx.putContent] for what shrinks well and is seldom read, as an
+// archive is: JVMs share it in the page cache.
+func (t *tx) putDeflated(r *io.SectionReader) (Content, error) {
+	const level = 3
+	deflater, err := flate.NewWriter(nil, level)
+	if err != nil {
+		return Content{}, err
+	}
+	return (&assembly{t: t, deflater: deflater}).put(r)
+}
+
+func (a *assembly) put(r *io.SectionReader) (Content, error) {
 	digest, err := DigestOf(whole(r))
 	if err != nil {
 		return Content{}, err
 	}
-	if id, err := t.find(byDigest + digest.key()); !errors.Is(err, ErrNotFound) {
+	if id, err := a.t.find(byDigest + digest.key()); !errors.Is(err, ErrNotFound) {
 		return Content{id, r.Size(), digest}, err
 	}
-	a := assembly{t: t}
 	if err := a.copyUpTo(r, r.Size()); err != nil {
 		return Content{}, err
 	}

@@ -148,18 +148,35 @@ func (r blobReader) ReadAt(p []byte, offset int64) (int, error) {
 	if len(p) == 0 {
 		return 0, nil
 	}
+	read := b.readInflated
 	if !b.deflated {
-		if err := r.s.readStored(b, p, offset); err != nil {
-			return 0, err
-		}
-		return len(p), nil
+		read = func(p []byte, offset int64) error { return r.s.readStored(b, p, offset) }
 	}
-	b.inflate.Do(func() {
-		b.inflated = make([]byte, b.size)
-		b.err = jar.Inflate(b.inflated, b.data)
-	})
-	if b.err != nil {
-		return 0, fmt.Errorf("%w: %w", ErrDamaged, b.err)
+	if err := read(p, offset); err != nil {
+		return 0, err
 	}
-	return copy(p, b.inflated[offset:]), nil
+	return len(p), nil
+}
+
+func (b *blob) isDeflatedChunk() bool { return b.deflated && b.digest == Digest{} }
+
+// readInflated fills p from the content of a deflated blob, which it keeps only if p takes a part.
+func (b *blob) readInflated(p []byte, offset int64) (err error) {
+	switch {
+	case offset > b.size-int64(len(p)):
+		return errBadExtent
+	case int64(len(p)) == b.size:
+		err = jar.Inflate(p, b.data)
+	default:
+		b.inflate.Do(func() {
+			b.inflated = make([]byte, b.size)
+			b.err = jar.Inflate(b.inflated, b.data)
+		})
+		err = b.err
+		copy(p, b.inflated[offset:])
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return nil
 }

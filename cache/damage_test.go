@@ -52,7 +52,7 @@ func checkDamaged(t *testing.T, dir string, file []byte, truth []string) (lost b
 }
 
 func TestDamageToAnyRecordIsFoundAndCostsAtMostWhatNeedsIt(t *testing.T) {
-	file, dir, r := []byte(readFile(fixture)), t.TempDir(), rand.New(rand.NewPCG(1, 1))
+	file, dir, r := []byte(readFile(fixtures[len(fixtures)-1])), t.TempDir(), rand.New(rand.NewPCG(1, 1))
 	truth := ct.Must(describe(ct.Must(cache.SnapshotOf(bytes.NewReader(file)))))
 	for _, record := range records(file) {
 		for _, at := range []int{r.IntN(17), r.IntN(int(record.Size))} {
@@ -84,7 +84,7 @@ func TestRepairNeverBringsBackAnEarlierClasspath(t *testing.T) {
 // FuzzReader overwrites part of the fixture and uses all of it. With reseal the
 // checksums are made good again, so that the decoders see the damage.
 func FuzzReader(f *testing.F) {
-	whole := []byte(readFile(fixture))
+	whole := []byte(readFile(fixtures[len(fixtures)-1]))
 	layout := records(whole)
 	for i, record := range layout[:40] {
 		f.Add(uint16(record.Offset)+17+uint16(i%8), []byte{0xff, byte(i)}, true)

@@ -10,8 +10,11 @@ import (
 
 var errBadExtent = fmt.Errorf("%w: an extent lies outside its blob", ErrDamaged)
 
-// readStored fills p from the bytes that b stores.
+// readStored fills p from the bytes that b stores. Those of a chunk count as inflated.
 func (s *Snapshot) readStored(b *blob, p []byte, offset int64) error {
+	if b.isDeflatedChunk() {
+		return b.readInflated(p, offset)
+	}
 	if len(b.extents) == 0 {
 		if offset > int64(len(b.data)) || copy(p, b.data[offset:]) < len(p) {
 			return errBadExtent

@@ -15,12 +15,12 @@ import (
 	"classfs/jar/jartest"
 )
 
-// fixture must open in every later version of classfs. It holds every kind of record.
-const fixture = "testdata/format1.cfs"
+// Each of fixtures must open in every later version of classfs. They hold every kind of record.
+var fixtures = []string{"testdata/format1.cfs", "testdata/format2.cfs"}
 
 var writeFixture = flag.Bool("write-fixture", false, "write the fixture; only for a new format, under a new name")
 
-func makeFixture(t *testing.T) {
+func makeFixture(t *testing.T, fixture string) {
 	c, dir := ct.New(t), t.TempDir()
 	ct.Rewrite(t, dir+"/app.jar", fatJar(t, "1", jartest.Nested(t, "lib.jar", ct.Class("lib/Util", ""), jartest.File("lib/notes.txt", "notes")))...)
 	jartest.Save(t, dir+"/config/app.properties", []byte("port=8080\n"))
@@ -29,7 +29,7 @@ func makeFixture(t *testing.T) {
 	ct.Publish(t, c, cache.Archive{
 		Slot: "slot", App: "app", Version: added.Version.ID, Classes: 1, About: "an example", Flag: "-XX:SharedArchiveFile=", Args: []string{"app.Main"},
 		Inputs: []cache.Input{{Source: cache.Source{Path: "/srv/example/agent.jar", Stamp: cache.Stamp{Size: 1, Mtime: 2, Ctime: 3, Inode: 4}}}},
-	}, "image")
+	}, strings.Repeat("image", 40_000))
 	ct.AddVM(t, c, "jdk")
 	ct.OK(t, c.Relocate(t.Context(), dir, "/srv/example"))
 	compact(t, c)
@@ -81,15 +81,21 @@ func each[T any](table cache.Table[T], note func(error, ...any), visit func(*T))
 	}
 }
 
-func TestTheFixtureOpensWhole(t *testing.T) {
-	if *writeFixture {
-		makeFixture(t)
+func TestTheFixturesOpenWhole(t *testing.T) {
+	for i, fixture := range fixtures {
+		t.Run(fixture, func(t *testing.T) { checkFixture(t, fixture, *writeFixture && i == len(fixtures)-1) })
+	}
+}
+
+func checkFixture(t *testing.T, fixture string, write bool) {
+	if write {
+		makeFixture(t, fixture)
 	}
 	c := openCopy(t, t.TempDir(), []byte(readFile(fixture)))
 	defer c.Close()
 	ct.Verify(t, c)
 	facts := strings.Join(ct.Must(describe(ct.Now(c))), "\n") + "\n"
-	if *writeFixture {
+	if write {
 		jartest.Save(t, fixture+".txt", []byte(facts))
 	}
 	ct.Equal(t, "content", facts, readFile(fixture+".txt"))

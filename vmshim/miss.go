@@ -1,19 +1,26 @@
 package vmshim
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
 
 func (p *planner) miss(sub *subject) (*Plan, error) {
 	s := p.own
-	if !s.writable {
+	refusal := cmp.Or(sub.noArchive, sub.checkAgents())
+	switch {
+	case refusal != nil && (sub.fat == nil || !s.writable || p.training):
+		return nil, refusal
+	case !s.writable:
 		return nil, Reason{Code: "read-only", Why: "No archive fits this command, and the cache is read-only.", Fix: readOnlyFix}
 	}
-	if err := sub.checkAgents(); err != nil {
-		return nil, err
+	plan := &Plan{Outcome: Miss, planner: p, subject: sub, from: s}
+	if refusal != nil {
+		plan.Reason = reasonFor(refusal)
+		return plan, plan.complete()
 	}
-	plan := &Plan{Outcome: Miss, planner: p, subject: sub, from: s, job: sub.job(s)}
+	plan.job = sub.job(s)
 	plan.Reason = p.whyMiss(plan)
 	if code := plan.Reason.Code; (code == failed || code == unproven) && !p.training {
 		plan.job = nil
@@ -21,14 +28,19 @@ func (p *planner) miss(sub *subject) (*Plan, error) {
 	if sub.fat != nil {
 		plan.archive = sub.earlierArchive(s)
 	}
-	if err := plan.findFiles(); err != nil {
-		return nil, err
-	}
+	err := plan.complete()
 	if plan.archive != nil && plan.job != nil {
 		plan.Reason = Reason{Code: "redeployed", Fix: buildFix,
 			Why: "The jar has changed, so it takes the classes that are still the same from the archive of its last release."}
 	}
-	return plan, plan.compose()
+	return plan, err
+}
+
+func (plan *Plan) complete() error {
+	if err := plan.findFiles(); err != nil {
+		return err
+	}
+	return plan.compose()
 }
 
 // The misses that record nothing.

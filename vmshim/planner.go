@@ -103,6 +103,9 @@ const unprobed = "new-jdk"
 
 // hit returns nil if no site has a fitting archive.
 func (p *planner) hit(sub *subject) (*Plan, error) {
+	if sub.noArchive != nil {
+		return nil, nil
+	}
 	for _, s := range p.sites {
 		for _, alias := range sub.aliases() {
 			plan, err := p.hitIn(s, alias)

@@ -2,6 +2,7 @@ package vmshim
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,13 +32,17 @@ type subject struct {
 	// profiled: its run records a profile for an AOT cache.
 	profiled bool
 
+	// noArchive says why the JVM can have no archive, though a fat jar can still have its index.
+	noArchive error
 	// unindexed says why a fat jar is left wholly to its own launcher.
 	unindexed string
 }
 
 func (p *planner) inPlace() (*subject, error) {
 	sub := &subject{planner: p, timeless: p.training}
-	if err := sub.findFit(); err != nil {
+	if err := sub.findFit(); errors.As(err, new(jdk.NoArchive)) && p.command.Mode == cmdline.Jar {
+		sub.noArchive = err
+	} else if err != nil {
 		return nil, err
 	}
 	wd, _ := os.Getwd()

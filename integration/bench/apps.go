@@ -13,6 +13,8 @@ type app struct {
 	jar string
 	// boot marks a Spring Boot fat jar, which by hand is extracted first.
 	boot bool
+	// exposed marks an app that listens on every address, whatever it is told.
+	exposed bool
 	// libraries is the folder in build/apps of further jars that it reads.
 	libraries string
 	// args may hold the placeholders below.
@@ -37,6 +39,14 @@ var sample = app{
 
 var apps = []app{
 	sample,
+	{
+		name: "zipkin", jar: "zipkin.jar", boot: true, ready: "/health",
+		args: []string{"-jar", theJar, "--armeria.ports[0].ip=127.0.0.1", "--armeria.ports[0].port=" + thePort, "--armeria.ports[0].protocols[0]=http"},
+	},
+	{
+		name: "s3mock", jar: "s3mock.jar", boot: true, exposed: true, ready: "/",
+		args: []string{"-Djava.io.tmpdir=" + theLab, "-jar", theJar, "--server.address=127.0.0.1", "--server.port=0", "--com.adobe.testing.s3mock.httpPort=" + thePort},
+	},
 	{ // The large application on which nothing is tuned.
 		name: "openapi-generator", jar: "openapi-generator-cli.jar",
 		args: []string{"-jar", theJar, "generate", "-g", "go", "-o", "generated", "-i", theRoot + "/integration/bench/library.yaml"},

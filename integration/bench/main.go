@@ -13,6 +13,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -35,8 +36,11 @@ func main() {
 		os.Exit(2)
 	}
 	do := measure
-	if o.from != "" {
+	switch {
+	case o.from != "":
 		do = show
+	case slices.ContainsFunc(o.apps, func(a app) bool { return a.exposed }):
+		do = measureOffline
 	}
 	if err := do(o); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)

@@ -29,7 +29,7 @@ func (r route) redeploy(ctx context.Context, l *lab, j jdk, a app) (starter, err
 	deploy := func(ctx context.Context) (launch, func() error, error) {
 		ln, _, err := warm.next(ctx)
 		ln.app.jar, ln.logs = filepath.Join(folder, filepath.Base(original)), "reason=redeployed"
-		return ln, c.forgetMisses, errors.Join(err, rebuild(original, ln.app.jar), l.quiesce())
+		return ln, c.forgetMisses, errors.Join(err, rebuild(original, ln.app.jar, true), l.quiesce())
 	}
 
 	s, replaces := warm, false
@@ -68,8 +68,8 @@ func (c *cache) forgetMisses() error {
 	return errors.Join(os.RemoveAll(filepath.Join(c.annex(), "spool")), os.RemoveAll(filepath.Join(c.annex(), "unproven")))
 }
 
-// rebuild copies a fat jar, with new bytes in each of the application's classes.
-func rebuild(from, to string) error {
+// rebuild copies a fat jar's entries, and gives each of the application's classes new bytes if told to.
+func rebuild(from, to string, changed bool) error {
 	in, err := zip.OpenReader(from)
 	if err != nil {
 		return err
@@ -79,7 +79,7 @@ func rebuild(from, to string) error {
 	out := zip.NewWriter(&jar)
 	for _, entry := range in.File {
 		switch {
-		case strings.HasPrefix(entry.Name, "BOOT-INF/classes/") && strings.HasSuffix(entry.Name, ".class"):
+		case changed && strings.HasPrefix(entry.Name, "BOOT-INF/classes/") && strings.HasSuffix(entry.Name, ".class"):
 			err = alter(out, in, entry.Name)
 		case entry.Mode().IsDir(): // Copy refuses one that was deflated
 			_, err = out.CreateHeader(&zip.FileHeader{Name: entry.Name, Modified: entry.Modified})

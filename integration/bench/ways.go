@@ -42,6 +42,7 @@ var (
 		mountWay,
 		{name: "copies", title: "classfs, plain copies", prepare: copies.warm},
 		{name: "trained", title: results.Trained, fatOnly: true, minJDK: 25, prepare: trained},
+		{name: "extracted", title: "classfs, mounted, extracted by hand", fatOnly: true, prepare: extracted},
 		firstWay,
 		{name: "first-mount", title: "first start ever, mounted", first: true, prepare: mounted.firstStart},
 		{name: "redeploy", title: "first start after a redeploy, plain copies", first: true, fatOnly: true, prepare: copies.redeploy},
@@ -99,24 +100,46 @@ func byHand(ctx context.Context, l *lab, j jdk, a app) (starter, error) {
 	if j.feature >= 25 {
 		dump, use, insist = "-XX:AOTCacheOutput=", "-XX:AOTCache=", "-XX:AOTMode=on"
 	}
-	archive, extracted := filepath.Join(folder, "archive"), filepath.Join(folder, "extracted")
-	extract := java.with("-Djarmode=tools", "-jar", l.jar(a), "extract", "--force", "--destination", extracted)
+	archive := filepath.Join(folder, "archive")
 	if a.boot {
-		a.jar = filepath.Join(extracted, filepath.Base(a.jar))
+		if a, err = l.extract(ctx, j, a, folder); err != nil {
+			return starter{}, err
+		}
 	}
 	s := always(launch{java: java.with(use+archive, insist), app: a, maps: archive}, folder, l.files(a))
 	if _, err := os.Stat(archive); err == nil {
 		return s, nil
 	}
-	if a.boot {
-		if err := l.run(ctx, extract); err != nil {
-			return s, err
-		}
-	}
 	if err := l.train(ctx, launch{java: java.with(dump + archive + ".new"), app: a}); err != nil {
 		return s, err
 	}
 	return s, os.Rename(archive+".new", archive)
+}
+
+// extract has Spring Boot take a fat jar apart in folder, and returns the app as it runs from there.
+func (l *lab) extract(ctx context.Context, j jdk, a app, folder string) (app, error) {
+	from, packed, into := l.jar(a), filepath.Join(folder, filepath.Base(a.jar)), filepath.Join(folder, "extracted")
+	a.jar = filepath.Join(into, filepath.Base(a.jar))
+	if _, err := os.Stat(a.jar); err == nil {
+		return a, nil
+	}
+	if err := rebuild(from, packed, false); err != nil { // Spring refuses a jar with a launch script
+		return a, err
+	}
+	return a, errors.Join(l.run(ctx, program(j.tool("java"), "-Djarmode=tools", "-jar", packed, "extract", "--force", "--destination", into)), os.Remove(packed))
+}
+
+// extracted is the mounted way for a fat jar that was taken apart by hand.
+func extracted(ctx context.Context, l *lab, j jdk, a app) (starter, error) {
+	folder, err := l.folderFor("extracted", j, a)
+	if err != nil {
+		return starter{}, err
+	}
+	if a, err = l.extract(ctx, j, a, folder); err != nil {
+		return starter{}, err
+	}
+	a.name += "-extracted"
+	return mounted.warm(ctx, l, j, a)
 }
 
 // through returns classfs set to take this route, and the folder that its JVMs read.

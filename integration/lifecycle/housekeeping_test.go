@@ -41,7 +41,7 @@ func TestListShowsEveryCacheAndWhetherItIsUsable(t *testing.T) {
 	w.write("disk/classfs/notes.cfs", "not a cache")
 
 	all := w.listed("list")
-	if s := all["good"]; !s.Usable || s.Mounted || s.Format != 1 || s.Bytes < 100_000 || time.Since(s.LastUsed) > time.Hour {
+	if s := all["good"]; !s.Usable || s.Mounted || s.Format != 2 || s.Bytes < 100_000 || time.Since(s.LastUsed) > time.Hour {
 		t.Errorf("good: %+v", s)
 	}
 	if s := all["newer"]; s.Usable || s.Format != 9 {

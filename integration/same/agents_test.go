@@ -22,15 +22,22 @@ var agents = []scenario{
 			s.T.Errorf("premain ran %d times in %d launches", starts, launches)
 		}
 	}},
-	{"agents see a fat jar's classes, and their own come first", from11, func(s stage) {
-		s.bootJar(s.boot(min(s.feature/17+2, 3), 1))
+	{"agents see a fat jar's classes, and their own come first", slices.Concat(mount17, older[1:]), func(s stage) {
+		s.bootJar(s.boot(3, 1))
 		s.warm(app("Later", s.rewriter())...).indexed(true).shows("library is rewrite-7", "extra is pristine")
 		s.jar("agent.jar", manifest("Premain-Class: agent.Rewriter"), s.classes("agent/", 0), s.extra("lib", "an agent"))
 		s.fitted(app("Later", "-javaagent:agent.jar="+s.Path("tally"))...).indexed(true).shows("extra is an agent")
 	}},
+	{"a fat jar has its index where it can have no archive", from11, func(s stage) {
+		s.bootJar(s.boot(2, 1))
+		s.jar("boot.jar", s.classes("lib/", 2))
+		s.same(miss+".options", s.rewriter("Boot-Class-Path: boot.jar"), "-jar", "app.jar").indexed(true).shows("library is rewrite-2")
+		s.same(miss+".options", "--limit-modules=java.se", "-jar", "app.jar").indexed(true)
+		s.same(fallback, "-Xshare:auto", "-jar", "app.jar").indexed(false)
+	}},
 	{"a real fat jar runs under JaCoCo and OpenTelemetry", mount25, func(s stage) {
 		s = s.with("OTEL_TRACES_EXPORTER=none", "OTEL_METRICS_EXPORTER=none", "OTEL_LOGS_EXPORTER=none", "OTEL_JAVAAGENT_LOGGING=none")
-		s.provedBy(jdkClass).warm("-XX:TieredStopAtLevel=1", "-javaagent:"+s.artifact("jacoco-agent.jar"),
+		s.provedBy("classfs.fatjar.Index").warm("-XX:TieredStopAtLevel=1", "-javaagent:"+s.artifact("jacoco-agent.jar"),
 			"-javaagent:"+s.artifact("opentelemetry-javaagent.jar"), "-jar", s.artifact("boot3.jar")).indexed(true).shows("Spring Boot 3.")
 	}},
 	{"an agent is given the version of a class that is in use", slices.Concat(mount17, older[1:]), func(s stage) {

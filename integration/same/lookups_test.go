@@ -89,7 +89,10 @@ func oddLookups(loader, launcher string, on ...setting) scenario {
 		if strings.HasSuffix(launcher, "PropertiesLauncher") {
 			s.jar("plugins/plugin.jar", manifest("Implementation-Title: plugin"), s.extra("one", "a plugin"), who("plugin"))
 			s.folder("plugins", who("folder"))
-			options = []string{"-Dloader.path=plugins,BOOT-INF/lib/second.jar"}
+			options = []string{"-Dloader.path=plugins"}
+			if launcher != "PropertiesLauncher" { // Older ones cannot change the order of the libraries.
+				options[0] += ",BOOT-INF/lib/second.jar"
+			}
 		}
 		s.lookups("app.jar", s.oddJar(loader, launcher), options...).shows("sealing violation", "unpacked")
 	}}
@@ -104,8 +107,8 @@ func realLookups(file string, on setting, options ...string) scenario {
 var lookups = []scenario{
 	realLookups("boot2.jar", setting{11, false}),
 	realLookups("boot3.jar", setting{17, true}),
-	realLookups("boot4-war.war", setting{25, true}),
-	realLookups("s3mock.jar", setting{21, false}, "-Devery=40"),
+	realLookups("boot4-war.war", setting{25, true}, "-Devery=4"),
+	realLookups("s3mock.jar", setting{21, false}, "-Devery=60"),
 	oddLookups("loader-2.0.jar", "JarLauncher", setting{11, false}),
 	oddLookups("loader-2.3.jar", "PropertiesLauncher", setting{11, true}),
 	oddLookups("boot2.jar", "JarLauncher", setting{17, false}),

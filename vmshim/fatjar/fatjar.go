@@ -27,6 +27,8 @@ type Jar struct {
 	feature int
 	// readsVersions says that its loader knows multi-release jars, as all do from Spring Boot 2.1 on.
 	readsVersions bool
+	// mayShowMetaInf says that its loader may find the root's META-INF among the classes, as that of 3.2.0 does.
+	mayShowMetaInf bool
 }
 
 // Unserved is a clause that says why a fat jar is left wholly to its own launcher.
@@ -92,6 +94,7 @@ var knownMethods = strings.Fields(`<init> <clinit> clearCache clearJarFiles clos
 func (j *Jar) checkLoader() error {
 	classes := []string{nestedLoader, nestedBase}
 	j.readsVersions = true
+	j.mayShowMetaInf = j.file.Lookup(loaderDir+"zip/ZipContent.class") != nil && j.file.Lookup(loaderDir+"zip/ZipContent$Kind.class") == nil
 	if !strings.Contains(j.Launcher, ".launch.") || j.file.Lookup(loaderDir+"launch/Archive.class") == nil {
 		classes = []string{classicLoader}
 		j.readsVersions = bytes.Contains(jar.ReadClass(j.file.Lookup(loaderDir+"jar/JarFileEntries.class")), []byte("Multi-Release"))

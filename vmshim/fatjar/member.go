@@ -76,6 +76,9 @@ func (j *Jar) resources(m member) resources {
 	for _, e := range l.entries {
 		name, inside := m.nameOf(e)
 		if !inside {
+			if j.mayShowMetaInf && strings.HasPrefix(e.Name, "META-INF/") {
+				all.add(e.Name, resource{kind: unsure, entry: e})
+			}
 			continue
 		}
 		all.add(name, resource{kind: kindOf(e), entry: e})

@@ -35,7 +35,7 @@ type Fit struct {
 // Fit finds the archive for a JVM with these options and limits. The options
 // are all of the user's, in the order that HotSpot applies them, each as one
 // word, with --module=NAME for a main module. An error is a [Reason] to run
-// the command untouched.
+// the command untouched, or [NoArchive].
 func (j *JDK) Fit(options []string, limits host.Limits) (Fit, error) {
 	s, err := j.readOptions(options)
 	if err != nil {
@@ -46,16 +46,16 @@ func (j *JDK) Fit(options []string, limits host.Limits) (Fit, error) {
 		return Fit{}, err
 	}
 	if j.NeedsCompressedOops && !h.compressedOops {
-		return Fit{}, Reason{
+		return Fit{}, NoArchive{Reason{
 			"This JDK shares classes only with compressed oops, which ZGC and heaps from 32 GB up do without.",
 			"Use JDK 17 or newer.",
-		}
+		}}
 	}
 	if s.hooked() && !j.sharesByDefault(h, s.flags) {
-		return Fit{}, Reason{
+		return Fit{}, NoArchive{Reason{
 			"An agent may extend the boot class path, which prints a warning only where classes are shared, and plain java would share none here.",
 			"Give the JDK a default archive with java -Xshare:dump.",
-		}
+		}}
 	}
 	for i, entry := range s.modulePath {
 		if s.modulePath[i], err = absolute(entry); err != nil {

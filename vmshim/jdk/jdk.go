@@ -37,6 +37,11 @@ type JDK struct {
 // neither holds the value of an option, which may be secret.
 type Reason struct{ Why, Fix string } //nolint:errname // it explains a choice; nothing failed
 
+// A NoArchive is a [Reason] that rules out an archive, but no other option of ours.
+type NoArchive struct{ Reason } //nolint:errname // as Reason
+
+func (n NoArchive) Unwrap() error { return n.Reason }
+
 // Error returns Why.
 func (r Reason) Error() string { return r.Why }
 

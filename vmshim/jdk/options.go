@@ -32,13 +32,12 @@ type settings struct {
 // readOptions goes through options in the order that HotSpot does.
 func (j *JDK) readOptions(options []string) (*settings, error) {
 	s := &settings{flags: flags{}}
+	var refusals []error
 	for _, option := range options {
-		if err := j.refuseOption(option); err != nil {
-			return nil, err
-		}
+		refusals = append(refusals, j.refuseOption(option))
 		s.read(option)
 	}
-	if err := j.refuseFlags(s.flags); err != nil {
+	if err := gravest(append(refusals, j.refuseFlags(s.flags)...)); err != nil {
 		return nil, err
 	}
 	if s.flags.given("StartFlightRecording", "FlightRecorderOptions") {

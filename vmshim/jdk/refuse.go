@@ -1,6 +1,8 @@
 package jdk
 
 import (
+	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -21,8 +23,12 @@ const (
 )
 
 // because refuses the option with this name, which must not include a value.
-func because(name string, c cause) Reason {
-	return Reason{name + " " + string(c), "Remove " + name + " to let classfs use an archive."}
+func because(name string, c cause) error {
+	reason := Reason{name + " " + string(c), "Remove " + name + " to let classfs use an archive."}
+	if c == stopsSharing || c == sizesHeap {
+		return NoArchive{reason}
+	}
+	return reason
 }
 
 // refuseOption checks an option that is not an -XX flag.
@@ -30,9 +36,9 @@ func (j *JDK) refuseOption(option string) error {
 	name, _, _ := strings.Cut(option, "=")
 	switch name {
 	case "--patch-module", "--upgrade-module-path", "--limit-modules",
-		"-Djava.system.class.loader", "-Xverify", "-Xverify:all", "-Xfuture", "-verify":
+		"-Xverify", "-Xverify:all", "-Xfuture", "-verify":
 		return because(name, stopsSharing)
-	case "-Djdk.util.jar.version", "-Djdk.util.jar.enableMultiRelease", "-Djava.home":
+	case "-Djdk.util.jar.version", "-Djdk.util.jar.enableMultiRelease", "-Djava.home", "-Djava.system.class.loader":
 		return because(name, choosesClasses)
 	case "-XXaltjvm", "-zero", "-minimal", "-dcevm", "-truffle":
 		return because(name, choosesVM)
@@ -51,31 +57,45 @@ func (j *JDK) refuseOption(option string) error {
 }
 
 // refuseFlags checks the -XX flags, once the last value of each is known.
-func (j *JDK) refuseFlags(f flags) error {
+func (j *JDK) refuseFlags(f flags) (refusals []error) {
 	for _, name := range slices.Sorted(maps.Keys(f)) {
-		if isSharingFlag(name) {
-			return because("-XX:"+name, managesSharing)
-		}
-		if name == "UseCompressedClassPointers" && f.off(name) {
-			return because("-XX:-"+name, warnsOfSharing)
-		}
-		if !f.on(name) {
-			continue
-		}
-		switch name {
-		case "PrintFlagsFinal", "PrintFlagsRanges", "PrintCommandLineFlags", "PrintVMOptions":
-			return because("-XX:+"+name, printsOptions)
-		case "BytecodeVerificationLocal":
-			return because("-XX:+"+name, stopsSharing)
-		case "AggressiveHeap":
-			return because("-XX:+"+name, sizesHeap)
-		case "UseCompactObjectHeaders":
-			if !j.CompactHeaders {
-				return because("-XX:+"+name, notInRelease)
-			}
+		refusals = append(refusals, j.refuseFlag(name, f))
+	}
+	return refusals
+}
+
+func (j *JDK) refuseFlag(name string, f flags) error {
+	switch {
+	case isSharingFlag(name):
+		return because("-XX:"+name, managesSharing)
+	case name == "UseCompressedClassPointers" && f.off(name):
+		return because("-XX:-"+name, warnsOfSharing)
+	case !f.on(name):
+		return nil
+	}
+	switch name {
+	case "PrintFlagsFinal", "PrintFlagsRanges", "PrintCommandLineFlags", "PrintVMOptions":
+		return because("-XX:+"+name, printsOptions)
+	case "BytecodeVerificationLocal":
+		return because("-XX:+"+name, stopsSharing)
+	case "AggressiveHeap":
+		return because("-XX:+"+name, sizesHeap)
+	case "UseCompactObjectHeaders":
+		if !j.CompactHeaders {
+			return because("-XX:+"+name, notInRelease)
 		}
 	}
 	return nil
+}
+
+// gravest returns the first refusal that leaves a command untouched, or else the first of any kind.
+func gravest(refusals []error) error {
+	for _, err := range refusals {
+		if err != nil && !errors.As(err, new(NoArchive)) {
+			return err
+		}
+	}
+	return cmp.Or(refusals...)
 }
 
 func isSharingFlag(name string) bool {

@@ -26,8 +26,9 @@ import (
 //
 // The magic, the format and the checksum keep their places in every later format.
 const (
-	magic  = "classfs\x00"
-	format = 1
+	magic = "classfs\x00"
+	// format is what each commit states. Format 1 lacks only deflated chunks.
+	format = 2
 
 	superblockSize = 60
 	slotSize       = 4096 // one page each, so that one torn write spoils only one

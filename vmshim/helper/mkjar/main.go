@@ -8,6 +8,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"log"
 	"os"
 	"os/exec"
@@ -47,11 +49,29 @@ func build(jdk, sources string) (_ []byte, err error) {
 	if out, err := exec.Command(filepath.Join(jdk, "bin", "javac"), append(options, files...)...).CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("javac: %w\n%s", err, out)
 	}
+	var packed bytes.Buffer
 	// META-INF sorts first, where JarInputStream looks for it.
-	if err := os.CopyFS(filepath.Join(classes, "META-INF"), os.DirFS(filepath.Join(sources, "META-INF"))); err != nil && !errors.Is(err, os.ErrNotExist) {
+	switch err := os.CopyFS(filepath.Join(classes, "META-INF"), os.DirFS(filepath.Join(sources, "META-INF"))); {
+	case errors.Is(err, os.ErrNotExist):
+		err = packFiles(&packed, classes)
+		return packed.Bytes(), err
+	case err != nil:
 		return nil, err
 	}
-	var packed bytes.Buffer
 	err = jar.PackFolder(&packed, classes)
 	return packed.Bytes(), err
+}
+
+// packFiles writes a jar without folders. On the boot class path those would be
+// resources that hide the application's.
+func packFiles(w io.Writer, dir string) error {
+	out := jar.NewWriter(w)
+	err := jar.WalkFolder(dir, func(name string, info fs.FileInfo) error {
+		if info.IsDir() {
+			return nil
+		}
+		content, err := os.ReadFile(filepath.Join(dir, name))
+		return errors.Join(err, out.Store(name, bytes.NewReader(content)))
+	})
+	return errors.Join(err, out.Close())
 }

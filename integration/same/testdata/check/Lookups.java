@@ -26,7 +26,7 @@ public class Lookups {
     static final URLClassLoader LOADER = (URLClassLoader) Lookups.class.getClassLoader();
     static final StringBuilder OUT = new StringBuilder();
 
-    static final List<String> ODD_RESOURCES = List.of("", "/", ".", "./", "..", "../", "META-INF", "META-INF/", "META-INF//",
+    static final List<String> ODD_RESOURCES = List.of("new.txt", "", "/", ".", "./", "..", "../", "META-INF", "META-INF/", "META-INF//",
             "/who.txt", "./who.txt", "app/../who.txt", "who.txt/", "WHO.TXT", "who.txt#ref", "who.txt?query", "who%2Etxt", "who.txt!/",
             "missing", "missing/", "missing.class", "org", "org/", "BOOT-INF/classes/", "java/lang/Object.class", "jar:who.txt", "a b", "ü");
 
@@ -55,10 +55,15 @@ public class Lookups {
             say(name, () -> LOADER.getResource(name));
             say(name, () -> sum(LOADER.getResourceAsStream(name)));
             say(name, () -> Collections.list(ClassLoader.getSystemResources(name)));
-            for (URL url : Collections.list(LOADER.getResources(name))) {
-                say(url.toString(), () -> url.openConnection().getClass().getName() + " " + url.openConnection().getLastModified()
-                        + " " + (name.isEmpty() || name.endsWith("/") ? "" : sum(url.openStream())));
-            }
+            say(name, () -> {
+                for (URL url : Collections.list(LOADER.getResources(name))) {
+                    // A library that each run unpacks anew has the date of that run.
+                    say(url.toString(), () -> url.openConnection().getClass().getName()
+                            + " " + (url.getPath().contains("-spring-boot-libs-") ? 0 : url.openConnection().getLastModified())
+                            + " " + (name.isEmpty() || name.endsWith("/") ? "" : sum(url.openStream())));
+                }
+                return "and no more";
+            });
         }
         new PrintStream(System.out, true, "UTF-8").print(OUT.toString().replaceAll("-spring-boot-libs-[-0-9a-f]+", ""));
         try {
