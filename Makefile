@@ -11,7 +11,7 @@
 
 export CGO_ENABLED := 0
 
-JDKS := 8 11 17 21 25
+JDKS := 8 11 17 21 25 26 27 28
 SETUP := integration/scripts/setup.sh
 
 GOLANGCI_VERSION := v2.15.0

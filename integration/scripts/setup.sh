@@ -57,7 +57,7 @@ feature_of() {
 installed_jdks() {
 	local home feature
 	# conda-forge's JDK 8 is the whole prefix; later ones lie in lib/jvm.
-	for home in ${JAVA_HOME:+"$JAVA_HOME"} /usr/lib/jvm/* "$downloads"/jdk-*/lib/jvm "$downloads"/jdk-8; do
+	for home in ${JAVA_HOME:+"$JAVA_HOME"} /usr/lib/jvm/* "$downloads"/jdk-*/lib/jvm "$downloads"/jdk-8 "$downloads"/jdk-sid/usr/lib/jvm/*; do
 		feature=$(feature_of "$home")
 		[[ -z $feature ]] || echo "$feature $(realpath "$home")"
 	done
@@ -74,6 +74,8 @@ link() {
 install_jdk() {
 	if apt_has "openjdk-$1-jdk-headless"; then
 		apt_install "openjdk-$1-jdk-headless"
+	elif (($1 >= 26)); then
+		{ have patchelf || apt_install patchelf; } && integration/scripts/sid-jdks.sh "$downloads"
 	elif have micromamba; then
 		say "installing conda-forge's JDK $1 into $downloads/jdk-$1"
 		(umask 022 && micromamba create --yes --quiet --root-prefix "$downloads/mamba" \

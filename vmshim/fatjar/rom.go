@@ -28,7 +28,9 @@ const librariesEntry = "libraries"
 func OpenROM(file *jar.File) *ROM {
 	rom := &ROM{file: file}
 	for digest := range slices.Chunk(jar.ReadClass(file.Lookup(librariesEntry)), len(cache.Digest{})) {
-		rom.libraries = append(rom.libraries, cache.Digest(digest))
+		if len(digest) == len(cache.Digest{}) {
+			rom.libraries = append(rom.libraries, cache.Digest(digest))
+		}
 	}
 	return rom
 }
