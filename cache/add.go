@@ -18,6 +18,8 @@ type AddRequest struct {
 	Paths []string
 	// Keep has the classpath served even after its files are gone.
 	Keep bool
+	// Memory, if set, has Add fail rather than take about that many bytes.
+	Memory int64
 	// Progress, if set, hears how many of the sources' bytes are stored.
 	Progress func(done, total int64)
 
@@ -89,7 +91,7 @@ func (t *tx) add(req AddRequest) (Added, error) {
 		}
 	}
 
-	l := loader{ingest: ingest{tx: t}}
+	l := loader{ingest: ingest{tx: t, maxEntries: req.Memory / entryMemory}}
 	v, err := l.load(req.Paths, req.Progress)
 	if err != nil {
 		return Added{}, err

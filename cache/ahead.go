@@ -85,7 +85,7 @@ func (in *ingest) examineNested(p *piece) {
 		return
 	}
 	p.nested = j
-	if _, err := in.before.find(treeByDigest + j.digest.key()); err == nil || j.open() != nil || j.inflated > maxAhead {
+	if _, err := in.before.find(treeByDigest + j.digest.key()); err == nil || j.open(in.maxEntries) != nil || j.inflated > maxAhead {
 		return
 	}
 	for _, inner := range j.files {

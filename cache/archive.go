@@ -76,6 +76,9 @@ func (a *Archive) code(c *codec.Coder) {
 // Path returns where the image lies below a mount or a folder of plain copies.
 func (a *Archive) Path() string { return "aot/" + a.Name + "/" + a.File }
 
+// HasImage reports whether a is more than a class list that was pulled.
+func (a *Archive) HasImage() bool { return a.Image.Size > 0 }
+
 // InputsMoved reports whether a JVM, which goes by size and mtime, would refuse
 // the archive. A change that keeps both shows in the archive's version.
 func (a *Archive) InputsMoved() bool {

@@ -41,6 +41,9 @@ func (c *Cache) Compact(ctx context.Context, plan Compaction) error {
 	if !plan.Choose(sieve) {
 		return nil
 	}
+	if err := sieve.freeDropped(old); err != nil {
+		return InFile(c.path, err)
+	}
 	next, err := newSuccessor(c.path)
 	if err != nil {
 		return InFile(c.path, err)

@@ -14,6 +14,11 @@ import (
 const (
 	maxDepth    = 32       // jars within jars
 	maxInflated = 32 << 30 // bytes, at all depths together
+	// A jar may add so many times its size to the cache, and freeGrowth more.
+	maxGrowthFactor = 16
+	freeGrowth      = 64 << 20
+	// entryMemory is what an entry takes until its transaction ends, with the collector's slack.
+	entryMemory = 2 << 10
 )
 
 var errTooDeep = fmt.Errorf("%w: jars nested more than %d deep", jar.ErrLimit, maxDepth)
@@ -21,7 +26,11 @@ var errTooDeep = fmt.Errorf("%w: jars nested more than %d deep", jar.ErrLimit, m
 // An ingest takes jars apart into a transaction.
 type ingest struct {
 	*tx
-	inflated   int64
+	inflated int64
+	// entries counts those taken apart, of which there may be at most maxEntries, unless that is 0.
+	entries, maxEntries int64
+	// maxGrowth is the most that the file may have grown by at the end of the jar in hand.
+	maxGrowth  int64
 	newClasses int
 	// advance, if set, hears how many more bytes of the outermost jar are done.
 	advance func(int64)
@@ -41,6 +50,7 @@ func (in *ingest) putJar(r *io.SectionReader, depth int) (storedJar, error) {
 	if err != nil {
 		return storedJar{}, err
 	}
+	in.maxGrowth = in.w.End() - in.Size() + freeGrowth + maxGrowthFactor*r.Size()
 	return in.putParcel(j, depth)
 }
 
@@ -53,11 +63,14 @@ func (in *ingest) putParcel(j *parcel, depth int) (storedJar, error) {
 		id, err := in.find(byDigest + j.digest.key())
 		return storedJar{Content: Content{id, j.Size(), j.digest}, tree: tree}, err
 	}
-	if err := j.open(); err != nil {
+	if err := j.open(in.maxEntries); err != nil {
 		return storedJar{}, err
 	}
 	if in.inflated += j.inflated; in.inflated > maxInflated {
 		return storedJar{}, fmt.Errorf("%w: more than %d GiB when inflated", jar.ErrLimit, maxInflated>>30)
+	}
+	if in.entries += int64(len(j.pieces)); in.maxEntries > 0 && in.entries > in.maxEntries {
+		return storedJar{}, fmt.Errorf("%w: more than %d new entries, for which there is no memory", jar.ErrLimit, in.maxEntries)
 	}
 	bytesOfJar, err := in.putPieces(j, depth)
 	if err != nil {
@@ -91,6 +104,9 @@ func (in *ingest) putPieces(j *parcel, depth int) (*assembly, error) {
 		}
 		if err != nil {
 			return nil, err
+		}
+		if in.w.End()-in.Size() > in.maxGrowth {
+			return nil, fmt.Errorf("%w: it would take more than %d times its size", jar.ErrLimit, maxGrowthFactor)
 		}
 		before := a.size
 		if p.rawBlob != 0 && p.offset >= a.size { // entries may overlap
@@ -197,7 +213,11 @@ func (in *ingest) putLarge(p *piece, content *io.SectionReader, depth int) error
 		}
 		// A broken jar inside a good one is just a file.
 	}
-	stored, err := in.putContent(content)
+	put := in.putContent
+	if p.Deflated { // or a small jar could fill the cache with what it inflates to
+		put = in.putDeflated
+	}
+	stored, err := put(content)
 	p.blob = stored.Blob
 	return err
 }

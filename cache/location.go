@@ -3,10 +3,13 @@ package cache
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
+	"os/user"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // Extension ends the file name of a cache that is known by a name.
@@ -33,7 +36,24 @@ func UserFolder() (string, error) {
 	if err != nil {
 		return "", errors.New("no folder for the cache: set HOME, XDG_CACHE_HOME or CLASSFS_CACHE")
 	}
+	// Under sudo with a kept HOME, root must leave nothing there that locks the user out.
+	if os.Geteuid() == 0 && ownerOf(dir) != 0 {
+		root, err := user.LookupId("0")
+		if err != nil {
+			return "", fmt.Errorf("no folder for the cache: %s is another user's, and %w", dir, err)
+		}
+		dir = filepath.Join(root.HomeDir, ".cache")
+	}
 	return filepath.Join(dir, "classfs"), nil
+}
+
+// ownerOf returns who owns path or, if that is missing, the nearest folder above it.
+func ownerOf(path string) uint32 {
+	var st syscall.Stat_t
+	for syscall.Stat(path, &st) != nil && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+	}
+	return st.Uid
 }
 
 // RuntimeFolder returns the folder, in memory, of the caches that a reboot removes.

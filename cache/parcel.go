@@ -51,12 +51,13 @@ func (j *parcel) slice(offset, size int64) ([]byte, error) {
 	return b, err
 }
 
-// open reads the jar's directory, unless it has done so before.
-func (j *parcel) open() error {
+// open reads the jar's directory, unless it has done so before. It refuses one that
+// is too large for maxEntries, unless that is 0.
+func (j *parcel) open(maxEntries int64) error {
 	if j.pieces != nil {
 		return nil
 	}
-	file, err := jar.Open(j, j.Size())
+	file, err := jar.OpenAtMost(j, j.Size(), int(cmp.Or(min(maxEntries, jar.MaxEntries), jar.MaxEntries)))
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func (c *Cache) Used() int64 {
 	return size
 }
 
-// Reserve claims room for n more bytes below the hard limit, until release is
+// Reserve claims room for n more bytes, below the hard limit and on the disk, until release is
 // called or the process ends, or fails with [ErrFull].
 func (c *Cache) Reserve(n int64) (release func(), err error) {
 	if _, release, err = c.reserve(n, 0); err != nil {
@@ -87,6 +87,9 @@ func (c *Cache) reserve(need, extra int64) (granted int64, release func(), err e
 	left := limits.Hard - slack - others - c.Used() - need
 	if err == nil && left < 0 {
 		err = ErrFull
+	}
+	if left = min(left, diskOf(f).spare()-others-need); err == nil && left < 0 {
+		err = errDiskFull
 	}
 	granted = need + min(extra, left/2)
 	if err == nil {

@@ -43,7 +43,7 @@ func newSieve(file io.ReaderAt, head store.Superblock) (*Sieve, error) {
 	v := &Sieve{
 		s:       newSnapshot(file, store.Superblock{}),
 		records: map[ID]found{}, kept: map[ID]bool{},
-		Limits: DefaultLimits, size: firstRecord, indexed: 90,
+		Limits: diskOf(file).limits(), size: firstRecord, indexed: 90,
 	}
 	v.s.scanned = v.records
 	for scanned, err := range store.Scan(file, head.End) {

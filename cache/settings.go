@@ -14,8 +14,8 @@ type Limits struct {
 	Hard int64 // never passed
 }
 
-// DefaultLimits hold until others are set. A large service takes about half a
-// gigabyte with its archives and plain copies.
+// DefaultLimits hold until others are set, unless the disk is small. A large service
+// takes about a quarter of a gigabyte with its archive and plain copies.
 var DefaultLimits = Limits{Soft: 8 << 30, Hard: 12 << 30}
 
 // With returns l with those of given that are not zero. A limit that is not
@@ -54,7 +54,7 @@ var limitsLayout = layout[Limits]{kindLimits, func(l *Limits, c *codec.Coder) {
 func (s *Snapshot) Limits() (Limits, error) {
 	id, err := s.find(limitsKey)
 	if errors.Is(err, ErrNotFound) {
-		return DefaultLimits, nil
+		return diskOf(s.file).limits(), nil
 	}
 	if err != nil {
 		return DefaultLimits, err

@@ -116,6 +116,9 @@ func installBlank(path string) error {
 	return next.install()
 }
 
+// DamagedPath returns where [SetAside] leaves the cache at path.
+func DamagedPath(path string) string { return path + ".damaged" }
+
 // SetAside makes a new, empty cache in the place of one that cannot be opened
 // for damage, and returns where the old file now is. It touches no other file.
 func SetAside(path string) (string, error) {
@@ -130,7 +133,7 @@ func SetAside(path string) (string, error) {
 	if err != nil {
 		return "", InFile(f.Name(), err)
 	}
-	aside := path + ".damaged"
+	aside := DamagedPath(path)
 	if now, err := os.Stat(path); err == nil && !os.SameFile(now, opened) {
 		return aside, nil // another process did it
 	}

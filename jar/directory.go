@@ -122,15 +122,15 @@ func recordAt(r io.ReaderAt, offset int64, signature string, n int) []byte {
 
 // headerOffsets walks the directory, because the JDK does not trust the stated number of entries:
 // old tools let it overflow. It returns where each entry says that its local header lies.
-func (d *directory) headerOffsets(r io.ReaderAt) (offsets []uint32, err error) {
+func (d *directory) headerOffsets(r io.ReaderAt, maxEntries int) (offsets []uint32, err error) {
 	if d.size > maxDirectorySize {
 		return nil, fmt.Errorf("%w: its central directory is larger than %d MiB", ErrLimit, maxDirectorySize>>20)
 	}
 	headers := bufio.NewReaderSize(io.NewSectionReader(r, d.start, d.size), int(min(d.size, 64<<10)))
 	damaged := fmt.Errorf("%w: its central directory is damaged", ErrNotZip)
 	for left := int(d.size); left > 0; {
-		if len(offsets) == MaxEntries {
-			return nil, fmt.Errorf("%w: more than %d entries", ErrLimit, MaxEntries)
+		if len(offsets) == maxEntries {
+			return nil, fmt.Errorf("%w: more than %d entries", ErrLimit, maxEntries)
 		}
 		if left < centralLen {
 			return nil, damaged

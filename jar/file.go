@@ -45,12 +45,15 @@ type File struct {
 
 // Open reads the central directory of the jar in the first size bytes of r.
 // A launch script may precede the jar, whether or not its offsets allow for that.
-func Open(r io.ReaderAt, size int64) (*File, error) {
+func Open(r io.ReaderAt, size int64) (*File, error) { return OpenAtMost(r, size, MaxEntries) }
+
+// OpenAtMost is [Open] with a lower limit on the entries, which bounds its memory.
+func OpenAtMost(r io.ReaderAt, size int64, maxEntries int) (*File, error) {
 	dir, err := findDirectory(r, size)
 	if err != nil {
 		return nil, err
 	}
-	offsets, err := dir.headerOffsets(r)
+	offsets, err := dir.headerOffsets(r, maxEntries)
 	if err != nil {
 		return nil, err
 	}

@@ -3,10 +3,12 @@ package vmshim
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"classfs/cache/procs"
 	"classfs/vmshim/fatjar"
 	"classfs/vmshim/jdk"
+	"classfs/vmshim/process"
 	"classfs/vmshim/spool"
 )
 
@@ -20,7 +22,7 @@ func (plan *Plan) compose() error {
 // addedPrefixes holds the beginning of each option that a launch may get from
 // addedOptions.
 var addedPrefixes = append([]string{
-	jdk.RoomyStart,
+	jdk.RoomyStart, jdk.OnCrashFlag,
 	"-Xlog:cds*=off", "-Xlog:class+load:file=", "-XX:DumpLoadedClassList=", jdk.ArchiveFlag, jdk.AOTCacheFlag,
 	unlockDiagnostic, lockDiagnostic, noRelocation, trimNativeHeap, tierPrefix,
 }, fatjar.OptionPrefixes...)
@@ -37,7 +39,7 @@ func (plan *Plan) addedOptions() ([]string, error) {
 	}
 	if plan.subject.profiled && plan.profiling {
 		plan.job.Profile = spool.ProfilePath(plan.recording)
-		options, err := jdk.Profile(plan.job.Profile, plan.recording)
+		options, err := plan.jdk.Profile(plan.job.Profile, plan.recording)
 		return slices.Concat(plan.command.Quiet(plan.jdk.LogTags...), options, loader), err
 	}
 	record, err := plan.jdk.Record(plan.recording)
@@ -63,6 +65,9 @@ func (plan *Plan) runOptions() (options []string) {
 		}
 		options = append(plan.command.Quiet(plan.jdk.LogTags...), flag+plan.archivePath())
 		options = append(options, plan.sharingOptions()...)
+		if plan.own != nil && plan.own.writable {
+			options = append(options, jdk.MarkOnCrash(plan.own.annex.CrashPath(a)))
+		}
 		if plan.subject.fit.Cramped {
 			options = append(options, jdk.RoomyStart)
 		}
@@ -71,3 +76,18 @@ func (plan *Plan) runOptions() (options []string) {
 }
 
 func (plan *Plan) archivePath() string { return filepath.Join(plan.from.root(), plan.archive.Path()) }
+
+// ownArgs returns the arguments with the archive under a name that is of no use to
+// a child JVM which copies them. Its jars may have changed in ways that HotSpot misses.
+func (plan *Plan) ownArgs() []string {
+	if plan.archive == nil {
+		return plan.Args
+	}
+	args := slices.Clone(plan.Args)
+	for i, arg := range args[:len(args)-len(plan.args)] {
+		if flag, isArchive := strings.CutSuffix(arg, plan.archivePath()); isArchive {
+			args[i] = flag + process.OwnPath(plan.archivePath())
+		}
+	}
+	return args
+}

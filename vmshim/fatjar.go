@@ -84,7 +84,7 @@ func (sub *subject) earlierArchive(s *site) *cache.Archive {
 	all, _ := s.snapshot.Archives().All() // a damaged cache has none to offer
 	family := sub.family(s)
 	for _, a := range slices.Backward(all) {
-		if strings.HasPrefix(a.Slot, family) && a.Flag == jdk.ArchiveFlag && sub.memo.Changed(a.Inputs) == "" {
+		if strings.HasPrefix(a.Slot, family) && a.Flag == jdk.ArchiveFlag && sub.memo.Changed(a.Inputs) == "" && sub.crashTime(a).IsZero() {
 			return a
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"classfs/cache"
 	"classfs/cache/annex"
+	"classfs/cache/recovered"
 	"classfs/cache/report"
 	"classfs/vmshim/builder"
 	"classfs/vmshim/process"
@@ -25,14 +26,16 @@ func Launch(args []string, options Options) error {
 	if options.Strict && plan.Reason.cacheFault() {
 		return plan.Reason
 	}
-	plan.account()
-	if plan.batchesCompilers() {
-		_ = process.BatchCompilers() // it only saves time
-	}
+	_ = recovered.Call(func() error { // none of this is needed for the start
+		if plan.account(); plan.batchesCompilers() {
+			return process.BatchCompilers()
+		}
+		return nil
+	})
 	if options.Verbose {
 		fmt.Fprintln(os.Stderr, "classfs:", report.Printable(string(plan.Outcome)+": "+plan.why()))
 	}
-	err = process.Exec(plan.Java, plan.Args)
+	err = process.Exec(plan.Java, plan.ownArgs())
 	if plan.Outcome != Fallback { // our arguments may have been too long
 		err = process.Exec(plan.Java, args)
 	}
@@ -79,7 +82,7 @@ func (plan *Plan) prepare() error {
 		return err
 	}
 	if plan.jdk.NoisyClassList && !plan.own.canLog() {
-		return fmt.Errorf("%w: its disk is nearly so", cache.ErrFull)
+		return fmt.Errorf("%w: its disk is nearly so, or ulimit -f is low", cache.ErrFull)
 	}
 	// A JVM that cannot make the file says so on stdout, or does not start.
 	err := plan.own.spool().Create(plan.recording)

@@ -22,18 +22,28 @@ func (p *planner) miss(sub *subject) (*Plan, error) {
 	}
 	plan.job = sub.job(s)
 	plan.Reason = p.whyMiss(plan)
-	if code := plan.Reason.Code; (code == failed || code == unproven) && !p.training {
+	if code := plan.Reason.Code; (code == failed || code == unproven || code == crashed) && !p.training {
 		plan.job = nil
 	}
-	if sub.fat != nil {
+	records := plan.job != nil
+	plan.dropNeedlessJob()
+	if sub.fat != nil && plan.Reason.Code != crashed {
 		plan.archive = sub.earlierArchive(s)
 	}
 	err := plan.complete()
-	if plan.archive != nil && plan.job != nil {
+	if plan.archive != nil && records {
 		plan.Reason = Reason{Code: "redeployed", Fix: buildFix,
 			Why: "The jar has changed, so it takes the classes that are still the same from the archive of its last release."}
 	}
 	return plan, err
+}
+
+// dropNeedlessJob keeps recordings from piling up where no builder may start.
+func (plan *Plan) dropNeedlessJob() {
+	const enough = 4
+	if plan.job != nil && !plan.training && plan.own.spool().Unread(plan.job.Slot) >= enough {
+		plan.job = nil
+	}
 }
 
 func (plan *Plan) complete() error {
@@ -47,16 +57,23 @@ func (plan *Plan) complete() error {
 const (
 	failed   = "failed"
 	unproven = "unproven"
+	crashed  = "crashed"
 )
+
+// crashPause is how long an application goes without an archive after a crash on one.
+const crashPause = 24 * time.Hour
 
 const buildFix = "This run records its classes, and the archive is built in the background; classfs wait waits for it."
 
 func (p *planner) whyMiss(plan *Plan) Reason {
 	s, job := p.own, plan.job
 	uses, _ := s.annex.Uses(job.Slot)
-	_, lastErr := s.snapshot.ArchiveOfApp(job.App)
+	last, lastErr := s.snapshot.ArchiveOfApp(job.App)
 	_, jobErr := s.spool().Job(job.Slot)
 	switch cause, retry := s.spool().Failure(job.Slot); {
+	case time.Since(p.crashed) < crashPause:
+		return Reason{Code: crashed, Why: fmt.Sprintf("A JVM crashed while it used this command's archive, at %s.", p.crashed.Format(time.DateTime)),
+			Fix: "A new one is built after a day; classfs train builds it at once."}
 	case time.Now().Before(retry):
 		return Reason{Code: failed, Why: fmt.Sprintf("Building the archive failed for %s.", cause),
 			Fix: fmt.Sprintf("It is tried again after %s; classfs train tries at once.", retry.Format(time.DateTime))}
@@ -67,7 +84,7 @@ func (p *planner) whyMiss(plan *Plan) Reason {
 	case uses == 0 && !s.spool().Admits(job.App):
 		return Reason{Code: unproven, Why: "Several archives were built lately for class paths that never came again, so this one must come twice.",
 			Fix: "Run it again, or use classfs train."}
-	case lastErr == nil:
+	case lastErr == nil && last.HasImage():
 		return Reason{Code: "changed", Fix: buildFix,
 			Why: "This application has an archive, but for other jars, file times, JVM options or another JDK."}
 	}

@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"io"
 	"os"
-	"path/filepath"
 	"unsafe"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
+	"classfs/cache/recovered"
 	"classfs/vmshim/process"
 )
 
@@ -17,24 +16,18 @@ import (
 // is quicker than the JVM's scattered faults; and on a mount it finds damage
 // while we can still fall back, where the JVM would die of it.
 func pageIn(files []string) error {
-	var group errgroup.Group
-	group.SetLimit(4)
-	for _, path := range files {
-		path = filepath.Clean(path)
+	return recovered.Each(files, len(files)+1, func(_ int, path string) error {
 		if resident(path) {
-			continue
+			return nil
 		}
-		group.Go(func() error {
-			f, err := os.Open(path)
-			if err != nil {
-				return err
-			}
-			defer f.Close()
-			_, err = io.CopyBuffer(struct{ io.Writer }{io.Discard}, struct{ io.Reader }{f}, make([]byte, 1<<20))
+		f, err := os.Open(path)
+		if err != nil {
 			return err
-		})
-	}
-	return group.Wait()
+		}
+		defer f.Close()
+		_, err = io.CopyBuffer(struct{ io.Writer }{io.Discard}, struct{ io.Reader }{f}, make([]byte, 1<<20))
+		return err
+	})
 }
 
 func resident(path string) bool {
@@ -52,8 +45,9 @@ func resident(path string) bool {
 		return false
 	}
 	defer unix.Munmap(mapped) //nolint:errcheck // exec would do it anyway
-	// systemd's usual filter kills a process for mincore. Mapping the pages costs a little more.
-	if process.Filtered() {
+	// systemd's usual filter kills a process for mincore, and the kernel tells all but the
+	// file's owner that every page is there. Mapping the pages costs a little more.
+	if process.Filtered() || int(st.Uid) != os.Geteuid() {
 		return unix.Madvise(mapped, unix.MADV_POPULATE_READ) == nil
 	}
 	pages := make([]byte, (len(mapped)+os.Getpagesize()-1)/os.Getpagesize())

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"classfs/cache"
 	"classfs/cache/annex"
@@ -35,7 +36,8 @@ type planner struct {
 	links   resolver
 	// mainJar opens the jar of -jar, once. It stays open until exec.
 	mainJar func() (*jar.DiskFile, error)
-	changed string // a file that an archive was passed over for
+	changed string    // a file that an archive was passed over for
+	crashed time.Time // when a JVM crashed on the archive that would fit
 }
 
 // plan returns an error if the command should run untouched.
@@ -87,7 +89,10 @@ func (p *planner) readCommand() (err error) {
 		reason.Code = "jdk"
 		return reason
 	}
-	if p.command, err = cmdline.Parse(p.args, os.LookupEnv, p.jdk.Feature); err != nil {
+	if p.command, err = cmdline.Parse(p.args, os.LookupEnv, p.jdk.Feature); err == nil {
+		err = p.command.Prepend(p.jdk.Options)
+	}
+	if err != nil {
 		return Reason{Code: "command", Why: err.Error(), cause: err}
 	}
 	if !p.jdk.Known() && (len(p.sites) == 0 || !builder.Recall(p.sites[0].annex, p.jdk)) {
@@ -131,6 +136,10 @@ func (p *planner) hitIn(s *site, sub *subject) (*Plan, error) {
 		p.changed = changed
 		return nil, nil
 	}
+	if when := p.crashTime(a); !when.IsZero() {
+		p.crashed = when
+		return nil, nil
+	}
 	if sub.mayHaveIndex(s, a) {
 		return nil, nil
 	}
@@ -140,8 +149,16 @@ func (p *planner) hitIn(s *site, sub *subject) (*Plan, error) {
 	}
 	if lacksROM := sub.fat != nil && plan.rom.Path == ""; s.writable && (lacksROM || p.worthRecording(a.Slot)) {
 		plan.job = sub.job(s)
+		plan.dropNeedlessJob()
 	}
 	return plan, plan.compose()
+}
+
+func (p *planner) crashTime(a *cache.Archive) time.Time {
+	if p.own == nil {
+		return time.Time{}
+	}
+	return p.own.annex.CrashTime(a)
 }
 
 // mayHaveIndex reports whether an archive for jars in place is a fat jar's, and

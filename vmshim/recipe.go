@@ -47,7 +47,7 @@ func shaping(option string) string {
 	}
 	switch {
 	case starts("-XX:+", "-XX:-") && option == name, starts("-Xmx", "-Xms", "-Xmn"), slices.Contains(sizes, name),
-		starts("--add-opens=", "--add-exports=", "--add-reads=", "--add-modules=", "--enable-native-access="),
+		starts("--add-opens=", "--add-exports=", "--add-reads=", "--add-modules=", "--enable-native-access=", "--enable-final-field-mutation="),
 		option == "--enable-preview", option == "-esa", name == "--finalization" && value == "disabled":
 		return option
 	case starts("-javaagent:"), name == "-agentlib:jdwp", name == "-Djdk.attach.allowAttachSelf", name == "-XX:StartFlightRecording":

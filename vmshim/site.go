@@ -63,12 +63,14 @@ func (s *site) checkMemory(n int64) error {
 	return nil
 }
 
-// canLog reports whether the disk has room to spare for a JVM's log. Unlike a
+// canLog reports whether the disk and ulimit -f leave room for a JVM's log. Unlike a
 // class list, one that cannot be written makes the JVM complain.
 func (s *site) canLog() bool {
 	const room = 64 << 20
 	var st unix.Statfs_t
-	return unix.Statfs(filepath.Dir(s.path), &st) != nil || st.Bavail*uint64(st.Bsize) >= room
+	var fileSize unix.Rlimit
+	return (unix.Getrlimit(unix.RLIMIT_FSIZE, &fileSize) != nil || fileSize.Cur >= room) &&
+		(unix.Statfs(filepath.Dir(s.path), &st) != nil || st.Bavail*uint64(st.Bsize) >= room)
 }
 
 // openSites opens the user's cache and the base below it. It returns why the

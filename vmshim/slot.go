@@ -9,10 +9,13 @@ import (
 	"classfs/vmshim/cmdline"
 )
 
+// archiveRules changes when archives that were built before are no longer safe to use.
+const archiveRules = "2"
+
 // jvmKey holds what an archive depends on besides the class path.
 func (sub *subject) jvmKey() []string {
 	partition, _ := sub.command.Property("classfs.partition")
-	parts := slices.Concat([]string{sub.jdk.Build, partition, strconv.FormatBool(sub.fit.Linkable)}, sub.fit.Dump)
+	parts := slices.Concat([]string{archiveRules, sub.jdk.Build, partition, strconv.FormatBool(sub.fit.Linkable)}, sub.fit.Dump)
 	for _, module := range sub.modules {
 		parts = append(parts, sub.asJVMSees(module))
 	}

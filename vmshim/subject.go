@@ -153,6 +153,7 @@ func (sub *subject) job(s *site) *spool.Job {
 		Dump: slices.Concat(sub.fit.Dump, sub.bootOptions(s)), Load: slices.Concat(sub.fit.Load, sub.bootOptions(s)),
 		Linkable: sub.fit.Linkable, Unversioned: sub.fit.Unversioned,
 		Jars: sub.jars, Modules: sub.modules, Timeless: sub.timeless,
+		Unshared: sub.fit.Unshared, Partial: len(sub.jars) < len(sub.command.ClassPath),
 	}
 	for _, name := range []string{"LANG", "LC_ALL", "LC_CTYPE", "LOCPATH"} {
 		if value, ok := os.LookupEnv(name); ok {

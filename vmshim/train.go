@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 
 	"classfs/cache"
@@ -23,7 +24,7 @@ import (
 func Train(ctx context.Context, args []string, options Options, run func(*exec.Cmd) error) (*Plan, error) {
 	options.profiling = true
 	plan, err := build(ctx, args, options, func(plan *Plan) error {
-		cmd := exec.Command(plan.Java, append(options.Machine.Options(), plan.Args...)...)
+		cmd := exec.Command(plan.Java, append(plan.machineOptions(), plan.Args...)...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 		return run(cmd)
 	})
@@ -33,6 +34,17 @@ func Train(ctx context.Context, args []string, options Options, run func(*exec.C
 		_, err = Prepare(ctx, args, options)
 	}
 	return plan, err
+}
+
+// machineOptions returns the options that make a JVM here size itself as it would on the machine that it is trained for.
+func (plan *Plan) machineOptions() (options []string) {
+	if plan.Machine.CPUs > 0 {
+		options = append(options, "-XX:ActiveProcessorCount="+strconv.Itoa(plan.Machine.CPUs))
+	}
+	if plan.Machine.Memory > 0 {
+		options = append(options, plan.subject.fit.HeapOptions()...)
+	}
+	return options
 }
 
 // wantsProfile reports whether a fat jar's run trains an AOT cache. Others
@@ -67,7 +79,7 @@ func build(ctx context.Context, args []string, options Options, record func(*Pla
 	if err := record(plan); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(plan.memo.Save(), plan.noteUse(), plan.own.spool().Hand(plan.job, plan.recording)); err != nil {
+	if err := errors.Join(plan.memo.Save(), plan.noteUse(), plan.own.spool().Hand(ctx, plan.job, plan.recording)); err != nil {
 		return nil, err
 	}
 	if _, err := builder.Wait(ctx, plan.own.cache); err != nil {

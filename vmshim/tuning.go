@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"classfs/vmshim/builder"
 	"classfs/vmshim/cmdline"
 	"classfs/vmshim/process"
 )
@@ -64,7 +65,7 @@ func (p *planner) compilersCompete() bool {
 // [process.BatchCompilers] to save more than its own process costs.
 func (plan *Plan) batchesCompilers() bool {
 	return plan.Outcome != Fallback && plan.isLarge() && plan.compilersCompete() &&
-		!plan.userSets("CompilerThreadPriority", "ThreadPriorityPolicy") && process.CanBatch()
+		!plan.userSets("CompilerThreadPriority", "ThreadPriorityPolicy") && process.CanBatch() && builder.CanSpare()
 }
 
 func (plan *Plan) isLarge() bool {
@@ -86,7 +87,7 @@ func (plan *Plan) isLarge() bool {
 //
 // The second tier gathers no statistics, and so is faster than the third. A
 // method goes there whenever the optimising compiler has a backlog, or if the JVM
-// replays a profile (see [jdk.Profile]), and stays for its first 16,000 calls.
+// replays a profile (see [jdk.JDK.Profile]), and stays for its first 16,000 calls.
 func (p *planner) compilerOptions(replays bool) []string {
 	if !p.compilersCompete() || !p.jdk.TierThresholds {
 		return nil

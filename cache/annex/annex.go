@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"classfs/cache"
 )
@@ -20,6 +21,8 @@ type Dir struct {
 	path string
 	// mode is that of the cache, which all in the annex follows, whatever the umask.
 	mode fs.FileMode
+	// owner is set if root works on another user's cache, who must own all in it.
+	owner *syscall.Stat_t
 }
 
 // Of returns the annex of the cache at path.
@@ -27,6 +30,9 @@ func Of(cachePath string) Dir {
 	d := Dir{path: cache.AnnexPath(cachePath), mode: 0o600}
 	if info, err := os.Stat(cachePath); err == nil {
 		d.mode |= info.Mode() & 0o064
+		if st := info.Sys().(*syscall.Stat_t); st.Uid != 0 && os.Geteuid() == 0 {
+			d.owner = st
+		}
 	}
 	return d
 }
@@ -44,11 +50,22 @@ func (d Dir) folderMode() fs.FileMode {
 	return searchable(d.mode)
 }
 
-// mkdir makes a folder of the annex, with those above it.
-func (d Dir) mkdir(path string) error {
+// adopt gives a new file or folder the annex's owner and a mode.
+func (d Dir) adopt(f *os.File, mode fs.FileMode) error {
+	if d.owner != nil {
+		if err := f.Chown(int(d.owner.Uid), int(d.owner.Gid)); err != nil {
+			return err
+		}
+	}
+	return f.Chmod(mode)
+}
+
+// Mkdir makes a folder with the annex's access, and those above it. It may lie
+// beside the annex, for scratch files that any of the cache's users can clear away.
+func (d Dir) Mkdir(path string) error {
 	err := os.Mkdir(path, 0o700)
 	if errors.Is(err, fs.ErrNotExist) && path != d.path {
-		if err = d.mkdir(filepath.Dir(path)); err == nil {
+		if err = d.Mkdir(filepath.Dir(path)); err == nil {
 			err = os.Mkdir(path, 0o700)
 		}
 	}
@@ -58,7 +75,11 @@ func (d Dir) mkdir(path string) error {
 	if err != nil {
 		return err
 	}
-	return os.Chmod(path, d.folderMode())
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.adopt(f, d.folderMode()), f.Close())
 }
 
 // OpenFile opens a file in the annex, making it and its folders if they are missing.
@@ -68,11 +89,14 @@ func (d Dir) OpenFile(name string, flag int) (*os.File, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return f, err
 	}
-	if err := d.mkdir(filepath.Dir(path)); err != nil {
+	if err := d.Mkdir(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
-	if f, err = os.OpenFile(path, flag|os.O_CREATE, 0o600); err == nil {
-		_ = f.Chmod(d.mode) // fails only if another user made it first
+	if f, err = os.OpenFile(path, flag|os.O_CREATE|os.O_EXCL, 0o600); errors.Is(err, fs.ErrExist) {
+		return os.OpenFile(path, flag, 0) // another process was quicker
+	}
+	if err == nil {
+		_ = d.adopt(f, d.mode) // it is of use to this user all the same
 	}
 	return f, err
 }
@@ -95,7 +119,7 @@ func (d Dir) WriteFile(name string, content []byte) error {
 }
 
 func (d Dir) createTemp(folder string) (*os.File, error) {
-	if err := d.mkdir(folder); err != nil {
+	if err := d.Mkdir(folder); err != nil {
 		return nil, err
 	}
 	return os.CreateTemp(folder, ".new-")
@@ -108,7 +132,7 @@ func (d Dir) install(name string, mode fs.FileMode, fill func(*os.File) error) e
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(fill(f), f.Chmod(mode), f.Close()); err == nil {
+	if err = errors.Join(fill(f), d.adopt(f, mode), f.Close()); err == nil {
 		err = os.Rename(f.Name(), path)
 	}
 	if err != nil {
@@ -126,7 +150,7 @@ func (d Dir) Enter(ctx context.Context) (io.Closer, error) { return d.gate(ctx, 
 func (d Dir) Bar(ctx context.Context) (io.Closer, error) { return d.gate(ctx, cache.Flock) }
 
 func (d Dir) gate(ctx context.Context, lock func(context.Context, *os.File) error) (io.Closer, error) {
-	if err := d.mkdir(d.path); err != nil {
+	if err := d.Mkdir(d.path); err != nil {
 		return nil, err
 	}
 	f, err := os.Open(d.path)

@@ -8,10 +8,10 @@ import (
 	"runtime"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"classfs/cache"
+	"classfs/cache/recovered"
 )
 
 // A Copy is a plain, immutable file that the annex should hold.
@@ -123,12 +123,7 @@ func Provide(c *cache.Cache, m *Memo, copies []Copy) error {
 		return err
 	}
 	defer release()
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, file := range missing {
-		group.Go(func() error { return d.write(m, file) })
-	}
-	return group.Wait()
+	return recovered.Each(missing, runtime.GOMAXPROCS(0), func(_ int, file Copy) error { return d.write(m, file) })
 }
 
 // write goes by rename, so that a JVM which has the old file open keeps it.

@@ -63,19 +63,22 @@ func (d Dir) Derived(m *Memo, stem string) (Copy, bool) {
 	folder, prefix := path.Split(stem + ".")
 	entries, _ := os.ReadDir(d.Path(folder))
 	for _, entry := range entries {
-		name, ours := strings.CutPrefix(entry.Name(), prefix)
-		digest, err := hex.DecodeString(name)
-		if !ours || err != nil || len(digest) != sha256.Size {
+		if !strings.HasPrefix(entry.Name(), prefix) {
 			continue
 		}
-		info, err := entry.Info()
-		if err != nil {
-			continue
-		}
-		c := Copy{Path: folder + entry.Name(), Size: info.Size(), Digest: cache.Digest(digest)}
-		if len(d.Lacking(m, []Copy{c})) == 0 {
+		if c, ok := d.asNamed(folder + entry.Name()); ok && len(d.Lacking(m, []Copy{c})) == 0 {
 			return c, true
 		}
 	}
 	return Copy{}, false
+}
+
+// asNamed returns the copy that a file which [Derive] named claims to be.
+func (d Dir) asNamed(name string) (Copy, bool) {
+	digest, err := hex.DecodeString(strings.TrimPrefix(path.Ext(name), "."))
+	info, statErr := os.Lstat(d.Path(name))
+	if err != nil || statErr != nil || len(digest) != sha256.Size {
+		return Copy{}, false
+	}
+	return Copy{Path: name, Size: info.Size(), Digest: cache.Digest(digest)}, true
 }

@@ -10,8 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
 	"classfs/cache"
 	"classfs/cache/codec"
 )
@@ -31,9 +29,6 @@ type Memo struct {
 type fingerprint struct {
 	stamp  cache.Stamp // zero if it cannot vouch for the content
 	digest cache.Digest
-	// sum tells that a file is unchanged several times faster than digest can,
-	// which counts where stamps never match, as in a container image.
-	sum uint64
 }
 
 // Memo returns the memo with this key, which is empty if it is missing or damaged.
@@ -63,7 +58,6 @@ func (m *Memo) code(c *codec.Coder) {
 		f := m.files[*path]
 		f.stamp.Code(c)
 		c.Fixed(f.digest[:])
-		codec.Int(c, &f.sum)
 		m.files[*path] = f
 	})
 }
@@ -148,7 +142,10 @@ func (m *Memo) Digest(path string, now cache.Stamp) (cache.Digest, error) {
 		return cache.Digest{}, err
 	}
 	defer file.Close()
-	f, err := refresh(m.recall(path), file, now.Size)
+	f, err := fingerprintOf(io.Discard, func(w io.Writer) error {
+		_, err := io.CopyBuffer(w, io.NewSectionReader(file, 0, now.Size), make([]byte, min(now.Size+1, 256<<10)))
+		return err
+	})
 	if err != nil {
 		return cache.Digest{}, err
 	}
@@ -162,23 +159,9 @@ func (m *Memo) Digest(path string, now cache.Stamp) (cache.Digest, error) {
 	return f.digest, nil
 }
 
-// refresh returns the fingerprint of a file that may still have the old one.
-func refresh(old fingerprint, file io.ReaderAt, size int64) (fingerprint, error) {
-	if old.digest != (cache.Digest{}) && (old.stamp.Size == size || old.stamp == cache.Stamp{}) {
-		sum := xxhash.New()
-		if _, err := io.Copy(sum, io.NewSectionReader(file, 0, size)); err != nil || sum.Sum64() == old.sum {
-			return old, err
-		}
-	}
-	return fingerprintOf(io.Discard, func(w io.Writer) error {
-		_, err := io.Copy(w, io.NewSectionReader(file, 0, size))
-		return err
-	})
-}
-
 // fingerprintOf hashes what it has write pass on to w.
 func fingerprintOf(w io.Writer, write func(io.Writer) error) (fingerprint, error) {
-	digest, sum := sha256.New(), xxhash.New()
-	err := write(io.MultiWriter(w, digest, sum))
-	return fingerprint{digest: cache.Digest(digest.Sum(nil)), sum: sum.Sum64()}, err
+	digest := sha256.New()
+	err := write(io.MultiWriter(w, digest))
+	return fingerprint{digest: cache.Digest(digest.Sum(nil))}, err
 }

@@ -4,7 +4,10 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"time"
+
+	"classfs/cache"
 )
 
 // appendByte is atomic among processes, needs no lock, and leaves a count and a
@@ -66,3 +69,9 @@ func (d Dir) LastUse(key string) time.Time {
 	}
 	return info.ModTime()
 }
+
+// CrashPath returns the file that a JVM makes if it crashes while it uses an archive.
+func (d Dir) CrashPath(a *cache.Archive) string { return d.Path("used", "crashed."+a.Name) }
+
+// CrashTime returns when that happened, or the zero time.
+func (d Dir) CrashTime(a *cache.Archive) time.Time { return d.LastUse(filepath.Base(d.CrashPath(a))) }

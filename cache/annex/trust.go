@@ -1,6 +1,7 @@
 package annex
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -88,7 +89,13 @@ type Access struct {
 // Private names the folder of the annex that is never shared. See package vault.
 const Private = "snapshots"
 
+// IsOwn reports whether this user can say who may use a file.
+func IsOwn(info fs.FileInfo) bool {
+	return os.Geteuid() == 0 || int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid()
+}
+
 // Share gives the cache at path, and all in its annex but [Private], this access.
+// What other members of its group have left in the annex is removed.
 func Share(cachePath string, access Access) error {
 	d := Dir{path: cache.AnnexPath(cachePath), mode: 0o600}
 	if access.Group >= 0 {
@@ -103,7 +110,7 @@ func Share(cachePath string, access Access) error {
 		}
 		return os.Chmod(path, mode)
 	}
-	if err := errors.Join(give(cachePath, d.mode), d.mkdir(d.path)); err != nil {
+	if err := errors.Join(give(cachePath, d.mode), d.Mkdir(d.path)); err != nil {
 		return err
 	}
 	return filepath.WalkDir(d.path, func(path string, entry fs.DirEntry, err error) error {
@@ -117,6 +124,12 @@ func Share(cachePath string, access Access) error {
 		switch {
 		case err != nil:
 			return err
+		case !IsOwn(info) && path == d.path:
+			return fmt.Errorf("%s belongs to another user, who has shared it", path)
+		case !IsOwn(info) && entry.IsDir():
+			return cmp.Or(os.RemoveAll(path), fs.SkipDir)
+		case !IsOwn(info):
+			return os.Remove(path)
 		case entry.IsDir():
 			return give(path, d.folderMode())
 		case info.Mode()&0o200 == 0:

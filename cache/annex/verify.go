@@ -3,6 +3,7 @@ package annex
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 
 	"classfs/cache"
@@ -25,6 +26,12 @@ func (d Dir) Verify(s *cache.Snapshot, remove bool) (problems []error) {
 	for _, vm := range vms {
 		files, _ := CopiesOfVM(s, vm)
 		copies = append(copies, files...)
+	}
+	derived, _ := fs.Glob(os.DirFS(d.path), IndexFolder("*/*"))
+	for _, path := range derived {
+		if c, ok := d.asNamed(path); ok {
+			copies = append(copies, c)
+		}
 	}
 	unread := &Memo{files: map[string]fingerprint{}}
 	for _, c := range d.Lacking(unread, copies) {

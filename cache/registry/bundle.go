@@ -25,6 +25,7 @@ type bundle struct {
 	name   string
 	files  []file
 	offers []Offer
+	packs  packs // These have a layer of their own.
 }
 
 // A file is a jar. One that holds other jars is sent as those and its shell, the

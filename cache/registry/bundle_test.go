@@ -139,3 +139,15 @@ func FuzzParseBundle(f *testing.F) {
 		}
 	})
 }
+
+func FuzzPacks(f *testing.F) {
+	f.Add(codec.Encode((&packs{{blob{size: 3}, []blob{{size: 1}, {size: 2}}}}).code))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		all, _ := parsePacks(data)
+		for part, at := range new(Remote).places(t.Context(), all, "") {
+			if at.offset < 0 || at.offset+part.size > maxFileSize {
+				t.Errorf("a part of %d bytes lies at %d", part.size, at.offset)
+			}
+		}
+	})
+}

@@ -19,6 +19,7 @@ type fetcher struct {
 	*Remote
 	snapshot *cache.Snapshot
 	local    []string // jars on this machine
+	packed   map[blob]place
 }
 
 func has(s *cache.Snapshot, b blob) bool {
@@ -29,6 +30,9 @@ func has(s *cache.Snapshot, b blob) bool {
 // read lets use read b from the cache, or else from the registry.
 func (f fetcher) read(ctx context.Context, b blob, use func(io.Reader) error) error {
 	if !has(f.snapshot, b) {
+		if at, ok := f.packed[b]; ok {
+			return at.read(b.size, use)
+		}
 		return f.fetch(ctx, b.descriptor(jarType), use)
 	}
 	held, _ := f.snapshot.ContentOf(b.digest)

@@ -30,6 +30,7 @@ type Pull struct {
 	remote *Remote
 	cache  *cache.Cache
 	files  []file
+	packs  packs
 	dir    string // for scratch files
 	lock   *os.File
 }
@@ -43,7 +44,7 @@ func (r *Remote) Begin(ctx context.Context, c *cache.Cache) (*Pull, error) {
 	if err != nil {
 		return nil, cache.InFile(r.String(), err)
 	}
-	p := &Pull{Offers: b.offers, remote: r, cache: c, files: b.files, dir: cache.ScratchPath(c.Path(), "pull")}
+	p := &Pull{Offers: b.offers, remote: r, cache: c, files: b.files, packs: b.packs, dir: cache.ScratchPath(c.Path(), "pull")}
 	if p.lock, err = annex.Of(c.Path()).OpenFile("pull.lock", os.O_RDWR); err != nil {
 		return nil, err
 	}
@@ -81,16 +82,28 @@ func (r *Remote) fetchBundle(ctx context.Context) (*bundle, error) {
 	if json.Unmarshal(text, &manifest) != nil || len(manifest.Layers) == 0 || manifest.Layers[0].MediaType != bundleType {
 		return nil, errors.New("it was not made by classfs push, or by a newer one")
 	}
-	first := manifest.Layers[0]
-	if first.Size > maxBundleSize || first.Digest.Validate() != nil {
-		return nil, fmt.Errorf("its bundle has a bad digest, or is over %d MiB", maxBundleSize>>20)
-	}
-	data, err := content.FetchAll(ctx, r.repo.Blobs(), first)
+	data, err := r.fetchSmall(ctx, manifest.Layers[0])
 	if err != nil {
 		return nil, err
 	}
-	r.count(top.Size + first.Size)
-	return parseBundle(data)
+	r.bytes.Add(top.Size)
+	b, err := parseBundle(data)
+	if err != nil || len(manifest.Layers) < 2 || manifest.Layers[1].MediaType != packsType {
+		return b, err
+	}
+	if data, err = r.fetchSmall(ctx, manifest.Layers[1]); err == nil {
+		b.packs, err = parsePacks(data)
+	}
+	return b, err
+}
+
+// fetchSmall returns a layer that describes the artifact.
+func (r *Remote) fetchSmall(ctx context.Context, layer ocispec.Descriptor) ([]byte, error) {
+	if layer.Size > maxBundleSize || layer.Digest.Validate() != nil {
+		return nil, fmt.Errorf("its bundle has a bad digest, or is over %d MiB", maxBundleSize>>20)
+	}
+	r.count(layer.Size)
+	return content.FetchAll(ctx, r.repo.Blobs(), layer)
 }
 
 // Store fetches the jars and the images of keep, and only then adds them to the
@@ -99,7 +112,7 @@ func (r *Remote) fetchBundle(ctx context.Context) (*bundle, error) {
 func (p *Pull) Store(ctx context.Context, keep []Offer, local []string) (v *cache.Version, paths []string, err error) {
 	// What was to come from the cache may prove damaged, and is fetched once that is mended.
 	err = upkeep.Persist(ctx, p.cache, 0, func() (err error) {
-		if err := errors.Join(os.RemoveAll(p.dir), os.Mkdir(p.dir, 0o700)); err != nil {
+		if err := errors.Join(os.RemoveAll(p.dir), annex.Of(p.cache.Path()).Mkdir(p.dir)); err != nil {
 			return err
 		}
 		v, paths, err = p.store(ctx, keep, local)
@@ -123,7 +136,7 @@ func (p *Pull) store(ctx context.Context, keep []Offer, local []string) (v *cach
 		return nil, nil, err
 	}
 	group, fetching := transfers(ctx)
-	f := fetcher{Remote: p.remote, snapshot: s, local: local}
+	f := fetcher{Remote: p.remote, snapshot: s, local: local, packed: p.remote.places(fetching, p.packs, p.dir)}
 	lists := make([]bytes.Buffer, len(keep))
 	image := func(i int) string { return filepath.Join(p.dir, "image-"+strconv.Itoa(i)) }
 	for i, o := range keep {
@@ -192,7 +205,11 @@ func (p *Pull) findRoom(ctx context.Context, s *cache.Snapshot, keep []Offer) (n
 		add(o.image.content, false)
 		add(o.list.content, false)
 	}
-	if limits, err := s.Limits(); err == nil && total > limits.Hard {
+	var packed int64
+	for _, pack := range p.packs {
+		packed += pack.size
+	}
+	if limits, err := s.Limits(); err == nil && max(total, packed) > limits.Hard {
 		return 0, fmt.Errorf("%s: %w: it is larger than the hard limit", p.remote, cache.ErrFull)
 	}
 	return need, upkeep.Persist(ctx, p.cache, need, func() error { return p.cache.CheckRoom(need) })

@@ -51,10 +51,14 @@ func (r *Remote) Push(ctx context.Context, s *cache.Snapshot, v *cache.Version) 
 	if _, err := parseBundle(data); err != nil { // nor would anybody take it
 		return Pushed{}, cache.InFile(v.Classpath, err)
 	}
+	jars, err := p.layJars()
+	if err != nil {
+		return Pushed{}, err
+	}
 	manifest := ocispec.Manifest{
 		Versioned: specs.Versioned{SchemaVersion: 2}, MediaType: ocispec.MediaTypeImageManifest, ArtifactType: artifactType,
 	}
-	layers := slices.Concat([]layer{inMemory(ocispec.MediaTypeEmptyJSON, []byte("{}")), inMemory(bundleType, data)}, p.layers)
+	layers := slices.Concat([]layer{inMemory(ocispec.MediaTypeEmptyJSON, []byte("{}")), inMemory(bundleType, data)}, jars, p.layers)
 	manifest.Config = layers[0].Descriptor
 	for _, l := range layers[1:] {
 		manifest.Layers = append(manifest.Layers, l.Descriptor)
@@ -63,7 +67,8 @@ func (r *Remote) Push(ctx context.Context, s *cache.Snapshot, v *cache.Version) 
 	if err != nil {
 		return Pushed{}, cache.InFile(r.String(), err)
 	}
-	return Pushed{digest, len(p.bundle.offers)}, nil
+	withImages := slices.DeleteFunc(p.bundle.offers, func(o Offer) bool { return !o.HasImage() })
+	return Pushed{digest, len(withImages)}, nil
 }
 
 func (r *Remote) send(ctx context.Context, manifest ocispec.Manifest, layers []layer) (digest string, err error) {
@@ -75,7 +80,7 @@ func (r *Remote) send(ctx context.Context, manifest ocispec.Manifest, layers []l
 				return err
 			}
 			defer r.count(l.Size)
-			return r.repo.Blobs().Push(sending, l.Descriptor, l.open())
+			return r.repo.Blobs().Push(context.WithValue(sending, layerKey{}, l), l.Descriptor, l.open())
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -97,20 +102,31 @@ func inMemory(mediaType string, data []byte) layer {
 type packer struct {
 	snapshot *cache.Snapshot
 	bundle   bundle
-	layers   []layer
+	parts    []part  // the jars
+	layers   []layer // all else
 	added    map[blob]bool
 }
 
-func (p *packer) add(mediaType string, open func() io.Reader) (blob, error) {
+func measure(r io.Reader) (blob, error) {
 	hash := sha256.New()
-	size, err := io.Copy(hash, open())
-	b := blob{cache.Digest(hash.Sum(nil)), size}
+	size, err := io.Copy(hash, r)
+	return blob{cache.Digest(hash.Sum(nil)), size}, err
+}
+
+// add takes content into the artifact, once. Only a jar has a name.
+func (p *packer) add(mediaType, name string, open func() io.Reader) (blob, error) {
+	b, err := measure(open())
 	if p.added == nil {
 		p.added = map[blob]bool{}
 	}
-	if !p.added[b] {
-		p.added[b], p.layers = true, append(p.layers, layer{b.descriptor(mediaType), open})
+	switch l := (layer{b.descriptor(mediaType), open}); {
+	case p.added[b]:
+	case mediaType == jarType || mediaType == shellType:
+		p.parts = append(p.parts, part{name, b, l})
+	default:
+		p.layers = append(p.layers, l)
 	}
+	p.added[b] = true
 	return b, err
 }
 
@@ -120,21 +136,22 @@ func (p *packer) addFile(j cache.Jar) error {
 		return err
 	}
 	f := file{name: j.File, blob: blobOf(j.Content)}
-	if f.nested, err = nestedIn(whole); err != nil {
+	var names map[int64]string
+	if f.nested, names, err = nestedIn(whole); err != nil {
 		return err
 	}
 	for i := range f.nested {
 		n := &f.nested[i]
 		offset, size := n.offset, n.size
-		if n.blob, err = p.add(jarType, func() io.Reader { return io.NewSectionReader(whole, offset, size) }); err != nil {
+		if n.blob, err = p.add(jarType, names[offset], func() io.Reader { return io.NewSectionReader(whole, offset, size) }); err != nil {
 			return err
 		}
 	}
-	mediaType, gaps := shellType, f.gaps()
+	mediaType, name, gaps := shellType, "", f.gaps()
 	if len(f.nested) == 0 {
-		mediaType = jarType
+		mediaType, name = jarType, j.File
 	}
-	f.shell, err = p.add(mediaType, func() io.Reader {
+	f.shell, err = p.add(mediaType, name, func() io.Reader {
 		var parts []io.Reader
 		for _, gap := range gaps {
 			parts = append(parts, io.NewSectionReader(whole, gap[0], gap[1]))
@@ -146,11 +163,13 @@ func (p *packer) addFile(j cache.Jar) error {
 }
 
 // nestedIn finds the jars that lie uncompressed in a jar, as a fat jar's libraries do.
-func nestedIn(whole *io.SectionReader) (apart []nested, err error) {
+// It returns their names by their offsets.
+func nestedIn(whole *io.SectionReader) (apart []nested, names map[int64]string, err error) {
 	zip, err := jar.Open(whole, whole.Size())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	names = map[int64]string{}
 	var all []nested
 	for _, e := range zip.Entries {
 		if e.Deflated || e.RawSize == 0 || !strings.HasSuffix(e.Name, ".jar") {
@@ -158,10 +177,10 @@ func nestedIn(whole *io.SectionReader) (apart []nested, err error) {
 		}
 		raw, err := e.Raw()
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		_, offset, size := raw.Outer()
-		all = append(all, nested{offset, blob{size: size}})
+		all, names[offset] = append(all, nested{offset, blob{size: size}}), e.Name
 	}
 	slices.SortFunc(all, func(a, b nested) int { return cmp.Compare(a.offset, b.offset) })
 	var end int64
@@ -170,7 +189,7 @@ func nestedIn(whole *io.SectionReader) (apart []nested, err error) {
 			apart, end = append(apart, n), n.offset+n.size
 		}
 	}
-	return apart, nil
+	return apart, names, nil
 }
 
 // addArchives takes the latest archive of each of v's slots, the newest last.
@@ -184,7 +203,7 @@ func (p *packer) addArchives(v *cache.Version) error {
 		return a.Version != v.ID || a.Recipe.Feature == 0 || err != nil || latest.ID != a.ID
 	})
 	slices.SortFunc(all, func(a, b *cache.Archive) int { return cmp.Compare(a.ID, b.ID) })
-	for _, a := range all[max(len(all)-maxArchives, 0):] {
+	for _, a := range all[max(len(all)-maxPushedArchives, 0):] {
 		o := Offer{Archive: *a}
 		o.Inputs = slices.Clone(a.Inputs)
 		for i := range o.Inputs { // these two mean nothing elsewhere
@@ -214,6 +233,6 @@ func (p *packer) addPacked(mediaType string, c cache.Content) (packed, error) {
 	if err := zipper.Close(); err != nil {
 		return packed{}, err
 	}
-	zipped, err := p.add(mediaType, func() io.Reader { return bytes.NewReader(out.Bytes()) })
+	zipped, err := p.add(mediaType, "", func() io.Reader { return bytes.NewReader(out.Bytes()) })
 	return packed{blobOf(c), zipped}, err
 }

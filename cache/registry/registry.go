@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"os"
@@ -32,6 +33,8 @@ const (
 	bundleType   = "application/vnd.classfs.bundle.v1"
 	jarType      = "application/java-archive"
 	shellType    = "application/vnd.classfs.shell.v1"
+	packType     = "application/vnd.classfs.pack.v1"
+	packsType    = "application/vnd.classfs.packs.v1"
 	imageType    = "application/vnd.classfs.archive.v1+gzip"
 	listType     = "application/vnd.classfs.classlist.v1+gzip"
 )
@@ -83,8 +86,21 @@ func (r *Remote) connect() error {
 		}
 		client.Credential = credentials.Credential(store)
 	}
-	r.repo.Client, r.repo.PlainHTTP = client, r.PlainHTTP
+	r.repo.Client, r.repo.PlainHTTP = rewinder{client}, r.PlainHTTP
 	return nil
+}
+
+// A rewinder lets a client send a layer again, as after a 429 or a 5xx. The
+// registry library passes on only a reader, so the layer comes in the context.
+type rewinder struct{ *auth.Client }
+
+type layerKey struct{}
+
+func (c rewinder) Do(req *http.Request) (*http.Response, error) {
+	if l, ok := req.Context().Value(layerKey{}).(layer); ok && req.Body != nil && req.GetBody == nil {
+		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(l.open()), nil }
+	}
+	return c.Client.Do(req)
 }
 
 // A blob is content by its digest.

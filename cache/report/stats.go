@@ -178,6 +178,9 @@ func (g gatherer) versions() error {
 func (g gatherer) archives() error {
 	all, err := g.s.Archives().All()
 	for _, a := range all {
+		if !a.HasImage() {
+			continue
+		}
 		g.AOTArchives++
 		g.AOTBytes += a.Image.Size
 		if g.StaleList != nil && g.census.ArchiveStale(a) {

@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
+	"syscall"
 	"time"
 
 	"classfs/cache"
@@ -28,6 +30,8 @@ type Request struct {
 	RemoveSnapshots []string
 	// OnlyRepair keeps all that is whole and not to be removed.
 	OnlyRepair bool
+	// Rewrite makes a new file even if nothing is dropped.
+	Rewrite bool
 }
 
 // Result tells what a collection did.
@@ -98,7 +102,7 @@ func SetLimits(ctx context.Context, c *cache.Cache, given cache.Limits) (cache.L
 // free need bytes and calls it once more.
 func Persist(ctx context.Context, c *cache.Cache, need int64, write func() error) error {
 	err := write()
-	if !errors.Is(err, cache.ErrFull) && !errors.Is(err, cache.ErrDamaged) {
+	if !errors.Is(err, cache.ErrFull) && !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, cache.ErrDamaged) {
 		return err
 	}
 	// Dropping everything would be for nothing if it cannot fit at all.
@@ -149,7 +153,10 @@ func (r *collection) run(ctx context.Context) error {
 				return r.chooser.remove(p.ID) || p.Derived || sieve.Whole(p.ID)
 			})
 			info, err := os.Stat(r.cache.Path())
-			rewritten = err != nil || len(r.Dropped) > 0 || len(r.Damage) > 0 || sieve.Size() < info.Size()/10*9
+			rewritten = err != nil || r.req.Rewrite || len(r.Dropped) > 0 || len(r.Damage) > 0 || sieve.Size() < info.Size()/10*9
+			if rewritten && r.cache.CheckDisk(sieve.Size()) != nil {
+				r.makeRoom(ctx)
+			}
 			return rewritten
 		},
 		Switch: func(install func() error) error { return r.finish(ctx, install) },
@@ -214,12 +221,28 @@ func (r *collection) finish(ctx context.Context, install func() error) error {
 	return errors.Join(append(errs, r.dropSnapshots(), r.sweep())...)
 }
 
+// makeRoom removes all plain copies that nothing uses, for the sake of the new
+// file on a disk that is full. A launch makes them again.
+func (r *collection) makeRoom(ctx context.Context) {
+	gate, err := r.dir.Bar(ctx)
+	if err != nil {
+		return // The compaction reports the lack of room.
+	}
+	defer gate.Close()
+	u := scanUsage(r.cache.Path())
+	for _, folder := range copyFolders(r.dir) {
+		if u.folders[folder] == "" && (!r.chooser.copies[folder] || r.cache.CheckDisk(r.chooser.Size()) != nil) && !strings.HasPrefix(folder, "vm/") {
+			_ = os.RemoveAll(r.dir.Path(folder))
+		}
+	}
+}
+
 // sweep removes the notes on what has not been seen for a month, and the files
 // that killed processes left half written.
 func (r *collection) sweep() error {
 	var errs []error
 	for pattern, age := range map[string]time.Duration{
-		"used/*": month, "seen/*": month, "spool/*/*.failed": month, "unproven/*": month,
+		"used/*": month, "seen/*": month, "spool/*/*": month, "unproven/*": month,
 		"spool/*/*.part*": 24 * time.Hour, "*/.new-*": time.Hour, "*/*/.new-*": time.Hour,
 	} {
 		names, _ := fs.Glob(os.DirFS(r.dir.Path()), pattern)

@@ -140,7 +140,7 @@ func Destroy(ctx context.Context, path string) error {
 		return err
 	}
 	var errs []error
-	for _, left := range []string{cache.AnnexPath(path), cache.ScratchPath(path, "new"), cache.ScratchPath(path, "build"), cache.ScratchPath(path, "pull")} {
+	for _, left := range []string{cache.AnnexPath(path), cache.DamagedPath(path), cache.ScratchPath(path, "new"), cache.ScratchPath(path, "build"), cache.ScratchPath(path, "pull")} {
 		errs = append(errs, os.RemoveAll(left))
 	}
 	return errors.Join(errs...)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"classfs/cache/recovered"
 	"classfs/vmshim"
 )
 
@@ -17,7 +18,7 @@ func launch(args []string) error {
 	if j9.Utility != "" {
 		return runUtility(j9)
 	}
-	if err := setUpCache(j9); err != nil && j9.Fatal {
+	if err := recovered.Call(func() error { return setUpCache(j9) }); err != nil && j9.Fatal {
 		return err
 	}
 	return vmshim.Launch(j9.Args, launchOptions(j9))

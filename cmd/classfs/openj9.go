@@ -11,6 +11,7 @@ import (
 
 	"classfs/cache"
 	"classfs/cache/annex"
+	"classfs/cache/recovered"
 	"classfs/cache/upkeep"
 	"classfs/vmshim"
 	"classfs/vmshim/jdk"
@@ -19,13 +20,22 @@ import (
 
 // readOpenJ9 takes OpenJ9's options out of java's arguments, unless the JVM may
 // be one that knows them.
-func readOpenJ9(args []string) (*openj9.Settings, error) {
-	if found := openj9.Find(args); found != nil {
-		if java, err := vmshim.Java(vmshim.Options{ReadOnly: true}); err != nil || jdk.IsHotSpot(java) {
-			return found.Read()
+func readOpenJ9(args []string) (j9 *openj9.Settings, err error) {
+	j9 = &openj9.Settings{Args: args, ExpireMinutes: -1}
+	_ = recovered.Call(func() error { // after a bug, java gets the arguments as far as they were read
+		found := openj9.Find(args)
+		if found == nil {
+			return nil
 		}
-	}
-	return &openj9.Settings{Args: args, ExpireMinutes: -1}, nil
+		j9.Args = found.Rest
+		if java, lookErr := vmshim.Java(vmshim.Options{ReadOnly: true}); lookErr != nil || jdk.IsHotSpot(java) {
+			j9, err = found.Read()
+		} else {
+			j9.Args = args
+		}
+		return nil
+	})
+	return j9, err
 }
 
 // readyOpenJ9 is readOpenJ9 for a command that needs an application and its cache.

@@ -10,6 +10,7 @@ import (
 
 	"classfs/cache"
 	"classfs/cache/annex"
+	"classfs/cache/upkeep"
 )
 
 // A groupFlag is a group given by name or number.
@@ -63,7 +64,7 @@ above it must let them in too, and a group needs to write to the one that holds 
 		Example: `  classfs share /srv/cache/team.cfs --group java
   classfs share /var/cache/classfs/base.cfs --public`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: action(func(_ context.Context, args []string) error {
+		RunE: action(func(ctx context.Context, args []string) error {
 			open := createCache
 			if private {
 				open = openCache
@@ -74,7 +75,7 @@ above it must let them in too, and a group needs to write to the one that holds 
 			}
 			access := group.access()
 			access.Public = public
-			return annex.Share(c.Path(), access)
+			return upkeep.Share(ctx, c, access)
 		}),
 	}
 	group.addTo(cmd)

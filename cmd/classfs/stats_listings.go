@@ -35,6 +35,9 @@ func (l *listings) addArchives(s *cache.Snapshot) error {
 	all, err := s.Archives().All()
 	l.Archives = []archiveRow{}
 	for _, a := range all {
+		if !a.HasImage() {
+			continue
+		}
 		row := archiveRow{Key: a.Name, Bytes: a.Image.Size, Classes: a.Classes}
 		if v, err := s.Versions().ByID(a.Version); err == nil {
 			row.For = v.Name

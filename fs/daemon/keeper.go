@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -17,7 +18,7 @@ import (
 
 // launch starts a server and, once that is ready, its keeper.
 func (d daemon) launch() error {
-	partner, _, err := d.startServer(running)
+	partner, err := d.startServer(running)
 	if err != nil {
 		return err
 	}
@@ -30,7 +31,7 @@ func (d daemon) launch() error {
 
 // keepHere makes this process the keeper of a new server.
 func (d daemon) keepHere(ctx context.Context, log io.Writer) error {
-	partner, rest, err := d.startServer(running)
+	partner, err := d.startServer(running)
 	if err != nil {
 		return err
 	}
@@ -40,34 +41,35 @@ func (d daemon) keepHere(ctx context.Context, log io.Writer) error {
 			d.logger(log).Error("not reported as ready", "error", err)
 		}
 	}()
-	return d.keep(ctx, partner, rest, log)
+	return d.keep(ctx, partner, log)
 }
 
-// startServer returns the socket to a server that is ready, and a reader of its log.
-func (d daemon) startServer(binary string) (*os.File, io.Reader, error) {
+// startServer returns the socket to a server that is ready, which then carries its log.
+func (d daemon) startServer(binary string) (*os.File, error) {
 	partner, err := d.spawn(server, binary)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	r := bufio.NewReader(partner)
-	line, _ := r.ReadString('\n')
-	if line == readyLine {
-		return partner, r, nil
+	// No more than that is read, since the log that follows may be for another process.
+	head, _ := io.ReadAll(io.LimitReader(partner, int64(len(readyLine))))
+	if string(head) == readyLine {
+		return partner, nil
 	}
 	defer partner.Close()
+	line, _ := bufio.NewReader(io.MultiReader(bytes.NewReader(head), partner)).ReadString('\n')
 	if line == "" {
-		return nil, nil, errors.New("the server ended before it was ready")
+		return nil, errors.New("the server ended before it was ready")
 	}
-	return nil, nil, errors.New(strings.TrimSpace(line))
+	return nil, errors.New(strings.TrimSpace(line))
 }
 
 // keep copies a server's log to out, and starts another server whenever one
 // ends, until the mount does. When ctx ends it unmounts, as soon as it can.
-func (d daemon) keep(ctx context.Context, partner *os.File, serverLog io.Reader, out io.Writer) error {
+func (d daemon) keep(ctx context.Context, partner *os.File, out io.Writer) error {
 	log := d.logger(out)
 	defer context.AfterFunc(ctx, func() { d.unmountWhenFree(log) })()
 	for {
-		d.follow(partner, serverLog, out)
+		d.follow(partner, out)
 		if err := partner.Close(); err != nil {
 			return err
 		}
@@ -77,37 +79,37 @@ func (d daemon) keep(ctx context.Context, partner *os.File, serverLog io.Reader,
 		}
 		log.Warn("the server ended; starting another")
 		var err error
-		if partner, serverLog, err = d.restartServer(log); err != nil {
+		if partner, err = d.restartServer(log); err != nil {
 			return err // with the device closed, readers get errors rather than hang
 		}
 	}
 }
 
 // follow copies a server's log to out until that server ends.
-func (d daemon) follow(partner *os.File, serverLog io.Reader, out io.Writer) {
+func (d daemon) follow(partner *os.File, out io.Writer) {
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
 	done := make(chan struct{})
 	defer close(done)
 	watcher.Go(func() { watchPulse(d.conn.Device, partner, done) })
-	if _, err := io.Copy(out, serverLog); err != nil {
-		_, _ = io.Copy(io.Discard, serverLog) // a log that fails must not look like a server that ended
+	if _, err := io.Copy(out, partner); err != nil {
+		_, _ = io.Copy(io.Discard, partner) // a log that fails must not look like a server that ended
 	}
 }
 
-func (d daemon) restartServer(log *slog.Logger) (partner *os.File, serverLog io.Reader, err error) {
+func (d daemon) restartServer(log *slog.Logger) (partner *os.File, err error) {
 	for attempt := range 40 {
 		// An upgrade may be half done, or broken.
 		binary := installed()
 		if attempt%2 == 1 {
 			binary = running
 		}
-		if partner, serverLog, err = d.startServer(binary); err == nil || unmounted(d.conn.Device, 10*attempt) {
+		if partner, err = d.startServer(binary); err == nil || unmounted(d.conn.Device, 10*attempt) {
 			break
 		}
 		log.Error("the server did not start", "error", err)
 	}
-	return partner, serverLog, err
+	return partner, err
 }
 
 func (d daemon) unmountWhenFree(log *slog.Logger) {

@@ -55,7 +55,7 @@ func Run(ctx context.Context, args []string) error {
 	_ = os.WriteFile("/proc/self/comm", []byte("classfs"), 0) // or top shows it as "exe"
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
 	if role(args[0]) == keeper {
-		return d.keep(ctx, partner, partner, os.Stderr)
+		return d.keep(ctx, partner, os.Stderr)
 	}
 	signal.Reset(syscall.SIGTERM, syscall.SIGINT)
 	return d.serve(partner)

@@ -45,7 +45,7 @@ func TestAKeeperGivesUpAnOpenSocketOnceThePulseStops(t *testing.T) {
 	}
 	_ = server.Wait() // it was killed
 	d := daemon{conn: fs.Connection{Device: device}}
-	d.follow(socket, socket, io.Discard)
+	d.follow(socket, io.Discard)
 	if _, err := socket.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 		t.Errorf("reading the socket: %v", err)
 	}

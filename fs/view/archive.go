@@ -24,7 +24,7 @@ func (v View) archive(a *cache.Archive) Node {
 		switch {
 		case a.Dated.Blob != 0:
 			image = path.Join(path.Dir(image), datedFile)
-		case a.Timeless && len(a.Inputs) > 0, a.Image.Size == 0: // pulled: nothing would notice a changed jar
+		case a.Timeless && len(a.Inputs) > 0, !a.HasImage(): // pulled: nothing would notice a changed jar
 			return argfile.Format(a.Args)
 		}
 		return argfile.Format(slices.Concat([]string{a.Flag + image}, a.Args))

@@ -101,7 +101,7 @@ func TestDockerfileRecipeStartsWarmInALockedDownContainer(t *testing.T) {
 				if a.deploy(t, i.Path("app.jar")); !a.fat {
 					i.add("library.jar", "/app/library.jar")
 				}
-				i.build(recipe(t, "Dockerfile"), map[string]string{"PORT": freePort(t)})
+				i.build(recipe(t, "Dockerfile"), map[string]string{"PORT": testenv.Port(t)})
 				run := func(a app, user string, flags ...string) start {
 					return a.parse(t, i.Exec(i.container(user, flags, append(i.entrypoint, "once")...)))
 				}

@@ -154,7 +154,7 @@ func sharePages(t *testing.T, feature int, mounted bool) {
 	var starts [2]start
 	for i := range starts { // the first still serves as the second starts
 		c := pod.Spec.Containers[0]
-		c.Env = append(c.Env, core.EnvVar{Name: "SERVER_PORT", Value: freePort(t)})
+		c.Env = append(c.Env, core.EnvVar{Name: "SERVER_PORT", Value: testenv.Port(t)})
 		starts[i] = fatApp.parse(t, rig.Result{Stdout: n.firstLine(n.run(c, c.Command...))})
 	}
 	if starts[0].inode != starts[1].inode || !strings.HasPrefix(starts[0].archive, root+"/aot/") {

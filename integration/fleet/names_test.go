@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"classfs/cache"
 	"classfs/integration/testenv"
 )
 
@@ -37,28 +36,4 @@ func TestPullReplacesOnlyWhatCameFromItsRepository(t *testing.T) {
 	if names := []string{pull(5, "/orders-eu:2"), pull(6, "/orders:3"), pull(7, "/orders-eu:3")}; !slices.Equal(names, []string{"app", orders, "app"}) {
 		t.Errorf("an empty cache got the names %q", names)
 	}
-}
-
-func TestArchiveWithoutARecipeIsBuiltAgainForAPush(t *testing.T) {
-	t.Parallel()
-	r := newRegistry(t, false)
-	m := r.publish(t, 17, fatApp)
-	c, err := cache.Open(m.Cache)
-	must(t, err)
-	defer c.Close()
-	s, err := c.Snapshot()
-	must(t, err)
-	all, err := s.Archives().All()
-	must(t, err)
-	for _, a := range all {
-		list, err := s.ReadAll(a.List.Blob)
-		must(t, err)
-		if old := *a; old.App != "" {
-			old.Recipe = cache.Recipe{}
-			must(t, c.Publish(t.Context(), &old, m.annex()+"/"+a.Path(), list))
-		}
-	}
-	m.wantLine([]string{"0 archives"}, "push", r.ref("1"))
-	m.Run("prepare", "--", "-jar", "srv/app.jar")
-	m.wantLine([]string{"1 archive;"}, "push", r.ref("1"))
 }

@@ -12,7 +12,7 @@ import (
 
 func TestSampleTrainedHereStartsWarmThere(t *testing.T) {
 	t.Parallel()
-	r, trainer, receiver, port := newRegistry(t, false), newMachine(t, 25), newMachine(t, 25), freePort(t)
+	r, trainer, receiver, port := newRegistry(t, false), newMachine(t, 25), newMachine(t, 25), testenv.Port(t)
 	sample := testenv.Artifact(t, "sample.jar")
 	trainer.Run("train", "--cpus=1", "--ready", "port:"+port, "--", "-jar", sample, "--server.port="+port)
 	trainer.Run("push", r.ref("1"))
@@ -53,7 +53,7 @@ func TestPulledFatJarHitsAtOnce(t *testing.T) {
 			m := machine{trainer.With()}
 			m.T = t
 			m.forget()
-			m.wantLine(kept, "pull", r.ref("1"))
+			m.wantLine([]string{map[int]string{17: "1 archive", 25: "2 archives"}[feature] + " kept, 0 rebuilt"}, "pull", r.ref("1"))
 			if s := m.firstStart(fatApp, m.annex(), "-jar", "srv/app.jar"); s.archive != trained.archive {
 				t.Errorf("it started from %s, want %s", s.archive, trained.archive)
 			}
@@ -71,7 +71,7 @@ func TestPulledFatJarHitsAtOnce(t *testing.T) {
 			m := newMachine(t, feature)
 			m.wantLine(rebuilt, "pull", r.ref("1"), "--name", "web")
 			mount := m.Mount()
-			m.firstStart(fatApp, m.annex(), "-jar", fatApp.deploy(t, m.Path("app.jar")))
+			m.firstStart(fatApp, mount, "-jar", fatApp.deploy(t, m.Path("app.jar")))
 
 			must(t, os.Remove(m.Path("app.jar")))
 			m.Run("gc")

@@ -34,7 +34,7 @@ func newRegistry(t testing.TB, private bool) *registry {
 	t.Helper()
 	program := filepath.Join(testenv.Root(t), "build", "docker-registry")
 	testenv.Tools(t, program)
-	m, port := newMachine(t, 17), freePort(t)
+	m, port := newMachine(t, 17), testenv.Port(t)
 	r := &registry{store: m.Path("store")}
 	config := fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %q}}\nhttp: {addr: '127.0.0.1:%s'}\n", r.store, port)
 	if private {

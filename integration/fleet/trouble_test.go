@@ -45,7 +45,7 @@ func TestNothingSecretIsPushed(t *testing.T) {
 		r, m := newRegistry(t, false), newMachine(t, feature)
 		m.World = m.With("PASSWORD="+secret, "JAVA_TOOL_OPTIONS=-Dtool="+secret)
 		m.Run("train", "--", "-Dpassword="+secret, "-XX:ErrorFile="+secret, "-jar", fatApp.deploy(t, m.Path("app.jar")), "--token="+secret)
-		m.wantLine([]string{"1 archive"}, "push", r.ref("1"))
+		m.wantLine([]string{map[int]string{17: "1 archive", 25: "2 archives"}[feature]}, "push", r.ref("1"))
 		for _, path := range r.blobs(t) {
 			content := read(t, path)
 			if inflated, err := gzip.NewReader(strings.NewReader(content)); err == nil {

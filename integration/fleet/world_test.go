@@ -74,14 +74,6 @@ func (m machine) start(cmd *exec.Cmd) {
 	m.T.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
 }
 
-func freePort(t testing.TB) string {
-	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer l.Close()
-	return strconv.Itoa(l.Addr().(*net.TCPAddr).Port)
-}
-
 func (m machine) awaitPort(port string) {
 	m.T.Helper()
 	m.Await("port "+port, func() bool {
@@ -132,8 +124,8 @@ func (a app) deploy(t testing.TB, path string) string {
 	entries := append([]jartest.Entry{jartest.Manifest("Main-Class: app.App", "Class-Path: library.jar")}, a.classes(t, "app")...)
 	if a.fat {
 		entries = slices.Concat(
-			[]jartest.Entry{jartest.Manifest("Main-Class: org.springframework.boot.loader.launch.JarLauncher", "Start-Class: app.App")},
-			jartest.Read(t, testenv.Artifact(t, "boot3.jar"), "org/"),
+			[]jartest.Entry{jartest.Manifest("Main-Class: org.springframework.boot.loader.JarLauncher", "Start-Class: app.App")},
+			jartest.Read(t, testenv.Artifact(t, "boot2.jar"), "org/"),
 			jartest.Under("BOOT-INF/classes/", append([]jartest.Entry{{}}, a.classes(t, "app")...)...),
 			[]jartest.Entry{jartest.Nested(t, "BOOT-INF/lib/library.jar", library...)})
 	} else {

@@ -22,7 +22,7 @@ import (
 // An app is a jar of the application in testdata.
 type app struct {
 	file    string
-	fat     bool   // a Spring Boot fat jar, which is flattened
+	fat     bool   // a Spring Boot fat jar
 	letter  string // ends its main class's name, which tells applications apart
 	version int    // one digit
 }

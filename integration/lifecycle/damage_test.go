@@ -89,13 +89,15 @@ func TestDamagedPlainCopiesAreMadeAgain(t *testing.T) {
 	w := parallelWorld(t)
 	a := w.warm(fatApp)
 	archive := w.wantHit(a)
-	libraries, _ := filepath.Glob(w.annex() + "/jars/*/late.jar")
-	for _, path := range []string{archive, libraries[0]} {
+	indexes, _ := filepath.Glob(w.annex() + "/index/*-*/index-*")
+	roms, _ := filepath.Glob(w.annex() + "/index/*/rom.*")
+	for _, path := range []string{archive, indexes[0], roms[0]} {
 		whole := w.read(path)
 		for _, change := range []func([]byte) []byte{cutInHalf, zeroMiddle, flipAt(-30)} {
 			w.overwrite(path, change)
 			w.wantText(w.Try("verify").Stdout, regexp.QuoteMeta(path))
 			w.wantHit(a)
+			w.Run("wait")
 			if w.read(path) != whole {
 				t.Errorf("%s is still damaged", path)
 			}

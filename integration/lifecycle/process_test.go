@@ -198,24 +198,26 @@ func TestJVMKeepsAPlainJarThatIsReplaced(t *testing.T) {
 
 func TestSwitchesInTheEnvironment(t *testing.T) {
 	w := parallelWorld(t)
-	a, mount := w.deploy(fatApp), w.Mount()
+	a, mount := w.warm(fatApp), w.Mount()
 	commandLine := func(w world) string {
 		jvm := w.start(a.command("java", "pause")...)
 		defer jvm.finish()
 		jvm.line()
 		return strings.ReplaceAll(string(jvm.Read("cmdline")), "\x00", " ")
 	}
-	w.wantText(commandLine(w), regexp.QuoteMeta(mount)+`/jars/\S+ app.AppF pause`)
-	w.wantText(commandLine(w.with("CLASSFS_MOUNT=off")), regexp.QuoteMeta(w.annex())+`/jars/\S+ app.AppF pause`)
-	w.wantText(commandLine(w.with("CLASSFS_FLATTEN=off")), "-jar fat.jar pause")
+	w.wantText(commandLine(w), regexp.QuoteMeta(mount)+`/aot/.* -Dclassfs.index=.* -jar fat.jar pause`)
+	w.wantText(commandLine(w.with("CLASSFS_MOUNT=off")), regexp.QuoteMeta(w.annex())+`/aot/.* -Dclassfs.index=.* -jar fat.jar pause`)
+	if got := commandLine(w.with("CLASSFS_FLATTEN=off")); strings.Contains(got, "-Xbootclasspath") {
+		t.Errorf("CLASSFS_FLATTEN=off gives %s", got)
+	}
 	for _, p := range w.Helpers() {
 		if slices.Contains(p.Args, "build") {
 			t.Error("a builder runs despite CLASSFS_BUILD=off")
 		}
 	}
-	w.wantArchives(0)
+	w.wantArchives(1)
 
 	w.with("CLASSFS_LOG=launches.log").launch(a)
-	w.wantText(w.read(w.Path("launches.log")), `\A.*msg=launch .*outcome=miss reason=pending.*\n\z`)
+	w.wantText(w.read(w.Path("launches.log")), `\A.*msg=launch .*outcome=hit .*\n\z`)
 	w.with("CLASSFS_LOG=no/such/folder").launch(a)
 }

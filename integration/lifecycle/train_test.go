@@ -1,22 +1,13 @@
 package lifecycle
 
 import (
-	"net"
 	"strings"
 	"syscall"
 	"testing"
 
 	"classfs/cache/procs"
+	"classfs/integration/testenv"
 )
-
-func (w world) freePort() string {
-	w.T.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	w.must(err)
-	defer l.Close()
-	_, port, _ := net.SplitHostPort(l.Addr().String())
-	return port
-}
 
 func TestTrainRunsOnceUntilReady(t *testing.T) {
 	t.Parallel()
@@ -28,7 +19,7 @@ func TestTrainRunsOnceUntilReady(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			w := parallelWorld(t)
-			a, port := w.deploy(plainApp), strings.NewReplacer("PORT", w.freePort())
+			a, port := w.deploy(plainApp), strings.NewReplacer("PORT", testenv.Port(w.T))
 			r := w.Try(a.command("train --ready "+port.Replace(c.ready)+" --", "mark", "hook", "say=Started", port.Replace(c.then))...)
 			if r.Code != 0 || r.Stdout != "version-1 none\nStarted\nbye\n" || w.runs() != 1 {
 				t.Errorf("got %+v after %d runs, want the output of one run that ends in order", r, w.runs())

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -29,6 +30,15 @@ type World struct {
 	Cache  string
 	Binary string
 	Env    []string
+}
+
+// Under nohup these are ignored, and a child would inherit that. One that is caught is reset for it.
+func init() {
+	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(s) {
+			signal.Notify(make(chan os.Signal, 1), s)
+		}
+	}
 }
 
 // New returns a world that is cleared away, with its mounts and processes, when the test ends.

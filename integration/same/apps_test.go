@@ -2,7 +2,6 @@ package same
 
 import (
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -11,16 +10,14 @@ import (
 	"syscall"
 
 	"classfs/integration/rig"
+	"classfs/integration/testenv"
 )
 
 const helloClass = "classfs.hello.Hello"
 
 var applications = []scenario{
 	{"an executable war serves its static page", mount17, func(s stage) {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		s.must(err)
-		s.must(listener.Close())
-		_, port, _ := strings.Cut(listener.Addr().String(), ":")
+		port := testenv.Port(s.T)
 		s.visiting("http://127.0.0.1:"+port+"/index.html").exiting(128+int(syscall.SIGTERM)).
 			provedBy(helloClass).
 			warm("-jar", s.artifact("boot4-war.war"), "--server.port="+port).indexed(true).shows("hello from the root of the war")

@@ -2,9 +2,12 @@ package same
 
 import (
 	"fmt"
+	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 
+	"classfs/integration/rig"
 	"classfs/jar/jartest"
 )
 
@@ -122,6 +125,11 @@ var fatJars = []scenario{
 		s.warm("-jar", "app.jar").indexed(true)
 	}},
 	{"zip64 works or fails as in java", mount17, func(s stage) {
+		s.execute = func(cmd *exec.Cmd) rig.Result {
+			r := s.Exec(cmd)
+			r.Stderr = stackFrames.ReplaceAllString(r.Stderr, "")
+			return r
+		}
 		many := make(entries, 66_000)
 		for i := range many {
 			many[i] = jartest.Entry{Name: fmt.Sprint("many/", i), Stored: true}
@@ -165,6 +173,8 @@ var fatJars = []scenario{
 		s.warm(args...).shows("refused: SHA-256 digest error")
 	}},
 }
+
+var stackFrames = regexp.MustCompile(`(?m)^\t(at |\.\.\. ).*\n`)
 
 const twofishOfZeros = "cipher 9f589f5cf6122c32b6bfec2f2ae8c35a"
 

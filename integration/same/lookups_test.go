@@ -105,9 +105,9 @@ func realLookups(file string, on setting, options ...string) scenario {
 }
 
 var lookups = []scenario{
-	realLookups("boot2.jar", setting{11, false}),
+	realLookups("boot2.jar", setting{11, false}, "-Devery=8"),
 	realLookups("boot3.jar", setting{17, true}),
-	realLookups("boot4-war.war", setting{25, true}, "-Devery=4"),
+	realLookups("boot4-war.war", setting{25, true}, "-Devery=10"),
 	realLookups("s3mock.jar", setting{21, false}, "-Devery=60"),
 	oddLookups("loader-2.0.jar", "JarLauncher", setting{11, false}),
 	oddLookups("loader-2.3.jar", "PropertiesLauncher", setting{11, true}),

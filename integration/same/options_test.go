@@ -22,6 +22,7 @@ var options = []scenario{
 		s.appJar(1)
 		s.warm(app("Heap")...)
 		s.same(hit, app("Heap", "-XX:+UseSerialGC", "-XX:MaxRAM=128m", "-Xmx128m")...)
+		s.same(hit, app("Heap", "-XX:+UseSerialGC", "-XX:InitialRAMPercentage=0.001")...)
 		s.fitted(app("Heap", "-XX:+UseSerialGC", "-Xms2m")...)
 		s.fitted(app("Heap", "-XX:+UseSerialGC", "-Xmx128m", "-Xmn127m")...)
 		s.fitted(app("Heap", "-XX:+UseParallelGC", "-Xmx128m", "-Xmn127m")...)

@@ -31,17 +31,19 @@ func (s setting) String() string {
 
 // An archive costs seconds, so most scenarios mount the cache for only one of the two main JDKs.
 var (
-	mount17  = []setting{{17, true}, {25, false}}
-	mount25  = []setting{{17, false}, {25, true}}
-	bothWays = slices.Concat(mount17, mount25)
-	older    = []setting{{11, false}, {21, true}}
-	from11   = slices.Concat(mount17, older)
-	from8    = slices.Concat(from11, []setting{{8, false}})
+	mount17    = []setting{{17, true}, {25, false}}
+	mount25    = []setting{{17, false}, {25, true}}
+	bothWays   = slices.Concat(mount17, mount25)
+	older      = []setting{{11, false}, {21, true}}
+	from11     = slices.Concat(mount17, older)
+	newer      = []setting{{26, false}, {27, true}, {28, false}}
+	everyKnown = slices.Concat(from11, newer[:2])
+	from8      = slices.Concat(from11, []setting{{8, false}})
 )
 
 func TestSameAsJava(t *testing.T) {
 	// The slowest come first, so that the last to finish is short.
-	for _, sc := range slices.Concat(lookups, applications, training, fatJars, redeploys, options, behaviour, agents, changes, classPaths, commandLines, runtimes) {
+	for _, sc := range slices.Concat(safety, lookups, applications, training, fatJars, redeploys, options, behaviour, agents, changes, classPaths, commandLines, runtimes) {
 		for _, on := range sc.on {
 			t.Run(sc.name+"/"+on.String(), func(t *testing.T) {
 				t.Parallel()

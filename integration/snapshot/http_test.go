@@ -2,17 +2,15 @@ package snapshot
 
 import (
 	"io"
-	"net"
 	"net/http"
 	"testing"
+
+	"classfs/integration/testenv"
 )
 
 func freeAddress(t *testing.T) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
+	return "127.0.0.1:" + testenv.Port(t)
 }
 
 // get returns the body of a response, or "" if there is none.

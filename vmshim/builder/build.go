@@ -10,6 +10,7 @@ import (
 
 	"classfs/cache"
 	"classfs/cache/annex"
+	"classfs/cache/upkeep"
 	"classfs/jar"
 	"classfs/vmshim/classlist"
 	"classfs/vmshim/fatjar"
@@ -24,9 +25,10 @@ var errOutdated = errors.New("its files or its JDK have changed or are gone")
 type build struct {
 	*builder
 	*spool.Job
-	jdk  *jdk.JDK
-	memo *annex.Memo
-	dir  string // for scratch files
+	jdk    *jdk.JDK
+	memo   *annex.Memo
+	dir    string // for scratch files
+	mirror string // what stands in for the working folder, if anything
 
 	recorded *classlist.List // by the runs that left the job
 	earlier  *classlist.List // of the slot's or the application's last archive
@@ -50,7 +52,7 @@ func (b *builder) build(ctx context.Context, job *spool.Job, w spool.Work) (buil
 	if wanted, err := x.readLists(w); err != nil || !wanted {
 		return false, err
 	}
-	if err := errors.Join(os.RemoveAll(x.dir), os.Mkdir(x.dir, 0o700)); err != nil {
+	if err := errors.Join(os.RemoveAll(x.dir), b.spool.Annex.Mkdir(x.dir)); err != nil {
 		return false, err
 	}
 	defer os.RemoveAll(x.dir) //nolint:errcheck // else the next build does it
@@ -65,7 +67,10 @@ func (b *builder) build(ctx context.Context, job *spool.Job, w spool.Work) (buil
 		return false, err
 	}
 	hooked := x.list().Has(agentClass)
-	x.Linkable = x.Linkable && !hooked && !x.patchesClasses()
+	if x.Unshared && (hooked || anyClass(x.code(), attachesAgent)) {
+		return false, errors.New("it may attach an agent, and the JVM warns of one that extends the boot class path only where classes are shared, which plain java does not do here")
+	}
+	x.Linkable = x.Linkable && !hooked && (x.Profile != "" || x.list().HasConstants()) && x.mayLink()
 	x.Unversioned = x.Unversioned || hooked && !x.jdk.HooksSeeVersions
 	if err := x.buildWhole(ctx); err != nil {
 		return false, err
@@ -80,7 +85,7 @@ func (x *build) readLists(w spool.Work) (wanted bool, err error) {
 		return false, err
 	}
 	last, err := s.ArchiveInSlot(x.Slot)
-	fits := err == nil && x.memo.Changed(last.Inputs) == ""
+	fits := err == nil && x.memo.Changed(last.Inputs) == "" && x.spool.Annex.CrashTime(last).IsZero()
 	if err != nil {
 		last, err = s.ArchiveOfApp(x.App)
 	}
@@ -170,6 +175,11 @@ func (x *build) list() *classlist.List {
 }
 
 func (x *build) buildWhole(ctx context.Context) (err error) {
+	// That is what an archive and a ROM take, about.
+	scratch := 4<<20 + int64(x.list().Len())*(12<<10)
+	if err := upkeep.Persist(ctx, x.cache, scratch, func() error { return x.cache.CheckDisk(scratch) }); err != nil {
+		return err
+	}
 	profiled, err := x.tryProfile(ctx)
 	if err != nil {
 		return err
@@ -201,8 +211,8 @@ func (x *build) buildWhole(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		image, err := x.dumpLoadable(ctx, d)
-		if errors.Is(err, errPostponed) || ctx.Err() != nil {
+		image, err := x.dumpUnchanged(ctx, d, inputs)
+		if errors.Is(err, errPostponed) || errors.Is(err, errOutdated) || ctx.Err() != nil {
 			return err
 		}
 		if err == nil {

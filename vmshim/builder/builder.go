@@ -9,25 +9,13 @@ import (
 	"log/slog"
 	"os"
 	"slices"
-	"syscall"
 	"time"
 
 	"classfs/cache"
 	"classfs/cache/annex"
-	"classfs/cache/procs"
 	"classfs/cache/upkeep"
-	"classfs/vmshim/host"
-	"classfs/vmshim/process"
 	"classfs/vmshim/spool"
 )
-
-// Command is the hidden subcommand by which the binary must call [Background],
-// with the cache's path.
-const Command = "build"
-
-// minRoom is the memory that must be free, so that a build does not get the
-// application killed.
-const minRoom = 400 << 20
 
 // OpenLog returns the log that CLASSFS_LOG asks for, which by default is none.
 func OpenLog() *slog.Logger {
@@ -41,75 +29,7 @@ func OpenLog() *slog.Logger {
 
 func spoolOf(cachePath string) spool.Spool { return spool.Spool{Annex: annex.Of(cachePath)} }
 
-// tryLock takes the builder's lock only if it is free.
-func tryLock(s spool.Spool) (*os.File, error) {
-	now, cancel := context.WithCancel(context.Background())
-	cancel()
-	return s.Lock(now)
-}
-
-// Start detaches a builder, unless one is at work or this is no place for one.
-// The work then waits for a later launch, or for [Wait].
-func Start(cachePath string) error {
-	if !process.CanDetach() || host.Room() < minRoom {
-		return nil
-	}
-	lock, err := tryLock(spoolOf(cachePath))
-	if errors.Is(err, cache.ErrBusy) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if err := lock.Close(); err != nil {
-		return err
-	}
-	var env []string
-	if log := os.Getenv("CLASSFS_LOG"); log != "" {
-		env = append(env, "CLASSFS_LOG="+cache.Absolute(log))
-	}
-	if libraries := os.Getenv("LD_LIBRARY_PATH"); libraries != "" { // the JDK may need it
-		env = append(env, "LD_LIBRARY_PATH="+libraries)
-	}
-	return process.Detach(env, Command, cachePath)
-}
-
-// Stop ends this user's detached builder of a cache, and waits for that until ctx ends.
-func Stop(ctx context.Context, cachePath string) {
-	for _, p := range procs.All() {
-		if slices.Equal(p.Args, []string{"classfs", Command, cachePath}) && syscall.Kill(p.PID, syscall.SIGKILL) == nil {
-			for len(p.Read("cmdline")) > 0 && ctx.Err() == nil {
-				time.Sleep(time.Millisecond)
-			}
-		}
-	}
-}
-
-// Background is the main function of a detached builder.
-func Background(ctx context.Context, cachePath string) error {
-	process.Yield()
-	c, err := cache.Open(cachePath)
-	if err != nil {
-		return err
-	}
-	if err := annex.CheckTrust(c.Path()); err != nil {
-		return err
-	}
-	b := builder{cache: c, spool: spoolOf(c.Path()), log: OpenLog(), background: true}
-	// A launch that saw the lock held may have left work just as we finished.
-	for more := true; more && ctx.Err() == nil; more = b.spool.Due() || len(b.pending()) > 0 {
-		lock, err := tryLock(b.spool)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(b.drain(ctx), lock.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Wait finishes all pending work, waiting for any other builder first. It
+// Wait finishes all pending work, which it takes over from a detached builder. It
 // returns why builds failed, whichever builder it was; they are work done too.
 func Wait(ctx context.Context, c *cache.Cache) (failures []string, err error) {
 	// A job names the java to run.
@@ -118,7 +38,7 @@ func Wait(ctx context.Context, c *cache.Cache) (failures []string, err error) {
 	}
 	b := builder{cache: c, spool: spoolOf(c.Path()), log: OpenLog()}
 	pending := b.spool.Pending()
-	lock, err := b.spool.Lock(ctx)
+	lock, err := b.spool.TakeOver(ctx)
 	if err != nil && !b.spool.Due() && len(pending) == 0 && ctx.Err() == nil {
 		return nil, nil // a read-only cache
 	}
@@ -126,6 +46,7 @@ func Wait(ctx context.Context, c *cache.Cache) (failures []string, err error) {
 		return nil, err
 	}
 	defer lock.Close()
+	_ = os.RemoveAll(cache.ScratchPath(c.Path(), "build")) // else the next build says why not
 	err = b.drain(ctx)
 	for _, w := range pending {
 		if cause, _ := b.spool.Failure(w.Slot); cause != "" {
@@ -136,11 +57,11 @@ func Wait(ctx context.Context, c *cache.Cache) (failures []string, err error) {
 }
 
 type builder struct {
-	cache      *cache.Cache
-	spool      spool.Spool
-	log        *slog.Logger
-	background bool
-	overdue    []string // slots that were built though their JVMs never went quiet
+	cache    *cache.Cache
+	spool    spool.Spool
+	log      *slog.Logger
+	watchdog *watchdog // nil unless it is detached
+	overdue  []string  // slots that were built though their JVMs never went quiet
 }
 
 // maxWait is how long a JVM that never goes quiet can put its archive off.
@@ -182,6 +103,7 @@ func (b *builder) drain(ctx context.Context) error {
 }
 
 func (b *builder) runErrands(ctx context.Context) error {
+	defer b.watchdog.timing()()
 	if java, asked := b.spool.Take(spool.Probe); asked {
 		if err := probe(ctx, b.spool.Annex, java); err != nil {
 			b.log.Warn("probing a JDK", "java", java, "error", err)
@@ -202,9 +124,10 @@ func (b *builder) work(ctx context.Context, w spool.Work) error {
 	if err != nil { // recordings that no job asks for
 		return w.Done()
 	}
-	if b.background && host.Room() < minRoom {
+	if b.watchdog != nil && !CanSpare() {
 		return errPostponed
 	}
+	defer b.watchdog.timing()()
 	start := time.Now()
 	built, err := b.build(ctx, job, w)
 	switch {
@@ -223,7 +146,7 @@ func (b *builder) work(ctx context.Context, w spool.Work) error {
 		b.log.Info("built", "slot", job.Slot, "for", describe(job), "took", time.Since(start))
 		err = errors.Join(b.spool.Forgive(job.Slot), b.spool.Annex.Count(annex.Built))
 	}
-	return errors.Join(err, w.Done(), upkeep.IfOver(ctx, b.cache))
+	return errors.Join(err, w.Done(), upkeep.DropSuperseded(ctx, b.cache), upkeep.IfOver(ctx, b.cache))
 }
 
 func describe(job *spool.Job) string {

@@ -2,90 +2,80 @@ package builder
 
 import (
 	"bytes"
-	"path"
 	"slices"
 	"strings"
 
 	"classfs/jar"
 )
 
-const defineClass = "defineClass"
-
-// definers holds what a class file says when it attaches an agent, or has a
-// library do that or define classes from bytes.
-var definers = []string{
-	"javassist/CtClass", "ClassLoadingStrategy", "ClassInjector",
-	"java/lang/instrument/", "com/sun/tools/attach/", "ByteBuddyAgent", "RuntimeAttach", "Attacher",
-}
+// Linked classes are all loaded before main. That is the same as loading them on
+// demand only if nothing defines one of them first or watches it load. Code can do
+// either only through a few methods of the JDK, whichever library calls them.
 
 // agentClass is loaded when an agent starts, also one that no option names.
 const agentClass = "sun/instrument/InstrumentationImpl"
 
-// PatchesClasses reports whether an application's own code, that in and below
-// its main class's package, may define a class in the place of a jar's. Linked
-// classes are all loaded before main, so that would fail or come too late.
-// The file's classes lie in dir, which is empty or ends in a slash.
-func PatchesClasses(file *jar.File, dir, mainClass string) bool {
-	manifest, _ := file.Manifest()
-	code := ownCode{file, dir, path.Dir(strings.ReplaceAll(mainClass, ".", "/")), manifest.Has("Add-Opens")}
-	return slices.ContainsFunc(file.Entries, func(e *jar.Entry) bool {
-		name, isClass := jar.ClassName(strings.TrimPrefix(e.Name, dir))
-		return isClass && code.holds(name) && code.patches(jar.ReadClass(e))
+// attachesAgent reports whether a class names a way to load an agent into a running JVM.
+func attachesAgent(class []byte) bool {
+	return slices.ContainsFunc([]string{"loadAgent", "jvmtiAgentLoad", "JVMTI.agent_load"}, func(name string) bool {
+		return bytes.Contains(class, []byte(name))
 	})
 }
 
-// ownCode is the part of a jar that is the application's own.
-type ownCode struct {
-	file     *jar.File
-	dir, pkg string
-	// opens: reflection may reach the JDK's ClassLoader.defineClass. Options that
-	// allow that rule linking out by themselves.
-	opens bool
-}
-
-func (o ownCode) holds(class string) bool {
-	return path.Dir(class) == o.pkg || strings.HasPrefix(class, o.pkg+"/")
-}
-
-// patches lets class loaders define classes of their own, and others ask them to.
-func (o ownCode) patches(content []byte) bool {
-	says := func(word string) bool { return bytes.Contains(content, []byte(word)) }
-	if slices.ContainsFunc(definers, says) && !isLoader(content) {
-		return true
-	}
-	if !says(defineClass) {
+// definesClasses reports whether a class may define one in a loader other than itself.
+func definesClasses(class []byte) bool {
+	const method = "defineClass"
+	if !bytes.Contains(class, []byte(method)) {
 		return false
 	}
-	uses, _ := jar.UsesOf(content, defineClass)
-	if slices.ContainsFunc(uses.Owners, func(owner string) bool { return !o.isLoader(owner) }) {
-		return true
+	// A class loader's method is protected, and a library's is looked into in its turn.
+	isOpenToAll := func(owner string) bool {
+		return strings.HasPrefix(owner, "java/lang/invoke/") || strings.HasPrefix(owner, "sun/") || strings.HasPrefix(owner, "jdk/")
 	}
-	if isLoader(content) {
-		return uses.Spelt && (o.opens || says("MethodHandles"))
-	}
-	return uses.Spelt || len(uses.Owners) == 0
+	uses, _ := jar.UsesOf(class, method)
+	return uses.Spelt || slices.ContainsFunc(uses.Owners, isOpenToAll)
 }
 
-// isLoader reports whether a class is a loader of the JDK's or of the application's own.
-func (o ownCode) isLoader(class string) bool {
-	if strings.HasPrefix(class, "java/") {
-		return strings.HasSuffix(class, "ClassLoader")
-	}
-	return o.holds(class) && isLoader(jar.ReadClass(o.file.Lookup(o.dir+class+".class")))
-}
-
-func isLoader(content []byte) bool {
-	class, _ := jar.ParseClass(content)
-	return strings.HasSuffix(class.Super, "ClassLoader")
-}
-
-func (x *build) patchesClasses() bool {
-	return slices.ContainsFunc(x.jars, func(path string) bool {
+// anyClass reports whether a class in one of the jars, or in a jar that it holds, matches.
+func anyClass(paths []string, match func(class []byte) bool) bool {
+	return slices.ContainsFunc(paths, func(path string) bool {
 		file, err := jar.OpenFile(path)
 		if err != nil {
-			return false // nor will the JVM load from it
+			return true // There is no telling.
 		}
 		defer file.Close()
-		return PatchesClasses(file.File, "", x.Main)
+		return anyClassIn(file.File, match, true)
 	})
+}
+
+func anyClassIn(file *jar.File, match func(class []byte) bool, mayNest bool) bool {
+	return slices.ContainsFunc(file.Entries, func(e *jar.Entry) bool {
+		if !mayNest || !strings.HasSuffix(e.Name, ".jar") {
+			return strings.HasSuffix(e.Name, ".class") && match(jar.ReadClass(e))
+		}
+		content, err := e.ReadAll(64 << 20)
+		if err != nil {
+			return true
+		}
+		nested, err := jar.Open(bytes.NewReader(content), int64(len(content)))
+		return err == nil && anyClassIn(nested, match, false)
+	})
+}
+
+// code returns the jars whose code a run may execute, as far as we know them.
+func (x *build) code() []string {
+	paths := slices.Concat(x.jars, x.list().Sources())
+	if x.IsFat() {
+		paths = append(paths, x.Jars[0].Path)
+	}
+	return paths
+}
+
+// mayLink reports whether every jar shows that linking is safe. Where only the JDK's
+// classes are linked, as under a fat jar, no application can define one of them.
+func (x *build) mayLink() bool {
+	if len(x.jars) == 0 {
+		return !anyClass(x.code(), attachesAgent)
+	}
+	return !x.Partial && !anyClass(x.code(), func(class []byte) bool { return attachesAgent(class) || definesClasses(class) })
 }

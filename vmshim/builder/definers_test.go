@@ -1,35 +1,37 @@
 package builder
 
 import (
-	"bytes"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"classfs/integration/testenv"
-	"classfs/jar"
 	"classfs/jar/jartest"
+	"classfs/vmshim/classlist"
+	"classfs/vmshim/spool"
 )
 
-func TestPatchesClasses(t *testing.T) {
+func TestClassesAreLinkedOnlyIfEveryJarAllowsIt(t *testing.T) {
 	const (
 		own     = "new Loader().defineClass(null);"
 		lookup  = "java.lang.invoke.MethodHandles.lookup().defineClass(null);"
 		reflect = `ClassLoader.class.getDeclaredMethod("defineClass");`
+		attach  = `com.sun.tools.attach.VirtualMachine.attach("1").loadAgent("a.jar");`
 	)
 	cases := map[string]struct {
 		main, loader string
-		patches      bool
+		links        bool
 	}{
-		"nothing":          {"", "", false},
-		"own":              {own, "", false},
-		"lookup":           {lookup, "", true},
-		"reflection":       {reflect, "", true},
-		"both":             {own + lookup, "", true},
-		"hidden":           {own + reflect, "", true},
-		"agent":            {own + "java.lang.instrument.Instrumentation.class.getName();", "", true},
-		"loaderlooksup":    {own, lookup, true},
-		"loaderreflects":   {own, reflect, false}, // in vain, unless the manifest opens java.lang
-		"loaderhashandles": {own, reflect + "java.lang.invoke.MethodHandles.lookup();", true},
+		"nothing":        {"", "", true},
+		"own":            {own, "", true},
+		"lookup":         {lookup, "", false},
+		"reflection":     {reflect, "", false},
+		"both":           {own + lookup, "", false},
+		"hidden":         {own + reflect, "", false},
+		"agent":          {own + attach, "", false},
+		"loaderlooksup":  {own, lookup, false},
+		"loaderreflects": {own, reflect, false},
 	}
 	var sources []jartest.Entry
 	for pkg, c := range cases {
@@ -38,21 +40,21 @@ func TestPatchesClasses(t *testing.T) {
 			class Loader extends ClassLoader { void defineClass(byte[] b) throws Exception { %s defineClass(null, b, 0, b.length); } }`,
 			pkg, c.main, c.loader)))
 	}
-	classes := jartest.Under("classes/", jartest.Compile(t, testenv.JDK(t, 17), "11", sources...)...)
-	patches := func(pkg string, manifest ...string) bool {
-		content := jartest.Build(t, append(classes, jartest.Manifest(manifest...))...)
-		file, err := jar.Open(bytes.NewReader(content), int64(len(content)))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return PatchesClasses(file, "classes/", pkg+".Main")
+	classes := jartest.Compile(t, testenv.JDK(t, 17), "17", sources...)
+	links := func(partial bool, library ...jartest.Entry) bool {
+		dir := t.TempDir()
+		x := build{Job: &spool.Job{Partial: partial}, recorded: new(classlist.List), earlier: new(classlist.List), jars: []string{
+			jartest.Save(t, dir+"/app.jar", jartest.Build(t)), jartest.Save(t, dir+"/library.jar", jartest.Build(t, library...)),
+		}}
+		return x.mayLink()
 	}
 	for pkg, c := range cases {
-		if got := patches(pkg); got != c.patches {
-			t.Errorf("%s: got %v", pkg, got)
+		library := slices.DeleteFunc(slices.Clone(classes), func(e jartest.Entry) bool { return !strings.HasPrefix(e.Name, pkg+"/") })
+		if links(false, library...) != c.links || links(false, jartest.Nested(t, "inner.jar", library...)) != c.links {
+			t.Errorf("%s: want linked: %v", pkg, c.links)
 		}
 	}
-	if !patches("loaderreflects", "Add-Opens: java.base/java.lang") {
-		t.Error("a loader that can reflect on its parent passes")
+	if links(true) {
+		t.Error("classes are linked beside a folder, whose code can change")
 	}
 }

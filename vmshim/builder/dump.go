@@ -78,7 +78,7 @@ func (x *build) dump(ctx context.Context, d dump) (*image, error) {
 		list.Merge(classlist.Parse(common))
 	}
 	if x.jdk.RelocationMode {
-		out.options = append(out.options, jdk.RandomBase())
+		out.options = append(out.options, x.jdk.RandomBase())
 	}
 	list.Drop(d.exclude...)
 
@@ -87,19 +87,21 @@ func (x *build) dump(ctx context.Context, d dump) (*image, error) {
 		return nil, err
 	}
 	args := slices.Concat([]string{"-Xshare:dump", "-XX:SharedClassListFile=" + listFile, out.flag + out.path}, out.options)
-	if len(d.exclude) > 0 {
-		log, err := jdk.LogLoads(loadLog)
-		if err != nil {
-			return nil, err
-		}
-		args = append(args, log)
+	log, err := jdk.LogLoads(loadLog)
+	if err != nil {
+		return nil, err
 	}
+	args = append(args, log)
 	jvm, classPath := x.jvmWith(d.classPath)
 	output, err := jvm.run(ctx, append(args, classPath...))
 	if out.notFound = classlist.NotFound(output); err != nil {
 		return out, err
 	}
-	if err := checkExcluded(loadLog, d.exclude); err != nil {
+	logged, err := os.ReadFile(loadLog)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkExcluded(logged, d.exclude); err != nil {
 		return nil, err
 	}
 	if err := out.measure(); err != nil {
@@ -108,19 +110,18 @@ func (x *build) dump(ctx context.Context, d dump) (*image, error) {
 	if len(classPath) == 0 && len(x.Modules) == 0 { // as in use, where only modules go without one
 		classPath = []string{"-cp", "."}
 	}
-	return out, jvm.load(ctx, load, out.path, append(classPath, "-version"))
+	if x.links(d) { // All of it is loaded before any agent can start.
+		return out, jvm.load(ctx, load, out.path, append(classPath, "-version"))
+	}
+	return out, jvm.loadUnderAgent(ctx, x.dir, classlist.LoggedNames(logged), load, out.path, append(classPath, "-version"))
 }
 
 // checkExcluded catches a class that was left off the list but loaded for another's sake.
-func checkExcluded(loadLog string, excluded []string) error {
+func checkExcluded(logged []byte, excluded []string) error {
 	if len(excluded) == 0 {
 		return nil
 	}
-	content, err := os.ReadFile(loadLog)
-	if err != nil {
-		return err
-	}
-	loaded := classlist.Parse(content)
+	loaded := classlist.Parse(logged)
 	all := loaded.Len()
 	if loaded.Drop(excluded...); loaded.Len() < all || all == 0 {
 		return errors.New("the archive would hold a class that must come from its jar")
@@ -136,7 +137,7 @@ func (x *build) jvmWith(classPath []string) (jvm, []string) {
 	if len(classPath) == 0 {
 		return j, nil
 	}
-	j.dir = cmp.Or(x.Dir, j.dir)
+	j.dir = cmp.Or(x.mirror, x.Dir, j.dir)
 	return j, []string{"-cp", strings.Join(classPath, ":")}
 }
 
@@ -193,6 +194,9 @@ func (j jvm) run(ctx context.Context, args []string) ([]byte, error) {
 }
 
 func lastLines(output []byte) string {
+	if bytes.Contains(output, []byte(crashNotice)) {
+		return crashNotice
+	}
 	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
 	last := strings.Join(lines[max(len(lines)-2, 0):], "; ")
 	return last[:min(len(last), 400)]

@@ -23,8 +23,16 @@ func (x *build) tryProfile(ctx context.Context) (*image, error) {
 	if x.Profile == "" {
 		return nil, nil
 	}
+	inputs := []cache.Input{{Source: x.Jars[0].Source, Digest: x.Fat}}
+	watch := watchPaths(inputs)
+	defer watch.close()
+	if x.memo.Changed(inputs) != "" {
+		return nil, errOutdated
+	}
 	image, err := x.assemble(ctx)
 	switch {
+	case watch.moved():
+		return nil, errOutdated
 	case errors.Is(err, errPostponed) || ctx.Err() != nil:
 		return nil, cmp.Or(err, ctx.Err())
 	case err != nil:

@@ -3,18 +3,20 @@ package builder
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"classfs/cache"
 	"classfs/cache/upkeep"
 	"classfs/jar"
+	"classfs/vmshim/host"
 )
 
 // storeIfRoom adds a class path to the cache, where it can be browsed and mounted.
 // The JVM reads the jars where they are, so the archive can do without.
 func (x *build) storeIfRoom(ctx context.Context, paths []string, size int64) {
 	err := upkeep.Persist(ctx, x.cache, 2*size, func() error {
-		added, err := x.cache.Add(ctx, cache.AddRequest{Paths: paths})
+		added, err := x.cache.Add(ctx, cache.AddRequest{Paths: paths, Memory: int64(min(host.Room()/2, math.MaxInt64))})
 		x.version = added.Version
 		return err
 	})
@@ -40,7 +42,7 @@ func (x *build) surveyInPlace(ctx context.Context) error {
 	}
 	// A class could appear in a folder at any time, and hide an archived one.
 	if i := slices.IndexFunc(elements, func(e jar.Element) bool { return e.Kind == jar.Folder || e.Kind == jar.Unreadable }); i >= 0 {
-		paths = paths[:elements[i].Root]
+		paths, x.Partial = paths[:elements[i].Root], true
 	}
 	elements, sources, err := cache.Survey(paths)
 	if err != nil {

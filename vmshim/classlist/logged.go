@@ -48,3 +48,13 @@ func (l *List) AddCustom(log []byte, archived *List, supertypes Supertypes) {
 		}
 	}
 }
+
+// LoggedNames returns all classes that -Xlog:class+load names, generated ones too.
+func LoggedNames(log []byte) (names []string) {
+	for line := range soundLines(log) {
+		if name, _, found := strings.Cut(line, " source: "); found && !strings.Contains(name, "/") {
+			names = append(names, name)
+		}
+	}
+	return names
+}

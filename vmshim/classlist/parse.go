@@ -150,17 +150,16 @@ func isNumber(word string) bool {
 }
 
 // isLambdaForm checks the words that the dump hands to GenerateJLIClassesHelper.
+//
+// It refuses [SPECIES_RESOLVE]. Such a class is generated, so an archive would
+// hold one that has no file to show an agent, and the JVM would crash on that.
 func isLambdaForm(words []string) bool {
-	switch {
-	case len(words) == 2 && words[0] == "[SPECIES_RESOLVE]":
-		types, ok := strings.CutPrefix(words[1], "java.lang.invoke.BoundMethodHandle$Species_")
-		return ok && consistsOf(types, "LIJFD")
-	case len(words) == 4 && words[0] == "[LF_RESOLVE]":
-		parameters, result, _ := strings.Cut(words[3], "_")
-		return strings.HasPrefix(words[1], "java.lang.invoke.") && strings.HasSuffix(words[1], "$Holder") &&
-			consistsOf(parameters, "LIJFD0123456789") && len(result) == 1 && consistsOf(result, "LIJFDV")
+	if len(words) != 4 || words[0] != "[LF_RESOLVE]" {
+		return false
 	}
-	return false
+	parameters, result, _ := strings.Cut(words[3], "_")
+	return strings.HasPrefix(words[1], "java.lang.invoke.") && strings.HasSuffix(words[1], "$Holder") &&
+		consistsOf(parameters, "LIJFD0123456789") && len(result) == 1 && consistsOf(result, "LIJFDV")
 }
 
 func consistsOf(s, letters string) bool { return s != "" && strings.Trim(s, letters) == "" }

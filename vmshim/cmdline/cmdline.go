@@ -102,6 +102,16 @@ func Parse(args []string, getenv func(string) (string, bool), feature int) (*Com
 	return c, nil
 }
 
+// Prepend puts the options that jlink has built into an image before all others.
+func (c *Command) Prepend(builtIn string) error {
+	options, ok := splitOptions(builtIn)
+	if !ok {
+		return errors.New("the options that are built into the JDK have an unmatched quote")
+	}
+	c.Options = append(options, c.Options...)
+	return nil
+}
+
 // Property returns the value that the last -D option for name gives it.
 // The class path is not among these: see ClassPath.
 func (c *Command) Property(name string) (string, bool) {

@@ -17,6 +17,8 @@ func longForm(name string, feature int) (string, bool) {
 		return "--module", true
 	case "--enable-native-access":
 		return name, feature >= 17
+	case "--enable-final-field-mutation":
+		return name, feature >= 26
 	case "--class-path", "--module", "--source", "--module-path", "--upgrade-module-path",
 		"--add-modules", "--limit-modules", "--add-exports", "--add-opens", "--add-reads", "--patch-module":
 		return name, true
@@ -85,6 +87,7 @@ func checkOption(option string) error {
 	case HasAnyPrefix(option, "-D", "-X", "-verbose:", "-javaagent:", "-agentlib:", "-agentpath:",
 		"--module-path=", "--upgrade-module-path=", "--add-modules=", "--limit-modules=", "--patch-module=",
 		"--add-exports=", "--add-opens=", "--add-reads=", "--enable-native-access=",
+		"--enable-final-field-mutation=", "--illegal-final-field-mutation=",
 		"--illegal-access=", "--illegal-native-access=", "--finalization=", "--sun-misc-unsafe-memory-access="):
 		return nil
 	}

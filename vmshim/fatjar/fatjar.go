@@ -54,8 +54,10 @@ func Open(file *jar.File, feature int) (*Jar, error) {
 		return nil, Unserved("it is an irregular zip file, which Spring Boot and the JDK may read differently")
 	case len(j.members) > math.MaxUint16:
 		return nil, Unserved(fmt.Sprintf("it has more than %d libraries", math.MaxUint16))
-	case file.Lookup(classFile(j.Launcher)) == nil:
-		return nil, Unserved("it does not hold its launcher")
+	}
+	const java0 = 44 // A class file's version is that much above its release.
+	if launcher, err := jar.ParseClass(jar.ReadClass(file.Lookup(classFile(j.Launcher)))); err != nil || int(launcher.Major) > java0+feature {
+		return nil, Unserved("it holds no launcher that this JDK can run")
 	}
 	isMember := func(name string) bool {
 		return slices.ContainsFunc(j.members, func(m member) bool { return m.name == name })

@@ -25,7 +25,8 @@ func open(t testing.TB, b []byte) *jar.File {
 func build(t testing.TB, entries ...jartest.Entry) []byte {
 	manifest := jartest.Manifest("Main-Class: org.springframework.boot.loader.JarLauncher", "Start-Class: App")
 	root := jartest.Read(t, testenv.Artifact(t, "boot2.jar"), loaderDir+"Launched")
-	root = append(root, manifest, jartest.File(loaderDir+"JarLauncher.class", ""), jartest.File("BOOT-INF/classes/", ""))
+	root = append(root, jartest.Read(t, testenv.Artifact(t, "boot2.jar"), loaderDir+"JarLauncher")...)
+	root = append(root, manifest, jartest.File("BOOT-INF/classes/", ""))
 	return jartest.Build(t, append(root, entries...)...)
 }
 

@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
+	"classfs/cache/recovered"
 )
 
 // An index is a hash table with chains. Numbers are big-endian, and 32 bits wide
@@ -41,17 +41,13 @@ type table struct {
 // the jar, unless rom is nil.
 func (j *Jar) Index(rom *ROM) ([]byte, error) {
 	tables := make([]table, len(j.members))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, m := range j.members {
-		group.Go(func() (err error) {
-			if tables[i].resources = j.resources(m); rom != nil {
-				tables[i].inROM, err = rom.match(m, tables[i].resources)
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err := recovered.Each(j.members, runtime.GOMAXPROCS(0), func(i int, m member) (err error) {
+		if tables[i].resources = j.resources(m); rom != nil {
+			tables[i].inROM, err = rom.match(m, tables[i].resources)
+		}
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 

@@ -64,7 +64,12 @@ func (c cgroup) cpus() (int, bool) {
 // memoryLimit returns false if the group does not account for memory.
 func (c cgroup) memoryLimit() (uint64, bool) {
 	if c.v1 {
-		return number(c.read("memory.limit_in_bytes"))
+		limit, ok := number(c.read("memory.limit_in_bytes"))
+		// In a container, the ancestors that set this may be out of sight.
+		if inherited, found := field(c.read("memory.stat"), "hierarchical_memory_limit"); found {
+			limit = min(limit, inherited)
+		}
+		return limit, ok
 	}
 	limit := c.read("memory.max")
 	if limit == "max" {

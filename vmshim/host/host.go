@@ -69,3 +69,22 @@ func readRoom(root fs.FS) uint64 {
 	}
 	return room
 }
+
+// SpareThreads returns how many more threads this process's cgroup and its
+// ancestors allow, or the most that its user may have if that is less.
+func SpareThreads() uint64 {
+	limit := unix.Rlimit{Cur: math.MaxUint64}
+	_ = unix.Getrlimit(unix.RLIMIT_NPROC, &limit) // fails only on a bad pointer
+	return min(limit.Cur, readSpareThreads(os.DirFS("/")))
+}
+
+func readSpareThreads(root fs.FS) uint64 {
+	spare := uint64(math.MaxUint64)
+	for group := range lineage(root, readText(root, "proc/self/cgroup"), "pids") {
+		if limit, ok := number(group.read("pids.max")); ok {
+			used, _ := number(group.read("pids.current"))
+			spare = min(spare, limit-min(limit, used))
+		}
+	}
+	return spare
+}

@@ -44,6 +44,9 @@ func TestLimitsAndRoom(t *testing.T) {
 		"v1 without limits": {tree("4:memory:/a\n1:cpu:/\n0::/\n", map[string]string{
 			"cpu/cpu.cfs_quota_us": "-1", "memory/a/memory.limit_in_bytes": "9223372036854771712",
 		}), 8, 64 * gib, 64 * gib, 8 * gib},
+		"v1 limit that is only inherited": {tree("4:memory:/ecs/task/1\n", map[string]string{
+			"memory/memory.limit_in_bytes": "9223372036854771712", "memory/memory.stat": "hierarchical_memory_limit 1073741824",
+		}), 8, gib, gib, gib},
 		"v1 container without a namespace": {tree("0::/x\n5:cpuset:/y\n4:memory:/docker/1\n3:cpu,cpuacct:/docker/1\n", map[string]string{
 			"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000",
 			"memory/memory.limit_in_bytes": "2147483648", "memory/memory.usage_in_bytes": "2147483648",
@@ -82,5 +85,12 @@ func FuzzLimits(f *testing.F) {
 func BenchmarkRead(b *testing.B) {
 	for b.Loop() {
 		Read()
+	}
+}
+
+func TestSpareThreads(t *testing.T) {
+	root := tree("0::/a/b\n", map[string]string{"a/b/pids.max": "max", "a/pids.max": "64", "a/pids.current": "20"})
+	if got := readSpareThreads(root); got != 44 {
+		t.Errorf("got %d", got)
 	}
 }

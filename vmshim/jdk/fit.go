@@ -26,6 +26,11 @@ type Fit struct {
 	Linkable bool
 	// Cramped: the JVM must be given [RoomyStart] with such an archive.
 	Cramped bool
+	// Unshared: plain java would map no archive. Only a JVM that maps one warns
+	// when an agent extends the boot class path.
+	Unshared bool
+	// HeapSize is the most that the heap can grow to, or 0 if the options say that themselves.
+	HeapSize uint64
 	// Unversioned: the archive must hold no class of which a multi-release jar
 	// has a later version, because an agent would rewrite the base version and
 	// the JVM would run that. Options with equal Dump agree in this.
@@ -51,7 +56,8 @@ func (j *JDK) Fit(options []string, limits host.Limits) (Fit, error) {
 			"Use JDK 17 or newer.",
 		}}
 	}
-	if s.hooked() && !j.sharesByDefault(h, s.flags) {
+	unshared := !j.sharesByDefault(h, s.flags)
+	if s.hooked() && unshared {
 		return Fit{}, NoArchive{Reason{
 			"An agent may extend the boot class path, which prints a warning only where classes are shared, and plain java would share none here.",
 			"Give the JDK a default archive with java -Xshare:dump.",
@@ -62,13 +68,18 @@ func (j *JDK) Fit(options []string, limits host.Limits) (Fit, error) {
 			return Fit{}, Reason{"The module path is relative to a folder that is gone.", "Run the command from a folder that exists."}
 		}
 	}
+	room, cramped := roomForLinked(s.flags, h)
 	fit := Fit{
+		Unshared:    unshared,
 		ModulePath:  s.modulePath,
 		Agents:      s.agents,
-		Linkable:    j.ClassLinking && linkable(s, h),
+		Linkable:    j.ClassLinking && room && linkable(s),
 		Unversioned: s.hooked() && !j.HooksSeeVersions,
 	}
-	fit.Cramped = fit.Linkable && h.cramped
+	fit.Cramped = fit.Linkable && cramped
+	if !s.flags.given("MaxHeapSize") {
+		fit.HeapSize = max(h.size, s.flags.number("InitialHeapSize", 0), s.flags.number("MinHeapSize", 0))
+	}
 	common := slices.Concat([]string{"-Xms64m", "-Xmx512m"}, j.layoutOptions(s, h), moduleOptions(s))
 	if fit.Unversioned {
 		common = append(common, "-Dclassfs.unversioned=true") // only for the key
@@ -78,6 +89,16 @@ func (j *JDK) Fit(options []string, limits host.Limits) (Fit, error) {
 	fit.Dump = slices.Concat([]string{"-XX:+" + string(g1)}, common)
 	fit.Load = slices.Concat([]string{"-XX:+UnlockExperimentalVMOptions", "-XX:+" + string(h.collector)}, common)
 	return fit, nil
+}
+
+// HeapOptions returns the options that give a JVM here the heap that it was fitted for.
+func (f Fit) HeapOptions() []string {
+	// Told of more, a JVM would give up the compressed oops that it keeps by itself.
+	const oopsReach = 30 * gib
+	if f.HeapSize == 0 || f.HeapSize > oopsReach {
+		return nil
+	}
+	return []string{"-XX:MaxHeapSize=" + strconv.FormatUint(f.HeapSize, 10)}
 }
 
 // Required returns those of a [Fit.Dump] that a JVM must have too, to accept the archive.
@@ -138,9 +159,8 @@ func moduleOptions(s *settings) []string {
 // linkable reports whether classes can be linked ahead of time. They need the
 // archive's heap objects and module graph, no agent gets to see them load, and
 // some of the JDK's come initialised, with their assertions off.
-func linkable(s *settings, h heap) bool {
-	return h.collector != zgc && h.size >= 128*mib && !staysCramped(s.flags, h) &&
-		len(s.graph) == 0 && !s.tracedGraph && len(s.modulePath) == 0 &&
+func linkable(s *settings) bool {
+	return len(s.graph) == 0 && !s.tracedGraph && len(s.modulePath) == 0 &&
 		!s.hooked() && !s.expectsAgent && !s.flags.on("EnableDynamicAgentLoading") && !s.debugger && !s.systemAssertions
 }
 
@@ -150,8 +170,12 @@ func (j *JDK) sharesByDefault(h heap, f flags) bool {
 	if !h.compressedOops {
 		name += "_nocoops"
 	}
-	if h.compactHeaders {
+	switch {
+	case h.compactHeaders == j.CompactHeadersByDefault:
+	case h.compactHeaders:
 		name += "_coh"
+	default:
+		name += "_nocoh"
 	}
 	return h.alignment == defaultAlignment && !f.off("CompactStrings") && j.has(name+".jsa")
 }

@@ -32,7 +32,6 @@ type heap struct {
 	alignment      uint64
 	compressedOops bool
 	compactHeaders bool
-	cramped        bool // see startsCramped
 }
 
 // predictHeap follows HotSpot's ergonomics, in gcConfig.cpp and arguments.cpp.
@@ -40,13 +39,15 @@ func (t Traits) predictHeap(f flags, limits host.Limits) (heap, error) {
 	if f.off("UseContainerSupport") {
 		limits.CPUs, limits.Memory, limits.OwnMemory = limits.HostCPUs, limits.HostMemory, limits.HostMemory
 	}
+	if t.IgnoresMaxRAM {
+		delete(f, "MaxRAM")
+	}
 	h := heap{
 		collector:      t.collector(f, limits),
 		size:           heapSize(f, limits.Memory),
 		alignment:      f.number("ObjectAlignmentInBytes", defaultAlignment),
 		compactHeaders: f.on("UseCompactObjectHeaders") || t.CompactHeadersByDefault && !f.off("UseCompactObjectHeaders"),
 	}
-	h.cramped = startsCramped(f, h, limits.Memory)
 	if h.collector == zgc || f.off("UseCompressedOops") {
 		return h, nil
 	}
@@ -99,7 +100,10 @@ func heapSize(f flags, memory uint64) uint64 {
 	if err != nil {
 		percent = 100 / float64(max(f.number("MaxRAMFraction", 4), 1))
 	}
-	size := uint64(float64(f.number("MaxRAM", memory)) * percent / 100)
+	// A small machine gives up to half of its memory.
+	const small = 126 * mib
+	memory = f.number("MaxRAM", memory)
+	size := max(uint64(float64(memory)*percent/100), min(memory/2, small))
 	if limit := f.number("ErgoHeapSizeLimit", 0); limit != 0 {
 		size = min(size, limit)
 	}

@@ -18,7 +18,7 @@ import (
 
 // eachJDK runs a test against every real JDK.
 func eachJDK(t *testing.T, test func(*testing.T, *JDK)) {
-	for _, feature := range []int{11, 17, 21, 25} {
+	for _, feature := range []int{11, 17, 21, 25, 26, 27} {
 		t.Run(strconv.Itoa(feature), func(t *testing.T) {
 			t.Parallel()
 			test(t, identify(t, testenv.JDK(t, feature)+"/bin/java"))

@@ -6,6 +6,7 @@
 package jdk
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -29,6 +30,8 @@ type JDK struct {
 	// Build differs between builds, and between jlink images of one build.
 	// It depends on content alone, so a copy of the JDK has the same.
 	Build string
+	// Options is the text of those that jlink has built in.
+	Options string
 	// Traits come from the table. Unless Known, replace them with Probe's.
 	Traits
 }
@@ -49,7 +52,7 @@ const useHotSpot = "Set CLASSFS_VM to the home of a HotSpot JDK, 11 or newer."
 
 // Identify finds the JDK of the program at the path java. Its error is a [Reason].
 func Identify(java string) (*JDK, error) {
-	home, err := findHome(java)
+	home, launcher, err := findHome(java)
 	if err != nil {
 		return nil, err
 	}
@@ -70,13 +73,27 @@ func Identify(java string) (*JDK, error) {
 	if j.Build, err = fingerprint(home, rel.text); err != nil {
 		return nil, Reason{fmt.Sprintf("%q has no HotSpot server VM and modules image to read.", home), useHotSpot}
 	}
+	if j.Options, err = readBuiltInOptions(home); err != nil || strings.Contains(j.Options, "-agent") || strings.Contains(j.Options, "-javaagent") {
+		return nil, Reason{fmt.Sprintf("%q has an agent or unreadable options built in, which a builder would get too.", home), "Give them on the command line instead."}
+	}
 	j.Traits = traitsOf(j.Feature, update)
+	// Only glibc can trim its heap, and elsewhere the option prints a warning.
+	j.TrimNativeHeap = j.TrimNativeHeap && !bytes.Contains(launcher, []byte("/ld-musl-"))
 	return j, nil
+}
+
+func readBuiltInOptions(home string) (string, error) {
+	image, err := os.Open(home + "/lib/modules")
+	if err != nil {
+		return "", err
+	}
+	defer image.Close()
+	return builtInOptions(image)
 }
 
 // IsHotSpot reports whether java is known to start HotSpot, of any release.
 func IsHotSpot(java string) bool {
-	home, err := findHome(java)
+	home, _, err := findHome(java)
 	has := func(patterns ...string) bool {
 		return slices.ContainsFunc(patterns, func(pattern string) bool {
 			found, _ := fs.Glob(os.DirFS(home), pattern)
@@ -86,23 +103,22 @@ func IsHotSpot(java string) bool {
 	return err == nil && has("lib/server", "lib/*/server", "jre/lib/*/server") && !has("lib/j9vm", "lib/*/j9vm", "jre/lib/*/j9vm")
 }
 
-// findHome returns the folder above the real launcher's.
-func findHome(java string) (string, error) {
+// findHome returns the folder above the real launcher's, and the first page of that.
+func findHome(java string) (home string, head []byte, err error) {
 	launcher, err := filepath.EvalSymlinks(java)
 	if err == nil && !filepath.IsAbs(launcher) {
 		launcher, err = absolute(launcher)
 	}
-	var head []byte
 	if err == nil {
 		head, _, err = readHead(launcher)
 	}
 	if err != nil {
-		return "", Reason{fmt.Sprintf("%q cannot be read: %v.", java, errors.Unwrap(err)), useHotSpot}
+		return "", nil, Reason{fmt.Sprintf("%q cannot be read: %v.", java, errors.Unwrap(err)), useHotSpot}
 	}
 	if !strings.HasPrefix(string(head), "\x7fELF") || filepath.Base(launcher) != "java" {
-		return "", Reason{fmt.Sprintf("%q is a script or a shim, which may start any JVM with any options.", java), useHotSpot}
+		return "", nil, Reason{fmt.Sprintf("%q is a script or a shim, which may start any JVM with any options.", java), useHotSpot}
 	}
-	return filepath.Dir(filepath.Dir(launcher)), nil
+	return filepath.Dir(filepath.Dir(launcher)), head, nil
 }
 
 var fingerprinted = []string{"/lib/server/libjvm.so", "/lib/modules"}

@@ -1,6 +1,7 @@
 package jdk
 
 import (
+	"encoding/binary"
 	"errors"
 	"maps"
 	"os"
@@ -101,7 +102,7 @@ func TestIdentifyRefuses(t *testing.T) {
 }
 
 func TestNewerReleasesAreUnknown(t *testing.T) {
-	for version, known := range map[string]bool{"11.0.9.1": true, "22": true, "25.0.3": true, "26-ea": false} {
+	for version, known := range map[string]bool{"11.0.9.1": true, "22": true, "25.0.3": true, "27": true, "28-ea": false} {
 		if j := identify(t, fakeHome(t, map[string]string{"release": "JAVA_VERSION=" + version})); j.Known() != known {
 			t.Errorf("%s: known = %v", version, j.Known())
 		}
@@ -133,4 +134,33 @@ func BenchmarkIdentify(b *testing.B) {
 	for b.Loop() {
 		identify(b, java)
 	}
+}
+
+func TestOnlyGlibcTrimsItsHeap(t *testing.T) {
+	musl := fakeHome(t, map[string]string{"bin/java": "\x7fELF/lib/ld-musl-x86_64.so.1"})
+	if !identify(t, fakeHome(t, nil)).TrimNativeHeap || identify(t, musl).TrimNativeHeap {
+		t.Error("the trait does not follow the C library")
+	}
+}
+
+func TestRandomBasesAreAlignedAsHotSpotWants(t *testing.T) {
+	for range 100 {
+		if old, now := randomBase("arm64", 21), randomBase("arm64", 25); old%(32*gib) != 0 || now%(4*gib) != 0 {
+			t.Fatalf("got %#x and %#x", old, now)
+		}
+	}
+}
+
+func FuzzImage(f *testing.F) {
+	header, _ := binary.Append(nil, binary.NativeEndian, imageHeader{Magic: 0xcafedada, Slots: 1, LocationsSize: 7, StringsSize: 24})
+	image := string(header) + "\xff\xff\xff\xff\x00\x00\x00\x00" + "\x10\x00\x18\x10\x38\x03\x00" + "jdk/internal/vm\x00options\x00" + "-ea"
+	if options, err := builtInOptions(strings.NewReader(image)); options != "-ea" {
+		f.Errorf("got %q, %v", options, err)
+	}
+	f.Add(image)
+	f.Fuzz(func(t *testing.T, image string) {
+		if options, _ := builtInOptions(strings.NewReader(image)); len(options) > maxImageRead {
+			t.Errorf("got %d bytes", len(options))
+		}
+	})
 }

@@ -1,15 +1,14 @@
 package jdk
 
-import (
-	"slices"
-	"strconv"
-)
+import "slices"
 
-// A JVM exits if the objects of linked classes do not fit into its old
-// generation. So such archives are tested with the least room that a launch gets.
+// A JVM exits if the objects of linked classes do not fit into its old generation,
+// which the serial collector does not grow for them. So such archives are tested
+// with the least room that a launch gets. What a launch gets must not depend on
+// the memory that we think the JVM sees, nor on the collector that follows from it.
 
-// RoomyStart makes the first heap as large as that with which archives are tested.
-const RoomyStart = "-XX:InitialHeapSize=64m"
+// RoomyStart makes the first heap at least as large as that with which archives are tested.
+const RoomyStart = "-XX:MinHeapSize=64m"
 
 // leastOld is the old generation of [RoomyStart].
 const leastOld = 42 * mib
@@ -21,25 +20,20 @@ func Tightest(load []string) []string {
 	}))
 }
 
-// startsCramped reports whether the old generation may start too small. The
-// serial collector does not grow it for an archive. By default that is so on one
-// CPU with under 4 GB.
-func startsCramped(f flags, h heap, memory uint64) bool {
-	percent, err := strconv.ParseFloat(f["InitialRAMPercentage"], 64)
-	if err != nil {
-		percent = 100.0 / 64
+// roomForLinked reports whether the heap is sure to hold linked classes' objects,
+// and whether that takes [RoomyStart].
+func roomForLinked(f flags, h heap) (room, needsRoomyStart bool) {
+	switch {
+	case h.size < 128*mib || h.collector == zgc:
+		return false, false
+	case f.on(string(parallel)):
+		return oldGeneration(f, h.size) >= leastOld, false
+	case h.collector != serial && f.on(string(h.collector)):
+		return true, false
+	case f.given("InitialHeapSize", "MinHeapSize", "NewSize", "MaxNewSize", "NewRatio"):
+		return oldGeneration(f, f.number("InitialHeapSize", 0)) >= leastOld, false
 	}
-	initial := f.number("InitialHeapSize", 0)
-	if initial == 0 {
-		initial = uint64(float64(f.number("MaxRAM", memory)) * percent / 100)
-	}
-	return h.collector == serial && oldGeneration(f, min(initial, h.size)) < leastOld
-}
-
-// staysCramped reports whether the old generation may be too small even with [RoomyStart].
-func staysCramped(f flags, h heap) bool {
-	return h.cramped && f.given("InitialHeapSize", "MinHeapSize", "InitialRAMPercentage", "NewSize", "MaxNewSize", "NewRatio") ||
-		h.collector == parallel && oldGeneration(f, h.size) < leastOld
+	return true, true
 }
 
 // oldGeneration returns the least that the young generation leaves of a heap of this size.

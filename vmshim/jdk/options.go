@@ -60,7 +60,7 @@ func (s *settings) read(option string) {
 		s.expectsAgent = true
 	case "--module-path":
 		s.modulePath = filepath.SplitList(value)
-	case "--add-modules", "--enable-native-access":
+	case "--add-modules", "--enable-native-access", "--enable-final-field-mutation":
 		for module := range strings.SplitSeq(value, ",") {
 			if module != "" {
 				s.graph = append(s.graph, name+"="+module)
@@ -68,7 +68,7 @@ func (s *settings) read(option string) {
 		}
 	case "--add-opens", "--add-exports", "--add-reads":
 		s.graph = append(s.graph, option)
-	case "--illegal-native-access", "--show-module-resolution", "--validate-modules",
+	case "--illegal-native-access", "--illegal-final-field-mutation", "--show-module-resolution", "--validate-modules",
 		"-Djdk.module.showModuleResolution", "-Djdk.module.validation":
 		s.tracedGraph = true
 	case "--enable-preview":

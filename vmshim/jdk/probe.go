@@ -40,7 +40,7 @@ func (j *JDK) Probe(ctx context.Context) (Traits, error) {
 	_, t.ClassLinking = flags["AOTClassLinking"]
 	_, t.RelocationMode = flags["ArchiveRelocationMode"]
 	t.TierThresholds = flags["Tier2InvokeNotifyFreqLog"] != "" && flags["Tier3DelayOn"] != "" && flags["Tier4CompileThreshold"] != ""
-	_, t.TrimNativeHeap = flags["TrimNativeHeapInterval"]
+	t.TrimNativeHeap = t.TrimNativeHeap && flags["TrimNativeHeapInterval"] != ""
 	t.LogTags = []string{"cds*"}
 	if t.ClassLinking && strings.Contains(help, " aot,") { // 11 has the tag too, for its AOT compiler
 		t.LogTags = append(t.LogTags, "aot*")

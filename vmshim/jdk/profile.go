@@ -3,6 +3,7 @@ package jdk
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 )
 
 // The options that an archive's path completes. An AOT cache can be given by
@@ -23,17 +24,26 @@ func (j *JDK) Profiles() bool { return j.Known() && j.ClassLinking }
 // the same methods to that tier as soon as their classes are initialised: code
 // that gathers no statistics, and so is faster than the third tier's. No option
 // reaches that tier without losing the fourth.
-func Profile(file, recording string) ([]string, error) {
+func (j *JDK) Profile(file, recording string) ([]string, error) {
 	record, err := LogLoads(recording) // -XX:DumpLoadedClassList is fatal beside the others
 	return []string{
-		record, "-XX:AOTMode=record", "-XX:AOTConfiguration=" + file, "-XX:TieredStopAtLevel=2", RandomBase(),
+		record, "-XX:AOTMode=record", "-XX:AOTConfiguration=" + file, "-XX:TieredStopAtLevel=2", j.RandomBase(),
 		"-XX:+DisplayVMOutputToStderr", // it announces the file
 	}, err
 }
 
 // RandomBase returns the option that picks an archive's address. Launches map it
-// where it says, so this is its address randomisation: a multiple of 4 GiB,
-// which suits every architecture.
-func RandomBase() string {
-	return fmt.Sprintf("-XX:SharedBaseAddress=%#x", (1<<8+rand.Uint64N(1<<14))<<32)
+// where it says, so this is its address randomisation.
+func (j *JDK) RandomBase() string {
+	return fmt.Sprintf("-XX:SharedBaseAddress=%#x", randomBase(runtime.GOARCH, j.Feature))
+}
+
+// randomBase returns an address that HotSpot takes. It would use its default for another.
+func randomBase(arch string, feature int) uint64 {
+	const lowest, span = 1 << 40, 1 << 46
+	step := uint64(4 * gib)
+	if arch == "arm64" && feature < 25 {
+		step = 32 * gib
+	}
+	return lowest + step*rand.Uint64N(span/step)
 }

@@ -15,6 +15,7 @@ const (
 	managesSharing cause = "shows that you manage class data sharing yourself."
 	stopsSharing   cause = "makes the JVM ignore an archive of the application's classes."
 	choosesClasses cause = "changes which classes are loaded in a way that an archive would hide."
+	shapesClasses  cause = "bears on classes that the JVM generates or checks, which it would take from an archive instead."
 	choosesVM      cause = "selects another VM than the one that classfs identified."
 	printsOptions  cause = "would print the options that classfs adds."
 	warnsOfSharing cause = "can make java warn about its own archive, which classfs would silence."
@@ -25,10 +26,17 @@ const (
 // because refuses the option with this name, which must not include a value.
 func because(name string, c cause) error {
 	reason := Reason{name + " " + string(c), "Remove " + name + " to let classfs use an archive."}
-	if c == stopsSharing || c == sizesHeap {
+	if c == stopsSharing || c == shapesClasses || c == sizesHeap {
 		return NoArchive{reason}
 	}
 	return reason
+}
+
+// classProperties holds the families of the JDK's properties that dump or alter
+// lambdas, method handles and proxies, or that check jars as they are opened.
+var classProperties = []string{
+	"-Djdk.internal.lambda.", "-Djdk.invoke.", "-Djava.lang.invoke.", "-Djdk.proxy.", "-Dsun.misc.ProxyGenerator.",
+	"-Dsun.misc.URLClassPath.disableJarChecking", "-Dsun.misc.URLClassPath.debug", "-Djdk.net.URLClassPath.showIgnored",
 }
 
 // refuseOption checks an option that is not an -XX flag.
@@ -45,6 +53,11 @@ func (j *JDK) refuseOption(option string) error {
 	case "-client":
 		if j.has("lib/client") { // otherwise java ignores it
 			return because(name, choosesVM)
+		}
+	}
+	for _, prefix := range classProperties {
+		if strings.HasPrefix(name, prefix) {
+			return because(name, shapesClasses)
 		}
 	}
 	switch name, _, _ = strings.Cut(name, ":"); name {

@@ -19,6 +19,8 @@ type Traits struct {
 	// OopsMargin is the most that a collector keeps back of the heap that
 	// compressed oops reach, in bytes.
 	OopsMargin uint64
+	// IgnoresMaxRAM: -XX:MaxRAM does not size the heap.
+	IgnoresMaxRAM bool
 	// SerialWhenSmall: the default collector on a small machine is not G1.
 	SerialWhenSmall bool
 	// HooksSeeVersions: for an archived class of a multi-release jar, agents
@@ -42,7 +44,7 @@ type Traits struct {
 
 const (
 	oldestFeature = 11
-	newestFeature = 25
+	newestFeature = 27
 )
 
 // traitsOf is the table of releases. Each row says what changed since the one
@@ -71,6 +73,11 @@ func traitsOf(feature, update int) Traits {
 		t.HooksSeeVersions = true
 		t.CompactHeaders = true
 		t.ClassLinking = true
+	}
+	if feature >= 27 {
+		t.IgnoresMaxRAM = true
+		t.SerialWhenSmall = false
+		t.CompactHeadersByDefault = true
 	}
 	return t
 }

@@ -49,20 +49,30 @@ func self(env, args []string) *exec.Cmd {
 	}
 }
 
-// Yield gives this process, and all that it starts, only what CPU and disk time
-// nobody else wants, and makes it the OOM killer's first choice. A sandbox may
-// forbid any of that, and the work is still wanted.
-func Yield() {
+// Yield lowers the priority of this process, and of all that it starts, except for
+// the calling thread. If idle, they get only what CPU and disk time nobody else
+// wants, and otherwise a small share. It also makes them the OOM killer's first
+// choice. A sandbox may forbid any of that, and the work is still wanted.
+func Yield(idle bool) {
 	const whoThread, classIdle = 1, 3 << 13
+	attr := unix.SchedAttr{Policy: unix.SCHED_BATCH, Nice: 5}
+	if idle {
+		attr = unix.SchedAttr{Policy: unix.SCHED_IDLE, Nice: 19}
+	}
 	for range 2 { // the first round may miss a thread that starts meanwhile
 		threads, _ := os.ReadDir("/proc/self/task")
 		for _, thread := range threads {
 			tid, _ := strconv.Atoi(thread.Name())
-			_, _, _ = unix.Syscall(unix.SYS_IOPRIO_SET, whoThread, uintptr(tid), classIdle)
-			_ = unix.SchedSetAttr(tid, &unix.SchedAttr{Policy: unix.SCHED_IDLE, Nice: 19}, 0)
+			if tid == unix.Gettid() {
+				continue
+			}
+			if idle {
+				_, _, _ = unix.Syscall(unix.SYS_IOPRIO_SET, whoThread, uintptr(tid), classIdle)
+			}
+			_ = unix.SchedSetAttr(tid, &attr, 0)
 		}
 	}
 	// A session of its own would otherwise get a full share of the CPUs.
-	_ = os.WriteFile("/proc/self/autogroup", []byte("19"), 0)
+	_ = os.WriteFile("/proc/self/autogroup", []byte(strconv.Itoa(int(attr.Nice))), 0)
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 }

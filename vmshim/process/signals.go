@@ -26,6 +26,7 @@ type signals struct {
 // notes are read as a debugger would. In a binary stripped of its symbols, only
 // SIGHUP and SIGINT stay ignored.
 var inherited = sync.OnceValue(func() (s signals) {
+	defer func() { _ = recover() }() // A bug here must cost no more than a binary without symbols does.
 	self, err := openSelf()
 	if err != nil {
 		return s

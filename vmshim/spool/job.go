@@ -42,6 +42,9 @@ type Job struct {
 	Dump, Load  []string // see jdk.Fit
 	Linkable    bool
 	Unversioned bool
+	Unshared    bool
+	// Partial says that the class path goes on after Jars.
+	Partial bool
 
 	// Root is where the launcher reads the cache: a mount, or the annex.
 	Root string
@@ -80,6 +83,8 @@ func (j *Job) code(c *codec.Coder) {
 	codec.Int(c, &j.Time)
 	c.Bool(&j.Linkable)
 	c.Bool(&j.Unversioned)
+	c.Bool(&j.Unshared)
+	c.Bool(&j.Partial)
 	codec.List(c, &j.Jars, func(jar *Jar, c *codec.Coder) {
 		c.String(&jar.Spelled)
 		jar.Code(c)

@@ -55,9 +55,9 @@ func (s Spool) Create(recording string) error {
 }
 
 // Hand submits a job with its finished recording, whatever has failed before.
-func (s Spool) Hand(j *Job, recording string) error {
+func (s Spool) Hand(ctx context.Context, j *Job, recording string) error {
 	ended := s.RecordingPath(j.Slot, "ended-"+procs.Self(), false)
-	lock, err := s.Lock(context.Background()) // or a builder might see only some of them
+	lock, err := s.TakeOver(ctx) // or a builder might see only some of them
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"classfs/cache"
@@ -121,6 +122,43 @@ func (s Spool) Lock(ctx context.Context) (*os.File, error) {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
+}
+
+const waitingLock = "waiting.lock"
+
+// TakeOver is [Spool.Lock] for a caller that somebody waits for. A detached builder makes way.
+func (s Spool) TakeOver(ctx context.Context) (*os.File, error) {
+	waiting, err := s.Annex.OpenFile(waitingLock, os.O_RDWR)
+	if err != nil {
+		return nil, err
+	}
+	defer waiting.Close()
+	if err := cache.FlockShared(ctx, waiting); err != nil {
+		return nil, err
+	}
+	return s.Lock(ctx)
+}
+
+// IsAwaited reports whether anybody is in [Spool.TakeOver].
+func (s Spool) IsAwaited() bool {
+	waiting, err := os.Open(s.Annex.Path(waitingLock))
+	if err != nil {
+		return false
+	}
+	defer waiting.Close()
+	return errors.Is(syscall.Flock(int(waiting.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+}
+
+// Unread returns how many recordings of a slot the builder has yet to read.
+func (s Spool) Unread(slot string) (n int) {
+	for _, w := range s.Pending() {
+		for _, f := range w.Files {
+			if w.Slot == slot && strings.HasSuffix(f.Path, listEnd) && f.Unread() && f.Size > 0 {
+				n++
+			}
+		}
+	}
+	return n
 }
 
 // Fail notes why the slot's archive could not be built.

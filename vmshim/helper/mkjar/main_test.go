@@ -5,13 +5,14 @@ import (
 	"testing"
 
 	"classfs/integration/testenv"
+	"classfs/vmshim/builder"
 	"classfs/vmshim/fatjar"
 	"classfs/vmshim/helper"
 	"classfs/vmshim/snapshot/agent"
 )
 
 func TestEmbeddedJarsAreWhatTheirSourcesBuild(t *testing.T) {
-	for folder, embedded := range map[string][]byte{"helper": helper.Jar, "snapshot/agent": agent.Jar, "fatjar": fatjar.Library} {
+	for folder, embedded := range map[string][]byte{"helper": helper.Jar, "snapshot/agent": agent.Jar, "fatjar": fatjar.Library, "builder": builder.Agent} {
 		built, err := build(testenv.JDK(t, 17), "../../"+folder+"/java")
 		if err != nil {
 			t.Fatal(err)

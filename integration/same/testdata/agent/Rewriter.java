@@ -15,10 +15,12 @@ public class Rewriter implements ClassFileTransformer {
     public static void premain(String tally, Instrumentation instrumentation) throws Exception {
         Files.write(Path.of(tally), new byte[1], CREATE, APPEND);
         instrumentation.addTransformer(new Rewriter());
+        System.setProperty("agent", "an agent runs");
     }
 
     public static void agentmain(String unused, Instrumentation instrumentation) {
         instrumentation.addTransformer(new Rewriter());
+        System.setProperty("agent", "an agent runs");
     }
 
     @Override

@@ -1,15 +1,9 @@
 package check;
 
 import java.io.File;
-import java.lang.management.ManagementFactory;
 import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.util.ArrayList;
-import java.util.List;
 
 /** Does to a running fat jar what the property "deed" says, and then loads what it has not needed before. */
 public class Later {
@@ -37,13 +31,7 @@ public class Later {
                 new ProcessBuilder("rm", "-rf", "cache/test.cfs.d").start().waitFor();
                 break;
             case "update":
-                Files.copy(Path.of("update.jar"), Path.of("new.jar"));
-                Files.move(Path.of("new.jar"), Path.of(System.getProperty("java.class.path")), StandardCopyOption.REPLACE_EXISTING);
-                List<String> command = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java"));
-                command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
-                command.removeIf(option -> option.contains("jvm.log"));
-                command.addAll(List.of("-Ddeed=", "-jar", System.getProperty("java.class.path"), "check.Later"));
-                new ProcessBuilder(command).inheritIO().start().waitFor();
+                Update.restart("-Ddeed=", "-jar", System.getProperty("java.class.path"), "check.Later");
                 break;
             default:
         }

@@ -96,6 +96,7 @@ public class Lookups {
                 picked.add(name.replaceFirst("/$", ""));
             }
         }
+        picked.remove("module-info.class"); // JDK 11 searches its modules in a random order.
         return new ArrayList<>(picked);
     }
 

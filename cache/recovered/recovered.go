@@ -1,0 +1,29 @@
+// Package recovered turns panics into errors. A bug of ours must not keep an
+// application from starting, in whichever goroutine it strikes.
+package recovered
+
+import (
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Call returns what f does, or its panic as an error.
+func Call(f func() error) (err error) {
+	defer func() {
+		if bug := recover(); bug != nil {
+			err = fmt.Errorf("a bug in classfs: %v", bug)
+		}
+	}()
+	return f()
+}
+
+// Each calls f for all items, at most limit at a time, and returns the first error or panic.
+func Each[T any](items []T, limit int, f func(i int, item T) error) error {
+	var group errgroup.Group
+	group.SetLimit(limit)
+	for i, item := range items {
+		group.Go(func() error { return Call(func() error { return f(i, item) }) })
+	}
+	return group.Wait()
+}

@@ -1,0 +1,57 @@
+package upkeep
+
+import (
+	"context"
+	"slices"
+
+	"classfs/cache"
+	"classfs/cache/annex"
+)
+
+// DropSuperseded removes the archives whose place a later one has taken, without
+// waiting for the soft limit. That rewrites the cache, so it waits until they take a
+// share of it that is worth the work. What is in use stays.
+func DropSuperseded(ctx context.Context, c *cache.Cache) error {
+	s, err := c.Snapshot()
+	if err != nil {
+		return err
+	}
+	all, _ := s.Archives().All() // damage is for a repair to report
+	req, dir := Request{OnlyRepair: true}, annex.Of(c.Path())
+	var size int64
+	var inUse *usage
+	for i, a := range all {
+		if !slices.ContainsFunc(all[i+1:], func(later *cache.Archive) bool { return supersedes(s, later, a) }) {
+			continue
+		}
+		if inUse == nil {
+			inUse = new(scanUsage(c.Path()))
+		}
+		if inUse.folders["aot/"+a.Name] == "" {
+			req.Remove, size = append(req.Remove, a.ID), size+a.Image.Size+cache.FolderSize(dir.Path(annex.ROMFolder(a)))
+		}
+	}
+	if len(req.Remove) == 0 || size < s.Size()/8 {
+		return nil
+	}
+	_, err = Collect(ctx, c, req)
+	return err
+}
+
+func supersedes(s *cache.Snapshot, later, a *cache.Archive) bool {
+	if later.Slot == a.Slot {
+		return true
+	}
+	if later.App != a.App || !later.HasImage() {
+		return false
+	}
+	old, oldErr := s.Versions().ByID(a.Version)
+	now, nowErr := s.Versions().ByID(later.Version)
+	switch {
+	case oldErr == nil && old.IsPulled(): // Its jars may be yet to come.
+		return false
+	case !a.HasImage(), a.InputsMoved():
+		return true
+	}
+	return oldErr == nil && nowErr == nil && old.ID != now.ID && old.Classpath == now.Classpath
+}

@@ -1,0 +1,145 @@
+package builder
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"classfs/cache"
+	"classfs/cache/annex"
+	"classfs/cache/procs"
+	"classfs/vmshim/host"
+	"classfs/vmshim/process"
+	"classfs/vmshim/spool"
+)
+
+// Command is the hidden subcommand by which the binary must call [Background],
+// with the cache's path.
+const Command = "build"
+
+// A builder takes nothing that the application may need. It starts only with
+// this much to spare, and ends at once when little is left.
+const (
+	minMemory, lastMemory   = 400 << 20, 64 << 20
+	minThreads, lastThreads = 512, 128
+)
+
+// CanSpare reports whether there are memory and threads for a helper beside the application.
+func CanSpare() bool { return host.Room() >= minMemory && host.SpareThreads() >= minThreads }
+
+// tryLock takes the builder's lock only if it is free.
+func tryLock(s spool.Spool) (*os.File, error) {
+	now, cancel := context.WithCancel(context.Background())
+	cancel()
+	return s.Lock(now)
+}
+
+// Start detaches a builder, unless one is at work or this is no place for one.
+// The work then waits for a later launch, or for [Wait].
+func Start(cachePath string) error {
+	if !process.CanDetach() || !CanSpare() {
+		return nil
+	}
+	lock, err := tryLock(spoolOf(cachePath))
+	if errors.Is(err, cache.ErrBusy) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if err := lock.Close(); err != nil {
+		return err
+	}
+	var env []string
+	if log := os.Getenv("CLASSFS_LOG"); log != "" {
+		env = append(env, "CLASSFS_LOG="+cache.Absolute(log))
+	}
+	if libraries := os.Getenv("LD_LIBRARY_PATH"); libraries != "" { // the JDK may need it
+		env = append(env, "LD_LIBRARY_PATH="+libraries)
+	}
+	return process.Detach(env, Command, cachePath)
+}
+
+// Stop ends this user's detached builder of a cache, and waits for that until ctx ends.
+func Stop(ctx context.Context, cachePath string) {
+	for _, p := range procs.All() {
+		if slices.Equal(p.Args, []string{"classfs", Command, cachePath}) && syscall.Kill(p.PID, syscall.SIGKILL) == nil {
+			for len(p.Read("cmdline")) > 0 && ctx.Err() == nil {
+				time.Sleep(time.Millisecond)
+			}
+		}
+	}
+}
+
+// Background is the main function of a detached builder.
+func Background(ctx context.Context, cachePath string) error {
+	c, err := cache.Open(cachePath)
+	if err != nil {
+		return err
+	}
+	if err := annex.CheckTrust(c.Path()); err != nil {
+		return err
+	}
+	b := builder{cache: c, spool: spoolOf(c.Path()), log: OpenLog(), watchdog: &watchdog{idle: os.Getenv(starved) == ""}}
+	b.watchdog.start(b.spool)
+	// A launch that saw the lock held may have left work just as we finished.
+	for more := true; more && ctx.Err() == nil; more = b.spool.Due() || len(b.pending()) > 0 {
+		lock, err := tryLock(b.spool)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(b.drain(ctx), lock.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// starved is set for a builder that has started again because it got too little CPU time.
+const starved = "CLASSFS_STARVED"
+
+// maxIdle is how long one piece of work may take at idle priority.
+const maxIdle = 40 * time.Second
+
+// A watchdog is the one thread of a detached builder that keeps its priority, since
+// no ordinary user can take that back. A build is safe to end at any point.
+type watchdog struct {
+	idle     bool
+	deadline atomic.Pointer[time.Time] // of the work in hand
+}
+
+// start lowers the priority of all other threads.
+func (w *watchdog) start(s spool.Spool) {
+	lowered := make(chan struct{})
+	go func() {
+		runtime.LockOSThread()
+		process.Yield(w.idle)
+		close(lowered)
+		for range time.Tick(50 * time.Millisecond) {
+			switch deadline := w.deadline.Load(); {
+			case s.IsAwaited(), host.Room() < lastMemory, host.SpareThreads() < lastThreads:
+				os.Exit(0) // Whoever waits does the work, at their own priority.
+			case w.idle && deadline != nil && time.Now().After(*deadline):
+				// The new program inherits this thread's priority.
+				_ = syscall.Exec("/proc/self/exe", os.Args, append(os.Environ(), starved+"=1")) // else it goes on as it is
+				w.idle = false
+			}
+		}
+	}()
+	<-lowered
+}
+
+// timing notes that a piece of work begins, and returns the function that ends it. w may be nil.
+func (w *watchdog) timing() (done func()) {
+	if w == nil {
+		return func() {}
+	}
+	deadline := time.Now().Add(maxIdle)
+	w.deadline.Store(&deadline)
+	return func() { w.deadline.Store(nil) }
+}
