@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -83,6 +84,13 @@ func (a *Archive) HasImage() bool { return a.Image.Size > 0 }
 // the archive. A change that keeps both shows in the archive's version.
 func (a *Archive) InputsMoved() bool {
 	return slices.ContainsFunc(a.Inputs, func(in Input) bool { return !in.Stamp.SameToJVM(Inspect(in.Path).Stamp) })
+}
+
+// ArchivesByAge returns the archives that can be read, the oldest first.
+func (s *Snapshot) ArchivesByAge() ([]*Archive, error) {
+	all, err := s.Archives().All()
+	slices.SortFunc(all, func(a, b *Archive) int { return cmp.Compare(a.ID, b.ID) })
+	return all, err
 }
 
 // ArchiveInSlot returns the latest archive of a slot.

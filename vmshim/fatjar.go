@@ -81,7 +81,7 @@ func (sub *subject) earlierArchive(s *site) *cache.Archive {
 	if sub.profiled { // a run that is profiled maps no archive
 		return nil
 	}
-	all, _ := s.snapshot.Archives().All() // a damaged cache has none to offer
+	all, _ := s.snapshot.ArchivesByAge() // a damaged cache has none to offer
 	family := sub.family(s)
 	for _, a := range slices.Backward(all) {
 		if strings.HasPrefix(a.Slot, family) && a.Flag == jdk.ArchiveFlag && sub.memo.Changed(a.Inputs) == "" && sub.crashTime(a).IsZero() {

@@ -54,7 +54,7 @@ func reasonFor(err error) Reason {
 	case errors.As(err, &refusal):
 		return Reason{"options", refusal.Why, refusal.Fix, err}
 	case errors.Is(err, cache.ErrFull):
-		return Reason{"full", sentence("There is no room: %v."), "Raise its limits with classfs limit.", err}
+		return Reason{"full", sentence("There is no room: %v."), "Raise its limits with classfs limit, or free space on its disk.", err}
 	case errors.Is(err, cache.ErrDamaged):
 		return Reason{"damaged", sentence("The cache cannot be read: %v."), "It mends itself; classfs verify --repair does so at once.", err}
 	case errors.Is(err, cache.ErrForeign), errors.Is(err, cache.ErrNewer):

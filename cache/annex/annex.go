@@ -21,17 +21,21 @@ type Dir struct {
 	path string
 	// mode is that of the cache, which all in the annex follows, whatever the umask.
 	mode fs.FileMode
-	// owner is set if root works on another user's cache, who must own all in it.
-	owner *syscall.Stat_t
+	// uid and gid are the cache's where all in the annex must have them, and else -1.
+	uid, gid int
 }
 
 // Of returns the annex of the cache at path.
 func Of(cachePath string) Dir {
-	d := Dir{path: cache.AnnexPath(cachePath), mode: 0o600}
+	d := Dir{path: cache.AnnexPath(cachePath), mode: 0o600, uid: -1, gid: -1}
 	if info, err := os.Stat(cachePath); err == nil {
 		d.mode |= info.Mode() & 0o064
-		if st := info.Sys().(*syscall.Stat_t); st.Uid != 0 && os.Geteuid() == 0 {
-			d.owner = st
+		st := info.Sys().(*syscall.Stat_t)
+		if st.Uid != 0 && os.Geteuid() == 0 { // Root must not lock the owner out.
+			d.uid, d.gid = int(st.Uid), int(st.Gid)
+		}
+		if d.mode&0o020 != 0 {
+			d.gid = int(st.Gid)
 		}
 	}
 	return d
@@ -52,8 +56,8 @@ func (d Dir) folderMode() fs.FileMode {
 
 // adopt gives a new file or folder the annex's owner and a mode.
 func (d Dir) adopt(f *os.File, mode fs.FileMode) error {
-	if d.owner != nil {
-		if err := f.Chown(int(d.owner.Uid), int(d.owner.Gid)); err != nil {
+	if d.gid >= 0 {
+		if err := f.Chown(d.uid, d.gid); err != nil {
 			return err
 		}
 	}

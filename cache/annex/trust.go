@@ -97,7 +97,7 @@ func IsOwn(info fs.FileInfo) bool {
 // Share gives the cache at path, and all in its annex but [Private], this access.
 // What other members of its group have left in the annex is removed.
 func Share(cachePath string, access Access) error {
-	d := Dir{path: cache.AnnexPath(cachePath), mode: 0o600}
+	d := Dir{path: cache.AnnexPath(cachePath), mode: 0o600, uid: -1, gid: -1}
 	if access.Group >= 0 {
 		d.mode |= 0o060
 	}

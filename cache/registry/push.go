@@ -194,7 +194,7 @@ func nestedIn(whole *io.SectionReader) (apart []nested, names map[int64]string, 
 
 // addArchives takes the latest archive of each of v's slots, the newest last.
 func (p *packer) addArchives(v *cache.Version) error {
-	all, err := p.snapshot.Archives().All()
+	all, err := p.snapshot.ArchivesByAge()
 	if err != nil {
 		return err
 	}
@@ -202,7 +202,6 @@ func (p *packer) addArchives(v *cache.Version) error {
 		latest, err := p.snapshot.ArchiveInSlot(a.Slot)
 		return a.Version != v.ID || a.Recipe.Feature == 0 || err != nil || latest.ID != a.ID
 	})
-	slices.SortFunc(all, func(a, b *cache.Archive) int { return cmp.Compare(a.ID, b.ID) })
 	for _, a := range all[max(len(all)-maxPushedArchives, 0):] {
 		o := Offer{Archive: *a}
 		o.Inputs = slices.Clone(a.Inputs)

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -221,8 +220,8 @@ func (r *collection) finish(ctx context.Context, install func() error) error {
 	return errors.Join(append(errs, r.dropSnapshots(), r.sweep())...)
 }
 
-// makeRoom removes all plain copies that nothing uses, for the sake of the new
-// file on a disk that is full. A launch makes them again.
+// makeRoom removes the plain copies that are to go before the new file is written,
+// for its sake, on a disk that is full.
 func (r *collection) makeRoom(ctx context.Context) {
 	gate, err := r.dir.Bar(ctx)
 	if err != nil {
@@ -231,7 +230,7 @@ func (r *collection) makeRoom(ctx context.Context) {
 	defer gate.Close()
 	u := scanUsage(r.cache.Path())
 	for _, folder := range copyFolders(r.dir) {
-		if u.folders[folder] == "" && (!r.chooser.copies[folder] || r.cache.CheckDisk(r.chooser.Size()) != nil) && !strings.HasPrefix(folder, "vm/") {
+		if u.folders[folder] == "" && !r.chooser.copies[folder] {
 			_ = os.RemoveAll(r.dir.Path(folder))
 		}
 	}

@@ -16,7 +16,7 @@ func DropSuperseded(ctx context.Context, c *cache.Cache) error {
 	if err != nil {
 		return err
 	}
-	all, _ := s.Archives().All() // damage is for a repair to report
+	all, _ := s.ArchivesByAge() // damage is for a repair to report
 	req, dir := Request{OnlyRepair: true}, annex.Of(c.Path())
 	var size int64
 	var inUse *usage
@@ -39,8 +39,9 @@ func DropSuperseded(ctx context.Context, c *cache.Cache) error {
 }
 
 func supersedes(s *cache.Snapshot, later, a *cache.Archive) bool {
-	if later.Slot == a.Slot {
-		return true
+	if later.Slot == a.Slot { // One that was published again has kept its age.
+		current, err := s.ArchiveInSlot(a.Slot)
+		return err == nil && current.ID != a.ID
 	}
 	if later.App != a.App || !later.HasImage() {
 		return false

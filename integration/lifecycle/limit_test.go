@@ -159,6 +159,7 @@ func TestFullDiskIsACleanFailure(t *testing.T) {
 	w.wantNoHit(warm)
 	w.wantFailure(w.Try("add", w.Cache, big), w.Cache, "no space")
 	w.must(os.Remove(filler))
+	w.Run("limit", "--soft", "1GiB") // so that only the disk is in the way
 	w.warm(warm)
 
 	for _, spare := range []int64{0, 8 << 10, mib} {

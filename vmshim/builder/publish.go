@@ -42,7 +42,16 @@ func (x *build) publish(ctx context.Context, inputs []cache.Input, image *image,
 			return err
 		}
 	}
-	err = upkeep.Persist(ctx, x.cache, image.size, func() error { return x.cache.PublishDated(ctx, a, image.path, dated, content) })
+	need := image.size/3 + annex.SizeOf(copies) // It shrinks to about a third.
+	if x.Root == x.spool.Annex.Path() {
+		need += image.size
+	}
+	err = upkeep.Persist(ctx, x.cache, need, func() error {
+		if err := x.cache.CheckRoom(need); err != nil {
+			return err
+		}
+		return x.cache.PublishDated(ctx, a, image.path, dated, content)
+	})
 	if errors.Is(err, cache.ErrNotFound) { // the collection took its version
 		return fmt.Errorf("%w: %w", cache.ErrFull, err)
 	}

@@ -33,8 +33,8 @@ var ErrTwin = errors.New("a class has changed although its size and CRC have not
 
 // A table is the part of an index that one member makes.
 type table struct {
-	resources
-	inROM map[string]uint32
+	resources []resource
+	inROM     map[string]uint32
 }
 
 // Index returns the jar's index. It refers to the classes that rom shares with
@@ -57,8 +57,8 @@ func (j *Jar) Index(rom *ROM) ([]byte, error) {
 		if t.resources != nil {
 			entries, members = entries+len(t.resources), append(members, j.members[i].name)
 		}
-		for name := range t.resources {
-			size += entrySize + len(name)
+		for _, r := range t.resources {
+			size += entrySize + len(r.name)
 		}
 	}
 	buckets, names := 1<<bits.Len(uint(entries)), strings.Join(members, "\n")
@@ -80,7 +80,8 @@ func (j *Jar) Index(rom *ROM) ([]byte, error) {
 
 func (t table) appendTo(index []byte, member uint16, base int64) []byte {
 	mask := be.Uint32(index) - 1
-	for name, r := range t.resources {
+	for _, r := range t.resources {
+		name := r.name
 		bucket := index[headerSize+4*(hash(name)&mask):]
 		next := be.Uint32(bucket)
 		be.PutUint32(bucket, uint32(len(index)))

@@ -58,20 +58,32 @@ const (
 
 // A resource is what a class loader finds in a member under one name.
 type resource struct {
+	name    string
 	kind    kind
 	entry   *jar.Entry
 	version int // the release that it is for in a multi-release jar, or 0
 }
 
-type resources map[string]resource
+// resources keeps an order, so that one jar always gives the same index.
+type resources struct {
+	list   []resource
+	byName map[string]int
+}
 
 // resources returns what Spring Boot's loader finds in a member, or nil if only that can tell.
-func (j *Jar) resources(m member) resources {
+func (j *Jar) resources(m member) []resource {
+	if all := j.resolve(m); all != nil {
+		return all.list
+	}
+	return nil
+}
+
+func (j *Jar) resolve(m member) *resources {
 	l := m.read()
 	if l == nil {
 		return nil
 	}
-	all := make(resources, len(l.entries))
+	all := &resources{make([]resource, 0, len(l.entries)*9/8), make(map[string]int, len(l.entries))}
 	versions := map[int][]*jar.Entry{}
 	for _, e := range l.entries {
 		name, inside := m.nameOf(e)
@@ -103,7 +115,7 @@ func (j *Jar) resources(m member) resources {
 		agreed := j.readsVersions && m.library != nil && version > baseVersion && hasFiles
 		for _, e := range versions[version] {
 			name, _ := m.nameOf(e)
-			all.addVersioned(name, resource{kindOf(e), e, version}, agreed)
+			all.addVersioned(name, resource{kind: kindOf(e), entry: e, version: version}, agreed)
 		}
 	}
 	return all
@@ -131,7 +143,7 @@ func kindOf(e *jar.Entry) kind {
 }
 
 // add enters a resource. A folder is found without its last slash too.
-func (all resources) add(name string, r resource) {
+func (all *resources) add(name string, r resource) {
 	all.put(name, r)
 	if bare, isFolder := strings.CutSuffix(name, "/"); isFolder {
 		all.put(bare, r)
@@ -139,19 +151,23 @@ func (all resources) add(name string, r resource) {
 }
 
 // put lets a later version win, and leaves other clashes to the real loader.
-func (all resources) put(name string, r resource) {
-	old, taken := all[name]
-	switch {
-	case !taken:
+func (all *resources) put(name string, r resource) {
+	r.name = name
+	i, taken := all.byName[name]
+	if !taken {
+		all.byName[name], all.list = len(all.list), append(all.list, r)
+		return
+	}
+	switch old := all.list[i]; {
 	case old.kind == folder && r.entry.IsDir():
 		return
 	case old.kind == unsure, old.version == r.version, old.kind == folder, r.kind == folder:
 		r.kind = unsure
 	}
-	all[name] = r
+	all.list[i] = r
 }
 
-func (all resources) addVersioned(name string, r resource, agreed bool) {
+func (all *resources) addVersioned(name string, r resource, agreed bool) {
 	if !agreed {
 		r.kind = unsure
 	}

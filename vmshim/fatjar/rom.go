@@ -36,10 +36,11 @@ func OpenROM(file *jar.File) *ROM {
 }
 
 // match returns where the ROM holds the classes of a member, or [ErrTwin].
-func (rom *ROM) match(m member, all resources) (map[string]uint32, error) {
+func (rom *ROM) match(m member, all []resource) (map[string]uint32, error) {
 	offsets := map[string]uint32{}
 	compared, isKnown := false, false
-	for name, r := range all {
+	for _, r := range all {
+		name := r.name
 		held := rom.file.Lookup(name)
 		if held == nil || held.Size != r.entry.Size || !strings.HasSuffix(name, ".class") {
 			continue
@@ -86,9 +87,9 @@ func (j *Jar) NewROM(w io.Writer) *ROMWriter {
 	var digests []byte
 	for _, m := range j.members {
 		all := j.resources(m)
-		for name, r := range all {
-			if strings.HasSuffix(name, ".class") {
-				rom.classes[name] = append(rom.classes[name], r)
+		for _, r := range all {
+			if strings.HasSuffix(r.name, ".class") {
+				rom.classes[r.name] = append(rom.classes[r.name], r)
 			}
 		}
 		if m.library != nil && all != nil {
