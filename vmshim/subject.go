@@ -152,7 +152,7 @@ func (sub *subject) job(s *site) *spool.Job {
 		Java: sub.java, Build: sub.jdk.Build, Root: s.root(),
 		Dump: slices.Concat(sub.fit.Dump, sub.bootOptions(s)), Load: slices.Concat(sub.fit.Load, sub.bootOptions(s)),
 		Linkable: sub.fit.Linkable, Unversioned: sub.fit.Unversioned,
-		Jars: sub.jars, Modules: sub.modules, Timeless: sub.timeless,
+		Jars: sub.jars, Modules: sub.modules, Timeless: sub.timeless, Replace: !sub.crashed.IsZero(),
 		Unshared: sub.fit.Unshared, Partial: len(sub.jars) < len(sub.command.ClassPath),
 	}
 	for _, name := range []string{"LANG", "LC_ALL", "LC_CTYPE", "LOCPATH"} {

@@ -58,7 +58,7 @@ func TestPulledFatJarHitsAtOnce(t *testing.T) {
 				t.Errorf("it started from %s, want %s", s.archive, trained.archive)
 			}
 			if feature == 25 {
-				m.wantLine([]string{"-XX:AOTCache="}, "explain", "-jar", "srv/app.jar")
+				m.wantLine([]string{"-XX:AOTCache="}, "explain", "-jar", m.Path("srv", "app.jar")) // as it was trained
 			}
 		})
 		t.Run("mounted before", func(t *testing.T) {

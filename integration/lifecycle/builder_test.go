@@ -91,9 +91,10 @@ func TestArchiveGrowsAfterAFirstRunOfHelp(t *testing.T) {
 	w.launch(a, "--help")
 	w.Run("wait")
 	small := w.wantHit(a, "work")
+	size := len(w.read(small))
 	w.Run("wait")
 	large := w.wantHit(a, "work")
-	if len(w.read(large)) <= len(w.read(small)) {
+	if len(w.read(large)) <= size {
 		t.Errorf("%s is no larger than %s", large, small)
 	}
 	w.launch(a, "--version")

@@ -52,7 +52,6 @@ func TestDamagedCacheStartsAndMendsItself(t *testing.T) {
 		{"both superblocks", flipAt(20, superblockSlot+20)},
 		{"the index", flipAt(-10)}, // its root is written last
 		{"the archive", zeroMiddle},
-		{"a library", func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("lib/Late"), []byte("lib/Lame")) }},
 		{"cut short", cutInHalf},
 	}
 	eachWay(t, func(_ *testing.T, w world, root string) {

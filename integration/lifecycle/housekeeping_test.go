@@ -75,7 +75,7 @@ func TestRemoveTakesNothingFromUnderAJVM(t *testing.T) {
 			t.Errorf("%s is still in %s", archive, root)
 		}
 		w.Run("remove", w.Cache, "classpaths/fat")
-		if s := w.Stats(); s.Classpaths+s.Jars+s.AOTArchives+s.ROMClasses > 0 || s.CacheBytes+s.CopyBytes > 64<<10 {
+		if s := w.Stats(); s.Classpaths+s.Jars+s.AOTArchives+s.ROMClasses > 0 || s.CacheBytes+s.CopyBytes > 192<<10 { // The loader's jars and the notes stay.
 			t.Errorf("left: %+v", s)
 		}
 	})

@@ -143,7 +143,7 @@ func TestFullDiskIsACleanFailure(t *testing.T) {
 	w := parallelWorld(t)
 	disk := w.Path("cache")
 	w.must(os.Mkdir(disk, 0o700))
-	w.must(syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=40m,mode=700"))
+	w.must(syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=64m,mode=700"))
 	t.Cleanup(func() { w.must(syscall.Unmount(disk, syscall.MNT_DETACH)) })
 	filler := w.Path("cache", "filler")
 	fill := func(spare int64) {

@@ -85,7 +85,7 @@ func (x *build) readLists(w spool.Work) (wanted bool, err error) {
 		return false, err
 	}
 	last, err := s.ArchiveInSlot(x.Slot)
-	fits := err == nil && x.memo.Changed(last.Inputs) == "" && x.spool.Annex.CrashTime(last).IsZero()
+	fits := err == nil && x.memo.Changed(last.Inputs) == "" && !x.Replace
 	if err != nil {
 		last, err = s.ArchiveOfApp(x.App)
 	}

@@ -59,6 +59,8 @@ type Job struct {
 	// Profile is the file that a training run left for an AOT cache, if any.
 	Profile string
 
+	// Replace asks for a new archive in the place of one that a JVM crashed on.
+	Replace bool
 	// Timeless asks for an archive that fits its jars whatever their mtimes become.
 	Timeless bool
 	Recipe   cache.Recipe
@@ -92,6 +94,7 @@ func (j *Job) code(c *codec.Coder) {
 	codec.List(c, &j.Modules, (*cache.Source).Code)
 	c.Fixed(j.Fat[:])
 	c.String(&j.Profile)
+	c.Bool(&j.Replace)
 	c.Bool(&j.Timeless)
 	j.Recipe.Code(c)
 	c.Require(!j.IsFat() || len(j.Jars) == 1)

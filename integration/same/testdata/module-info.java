@@ -1,4 +1,5 @@
 module probe {
+    requires static jdk.attach;
     requires java.instrument;
     requires jdk.management;
 }
