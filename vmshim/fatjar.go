@@ -40,7 +40,7 @@ func (p *planner) choose(inPlace *subject) (*subject, error) {
 	switch {
 	case err != nil:
 		chosen.unindexed = err.Error()
-		return &chosen, nil
+		return &chosen, nil //nolint:nilerr // The jar's own launcher runs it.
 	case opened == nil:
 		return inPlace, nil
 	}

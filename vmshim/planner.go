@@ -109,7 +109,7 @@ const unprobed = "new-jdk"
 // hit returns nil if no site has a fitting archive.
 func (p *planner) hit(sub *subject) (*Plan, error) {
 	if sub.noArchive != nil {
-		return nil, nil
+		return nil, nil //nolint:nilerr // The miss reports it.
 	}
 	for _, s := range p.sites {
 		for _, alias := range sub.aliases() {

@@ -118,14 +118,15 @@ func (sub *subject) pathsKey() string {
 
 // mainClass is empty for a source file. It reads the directory of a jar in place.
 func (sub *subject) mainClass() string {
-	switch {
-	case sub.command.Mode == cmdline.Source:
+	switch sub.command.Mode {
+	case cmdline.Source:
 		return ""
-	case sub.command.Mode == cmdline.Jar:
+	case cmdline.Jar:
 		manifest := manifestOf(sub.mainJar())
 		return cmp.Or(manifest.Get("Start-Class"), manifest.Get("Main-Class"))
+	default:
+		return sub.command.Main
 	}
-	return sub.command.Main
 }
 
 // manifestOf returns an empty manifest for a bad jar, of which java will complain.

@@ -34,7 +34,7 @@ type packs []pack
 func (all *packs) code(c *codec.Coder) {
 	room := 2 * maxBlobs
 	bounded(c, &room, (*[]pack)(all), func(p *pack) {
-		p.blob.code(c)
+		p.code(c)
 		bounded(c, &room, &p.parts, func(part *blob) { part.code(c) })
 	})
 }

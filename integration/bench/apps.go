@@ -93,4 +93,4 @@ func findJDK(feature int) (jdk, error) {
 	return jdk{feature, home}, nil
 }
 
-func (j jdk) tool(name string) string { return filepath.Join(j.home, "bin", name) }
+func (j jdk) java() string { return filepath.Join(j.home, "bin", "java") }

@@ -115,7 +115,7 @@ func (b *bench) timeCommands(ctx context.Context, t results.Table, c *cache, fir
 		step("explain --check", run...),
 		anew(step("train --", run...)),
 		anew(step("prepare --", run...)),
-		anew(b.dumpTimer(c.classfs(j), launch{java: program(j.tool("java")), app: app{args: append(run, "stay")}})),
+		anew(b.dumpTimer(c.classfs(j), launch{java: program(j.java()), app: app{args: append(run, "stay")}})),
 		step("stats"),
 		step("stats --classpaths"),
 		step("stats --stale"),

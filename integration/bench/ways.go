@@ -85,7 +85,7 @@ func (l *lab) files(a app) string {
 }
 
 func plainJava(_ context.Context, l *lab, j jdk, a app) (starter, error) {
-	return always(launch{java: program(j.tool("java")), app: a}, l.files(a)), nil
+	return always(launch{java: program(j.java()), app: a}, l.files(a)), nil
 }
 
 // byHand follows the JDK's and Spring's own advice: extract a fat jar, run the
@@ -95,7 +95,7 @@ func byHand(ctx context.Context, l *lab, j jdk, a app) (starter, error) {
 	if err != nil {
 		return starter{}, err
 	}
-	java := program(j.tool("java"))
+	java := program(j.java())
 	dump, use, insist := "-XX:ArchiveClassesAtExit=", "-XX:SharedArchiveFile=", "-Xshare:on"
 	if j.feature >= 25 {
 		dump, use, insist = "-XX:AOTCacheOutput=", "-XX:AOTCache=", "-XX:AOTMode=on"
@@ -126,7 +126,7 @@ func (l *lab) extract(ctx context.Context, j jdk, a app, folder string) (app, er
 	if err := rebuild(from, packed, false); err != nil { // Spring refuses a jar with a launch script
 		return a, err
 	}
-	return a, errors.Join(l.run(ctx, program(j.tool("java"), "-Djarmode=tools", "-jar", packed, "extract", "--force", "--destination", into)), os.Remove(packed))
+	return a, errors.Join(l.run(ctx, program(j.java(), "-Djarmode=tools", "-jar", packed, "extract", "--force", "--destination", into)), os.Remove(packed))
 }
 
 // extracted is the mounted way for a fat jar that was taken apart by hand.

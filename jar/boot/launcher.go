@@ -17,8 +17,6 @@ const (
 	PropertiesLauncher Launcher = "PropertiesLauncher"
 )
 
-const loaderDir = "org/springframework/boot/loader/"
-
 // launcherOf reports false if the jar has a main class that is none of ours.
 func launcherOf(m jar.Manifest) (Launcher, bool) {
 	if !m.Has("Main-Class") {

@@ -25,7 +25,7 @@ func (x *build) leaveWorkingFolder(d dump) error {
 	if x.mirror = ""; len(d.classPath) == 0 || slices.ContainsFunc(d.classPath, filepath.IsAbs) || len(x.Modules) > 0 ||
 		unix.Stat(x.dir, &here) != nil || unix.Stat(x.Dir, &there) != nil || here.Dev == there.Dev ||
 		isLinked(x.Dir) || slices.ContainsFunc(x.inputs, func(in cache.Input) bool { return isLinked(in.Path) }) {
-		return nil
+		return nil //nolint:nilerr // The JVM then reads the jars where they are.
 	}
 	root := filepath.Join(x.dir, "mirror")
 	for _, in := range x.inputs {
