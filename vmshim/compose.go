@@ -37,7 +37,7 @@ func (plan *Plan) addedOptions() ([]string, error) {
 	if plan.subject.fat != nil {
 		loader = append(loader, fatjar.RecordOption+spool.OwnPath(plan.recording))
 	}
-	if plan.subject.profiled && plan.profiling {
+	if plan.subject.profiled && plan.subject.wantsProfile() {
 		plan.job.Profile = spool.ProfilePath(plan.recording)
 		options, err := plan.jdk.Profile(plan.job.Profile, plan.recording)
 		return slices.Concat(plan.command.Quiet(plan.jdk.LogTags...), options, loader), err
