@@ -74,7 +74,7 @@ func FuzzJob(f *testing.F) {
 	f.Fuzz(func(t *testing.T, b []byte) {
 		var job Job
 		if codec.Decode(b, job.code) == nil && job.IsFat() && len(job.Jars) != 1 {
-			t.Errorf("a flattened job with %d jars", len(job.Jars))
+			t.Errorf("a fat jar's job with %d jars", len(job.Jars))
 		}
 	})
 }
