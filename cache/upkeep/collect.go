@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -136,12 +137,40 @@ type collection struct {
 	req     Request
 	chooser *chooser
 	broken  []*cache.Classpath
+	gate    io.Closer // once launches are held off
+}
+
+// holdLaunches keeps JVMs from starting on the cache until the run is over.
+func (r *collection) holdLaunches(ctx context.Context) error {
+	if r.gate != nil {
+		return nil
+	}
+	gate, err := r.dir.Bar(ctx)
+	if err != nil {
+		return cache.InFile(r.dir.Path(), err)
+	}
+	r.gate = gate
+	time.Sleep(5 * time.Millisecond) // exec opens the gate just before it shows the new arguments
+	return nil
 }
 
 func (r *collection) run(ctx context.Context) error {
+	defer func() {
+		if r.gate != nil {
+			_ = r.gate.Close() // It is only a lock.
+		}
+	}()
 	rewritten := false
+	var holdErr error
 	err := r.cache.Compact(ctx, cache.Compaction{
 		Choose: func(sieve *cache.Sieve) bool {
+			info, err := os.Stat(r.cache.Path())
+			// A full disk has what is dropped freed first, so there the choice cannot be undone.
+			if err == nil && r.cache.CheckDisk(info.Size()+info.Size()/16) != nil {
+				if holdErr = r.holdLaunches(ctx); holdErr != nil {
+					return false
+				}
+			}
 			r.chooser = &chooser{
 				Sieve: sieve, dir: r.dir, vault: vault.Of(r.cache.Path()), usage: scanUsage(r.cache.Path()),
 				remove: func(id cache.ID) bool { return slices.Contains(r.req.Remove, id) },
@@ -151,16 +180,15 @@ func (r *collection) run(ctx context.Context) error {
 			r.broken = slices.DeleteFunc(slices.Clone(sieve.Classpaths), func(p *cache.Classpath) bool {
 				return r.chooser.remove(p.ID) || p.Derived || sieve.Whole(p.ID)
 			})
-			info, err := os.Stat(r.cache.Path())
 			rewritten = err != nil || r.req.Rewrite || len(r.Dropped) > 0 || len(r.Damage) > 0 || sieve.Size() < info.Size()/10*9
-			if rewritten && r.cache.CheckDisk(sieve.Size()) != nil {
-				r.makeRoom(ctx)
+			if rewritten && r.gate != nil {
+				r.makeRoom()
 			}
 			return rewritten
 		},
 		Switch: func(install func() error) error { return r.finish(ctx, install) },
 	})
-	if err != nil || rewritten {
+	if err = errors.Join(err, holdErr); err != nil || rewritten {
 		return err
 	}
 	return r.finish(ctx, func() error { return nil })
@@ -191,12 +219,9 @@ func dropped(s *cache.Sieve) []string {
 // finish installs the new file and removes plain copies, with launches held
 // off. A JVM that started since the choice was made undoes it.
 func (r *collection) finish(ctx context.Context, install func() error) error {
-	gate, err := r.dir.Bar(ctx)
-	if err != nil {
-		return cache.InFile(r.dir.Path(), err)
+	if err := r.holdLaunches(ctx); err != nil {
+		return err
 	}
-	defer gate.Close()
-	time.Sleep(5 * time.Millisecond) // exec opens the gate just before it shows the new arguments
 	before := r.chooser.usage
 	r.chooser.usage = scanUsage(r.cache.Path())
 	for _, u := range r.chooser.pinned() {
@@ -222,15 +247,9 @@ func (r *collection) finish(ctx context.Context, install func() error) error {
 
 // makeRoom removes the plain copies that are to go before the new file is written,
 // for its sake, on a disk that is full.
-func (r *collection) makeRoom(ctx context.Context) {
-	gate, err := r.dir.Bar(ctx)
-	if err != nil {
-		return // The compaction reports the lack of room.
-	}
-	defer gate.Close()
-	u := scanUsage(r.cache.Path())
+func (r *collection) makeRoom() {
 	for _, folder := range copyFolders(r.dir) {
-		if u.folders[folder] == "" && !r.chooser.copies[folder] {
+		if r.chooser.usage.folders[folder] == "" && !r.chooser.copies[folder] {
 			_ = os.RemoveAll(r.dir.Path(folder))
 		}
 	}

@@ -13,6 +13,14 @@ import (
 )
 
 var safety = []scenario{
+	{"no class is linked where a folder may hold any code", copies25, func(s stage) {
+		s.folder("classes", s.application(1))
+		s.jar("lib.jar", s.library("lib", 1))
+		r := s.provedBy(jdkClass).warm("-cp", "classes:lib.jar", mainClass)
+		if !strings.Contains(r.log, "Using AOT-linked classes: false") {
+			s.T.Error("classes were linked ahead of time")
+		}
+	}},
 	{"real applications run warm under an agent, however it comes", everyKnown, func(s stage) {
 		s.jar("agent.jar", manifest("Premain-Class: agent.Rewriter", "Agent-Class: agent.Rewriter"), s.classes("agent/", 0))
 		s.jar("before.jar", s.classes("attach/", 0))

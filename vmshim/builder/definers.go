@@ -74,8 +74,11 @@ func (x *build) code() []string {
 // mayLink reports whether every jar shows that linking is safe. Where only the JDK's
 // classes are linked, as under a fat jar, no application can define one of them.
 func (x *build) mayLink() bool {
+	if x.Partial { // The rest of the class path can change unseen.
+		return false
+	}
 	if len(x.jars) == 0 {
 		return !anyClass(x.code(), attachesAgent)
 	}
-	return !x.Partial && !anyClass(x.code(), func(class []byte) bool { return attachesAgent(class) || definesClasses(class) })
+	return !anyClass(x.code(), func(class []byte) bool { return attachesAgent(class) || definesClasses(class) })
 }
