@@ -38,8 +38,9 @@ dist: $(NFPM)
 test: setup apps $(NFPM)
 	go test -count=1 -timeout=20m ./...
 
-soak:
+soak: setup apps
 	go test -count=1 -timeout=60m ./cache -run PowerCuts -schedules=10000
+	go test -count=1 -timeout=60m ./integration/same -matrix
 
 lint: $(GOLANGCI)
 	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' ./...) | sort -u); \

@@ -4,6 +4,7 @@
 package same
 
 import (
+	"flag"
 	"fmt"
 	"slices"
 	"testing"
@@ -41,10 +42,15 @@ var (
 	from8      = slices.Concat(from11, []setting{{8, false}})
 )
 
+var wholeMatrix = flag.Bool("matrix", false, "run each scenario in all of its settings, rather than half")
+
 func TestSameAsJava(t *testing.T) {
-	// The slowest come first, so that the last to finish is short.
-	for _, sc := range slices.Concat(safety, lookups, applications, training, fatJars, redeploys, options, behaviour, agents, changes, classPaths, commandLines, runtimes) {
-		for _, on := range sc.on {
+	for i, sc := range slices.Concat(safety, lookups, applications, training, fatJars, redeploys, options, behaviour, agents, changes, classPaths, commandLines, runtimes) {
+		for k, on := range sc.on {
+			// The whole matrix takes too long for each change, so scenarios take turns with their settings.
+			if !*wholeMatrix && i >= len(safety) && len(sc.on) > 1 && (k+i)%2 == 1 {
+				continue
+			}
 			t.Run(sc.name+"/"+on.String(), func(t *testing.T) {
 				t.Parallel()
 				sc.play(newStage(t, on))
