@@ -76,14 +76,14 @@ var safety = []scenario{
 		s.appJar(1)
 		s.warm(app("Heap")...)
 		s.same(hit, app("Heap", "-XX:+UseSerialGC")...)
-		s.fitted(app("Heap", "--enable-final-field-mutation", "ALL-UNNAMED", "--illegal-final-field-mutation=deny")...)
+		s.fitted(app("Heap", "--enable-final-field-mutation=ALL-UNNAMED", "--illegal-final-field-mutation=deny")...)
 
 		s.jar("fat.jar", jartest.Read(s.T, s.artifact("boot3.jar"), ""))
 		if out := s.Try("train", "--memory=512MiB", "--", "-jar", "fat.jar"); out.Code != 0 || strings.Contains(out.Stderr, "warning") {
 			s.T.Errorf("train gave %+v", out)
 		}
 		s.tool("touch", "-d", "2001-02-03", "fat.jar")
-		s.wantAOTCache(true, "-jar", "fat.jar")
+		s.wantAOTCache(s.feature == 26, "-jar", "fat.jar")
 		s.provedBy(helloClass).same(hit, "-jar", "fat.jar").indexed(true)
 	}},
 	{"an early access build is probed first", newer[2:], func(s stage) {

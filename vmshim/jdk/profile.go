@@ -14,7 +14,8 @@ const (
 )
 
 // Profiles reports whether this JDK can keep in an AOT cache which methods a run compiled.
-func (j *JDK) Profiles() bool { return j.Known() && j.ClassLinking }
+// JDK 27 leaves the classes of a fat jar's loader out of such a cache, which costs more than that gains.
+func (j *JDK) Profiles() bool { return j.Feature <= 26 && j.ClassLinking }
 
 // Profile returns the options of a run that leaves, as it exits, the file that
 // an AOT cache is made from. Its classes are listed in recording, as with
