@@ -17,9 +17,13 @@ const agentClass = "sun/instrument/InstrumentationImpl"
 
 // attachesAgent reports whether a class names a way to load an agent into a running JVM.
 func attachesAgent(class []byte) bool {
-	return slices.ContainsFunc([]string{"loadAgent", "jvmtiAgentLoad", "JVMTI.agent_load"}, func(name string) bool {
-		return bytes.Contains(class, []byte(name))
-	})
+	// A method's name is a constant of its own. Messages that mention one, as AspectJ's does, do not count.
+	names := func(method string) bool {
+		const utf8Tag = 1
+		return bytes.Contains(class, append([]byte{utf8Tag, 0, byte(len(method))}, method...))
+	}
+	return slices.ContainsFunc([]string{"loadAgent", "loadAgentLibrary", "loadAgentPath", "jvmtiAgentLoad"}, names) ||
+		bytes.Contains(class, []byte("JVMTI.agent_load"))
 }
 
 // definesClasses reports whether a class may define one in a loader other than itself.

@@ -30,6 +30,7 @@ func TestClassesAreLinkedOnlyIfEveryJarAllowsIt(t *testing.T) {
 		"both":           {own + lookup, "", false},
 		"hidden":         {own + reflect, "", false},
 		"agent":          {own + attach, "", false},
+		"advice":         {`System.out.println("Use VirtualMachine.loadAgent().");`, "", true},
 		"loaderlooksup":  {own, lookup, false},
 		"loaderreflects": {own, reflect, false},
 	}
