@@ -4,8 +4,8 @@
 set -euo pipefail
 repo=$(realpath "$(dirname "$0")/../..")
 
-# The newest JDK that the set-up has linked.
-jdk=$(find "$repo/build/jdk" -name '[0-9]*' -printf '%f\n' | sort -n | tail -1)
+# The newest JDK that the set-up has linked, up to the latest with long-term support.
+jdk=$(find "$repo/build/jdk" -name '[0-9]*' ! -name '2[6-9]' -printf '%f\n' | sort -n | tail -1)
 
 work=$(mktemp -d -t classfs-demo-XXXXXX)
 export PATH=$repo/bin:$PATH CLASSFS_CACHE=$work/demo.cfs CLASSFS_VM=$repo/build/jdk/$jdk
