@@ -50,7 +50,7 @@ func (c *Cache) Add(ctx context.Context, req AddRequest) (Added, error) {
 	for i, path := range req.Paths {
 		req.Paths[i] = Absolute(path)
 		if !req.reload && holdsMount(req.Paths[i]) {
-			return Added{}, InFile(req.Paths[i], errHoldsMount)
+			return Added{}, WithPath(req.Paths[i], errHoldsMount)
 		}
 	}
 	for attempt := 1; ; attempt++ {

@@ -15,9 +15,9 @@ import (
 // use it and to make it again. Its Name is its key.
 type Archive struct {
 	Object
-	// Slot stands for the command lines that the archive fits; the latest
+	// SpecKey stands for the command lines that the archive fits; the latest
 	// archive of a slot supersedes the others.
-	Slot string
+	SpecKey string
 	// App stands for the application across its versions, so that the last
 	// class list outlives a redeploy. It may be empty.
 	App string
@@ -34,12 +34,12 @@ type Archive struct {
 	Flag    string   // the JVM option that the image's path completes
 	Args    []string // the rest of a command line that uses it
 
-	// Timeless: the JVM accepts it whatever the mtimes of its jars are.
-	Timeless bool
-	Recipe   Recipe
-	// Dated is the image of a timeless archive with inputs as it was before, for a
+	// IgnoresMtime: the JVM accepts it whatever the mtimes of its jars are.
+	IgnoresMtime bool
+	Recipe       Recipe
+	// ChecksMtime is the image of a timeless archive with inputs as it was before, for a
 	// JVM that is started without the launcher and so needs its own check.
-	Dated Content
+	ChecksMtime Content
 }
 
 // An Input is a file whose content an archive depends on. One that must stay
@@ -57,7 +57,7 @@ func (in *Input) Code(c *codec.Coder) {
 
 func (a *Archive) code(c *codec.Coder) {
 	a.Object.code(c)
-	c.String(&a.Slot)
+	c.String(&a.SpecKey)
 	c.String(&a.App)
 	codec.Int(c, &a.Version)
 	codec.List(c, &a.Inputs, (*Input).Code)
@@ -69,9 +69,9 @@ func (a *Archive) code(c *codec.Coder) {
 	c.String(&a.About)
 	c.String(&a.Flag)
 	c.Strings(&a.Args)
-	c.Bool(&a.Timeless)
+	c.Bool(&a.IgnoresMtime)
 	a.Recipe.Code(c)
-	a.Dated.code(c)
+	a.ChecksMtime.code(c)
 }
 
 // Path returns where the image lies below a mount or a folder of plain copies.
@@ -87,29 +87,29 @@ func (a *Archive) InputsMoved() bool {
 }
 
 // ArchivesByAge returns the archives that can be read, the oldest first.
-func (s *Snapshot) ArchivesByAge() ([]*Archive, error) {
+func (s *ReadView) ArchivesByAge() ([]*Archive, error) {
 	all, err := s.Archives().All()
 	slices.SortFunc(all, func(a, b *Archive) int { return cmp.Compare(a.ID, b.ID) })
 	return all, err
 }
 
-// ArchiveInSlot returns the latest archive of a slot.
-func (s *Snapshot) ArchiveInSlot(slot string) (*Archive, error) {
-	return s.Archives().under(archiveBySlot + slot)
+// ArchiveForSpec returns the latest archive of a slot.
+func (s *ReadView) ArchiveForSpec(slot string) (*Archive, error) {
+	return s.Archives().under(archiveBySpec + slot)
 }
 
 // ArchiveOfApp returns the latest archive of an application.
-func (s *Snapshot) ArchiveOfApp(app string) (*Archive, error) {
+func (s *ReadView) ArchiveOfApp(app string) (*Archive, error) {
 	return s.Archives().under(archiveByApp + app)
 }
 
 // Publish stores a with its image and class list, and fills in its Object, Image and List.
 func (c *Cache) Publish(ctx context.Context, a *Archive, image string, list []byte) error {
-	return c.PublishDated(ctx, a, image, "", list)
+	return c.PublishBoth(ctx, a, image, "", list)
 }
 
-// PublishDated is [Cache.Publish] with the file for a's Dated, or "" for none.
-func (c *Cache) PublishDated(ctx context.Context, a *Archive, image, dated string, list []byte) error {
+// PublishBoth is [Cache.Publish] with the file for a's ChecksMtime, or "" for none.
+func (c *Cache) PublishBoth(ctx context.Context, a *Archive, image, dated string, list []byte) error {
 	if !isElement(a.File) {
 		return fmt.Errorf("%q cannot be the file name of an archive", a.File)
 	}
@@ -123,7 +123,7 @@ func (c *Cache) PublishDated(ctx context.Context, a *Archive, image, dated strin
 			return err
 		}
 		if dated != "" {
-			if a.Dated, err = t.putVariant(a.Image, dated); err != nil {
+			if a.ChecksMtime, err = t.putVariant(a.Image, dated); err != nil {
 				return err
 			}
 		}
@@ -131,7 +131,7 @@ func (c *Cache) PublishDated(ctx context.Context, a *Archive, image, dated strin
 			return err
 		}
 		// The image is part of the key, because what a key names never changes.
-		key := DigestOfStrings(a.Slot, a.Image.Digest.String(), a.List.Digest.String(), a.About).Short()
+		key := DigestOfStrings(a.SpecKey, a.Image.Digest.String(), a.List.Digest.String(), a.About).Short()
 		if same, err := t.Archives().Named(key); err == nil {
 			a.Object = same.Object
 		} else {
@@ -145,7 +145,7 @@ func (c *Cache) PublishDated(ctx context.Context, a *Archive, image, dated strin
 
 func (t *tx) indexArchive(a *Archive) {
 	t.pending[archiveByKey+a.Name] = a.ID.value()
-	t.pending[archiveBySlot+a.Slot] = a.ID.value()
+	t.pending[archiveBySpec+a.SpecKey] = a.ID.value()
 	if a.App != "" {
 		t.pending[archiveByApp+a.App] = a.ID.value()
 	}
@@ -154,7 +154,7 @@ func (t *tx) indexArchive(a *Archive) {
 func (t *tx) putFile(path string) (Content, error) {
 	f, info, err := openRegular(path, os.O_RDONLY)
 	if err != nil {
-		return Content{}, InFile(path, err)
+		return Content{}, WithPath(path, err)
 	}
 	defer f.Close()
 	return t.putDeflated(io.NewSectionReader(f, 0, info.Size()))

@@ -115,8 +115,8 @@ func inMemory(b []byte) *io.SectionReader {
 	return io.NewSectionReader(bytes.NewReader(b), 0, int64(len(b)))
 }
 
-// spooled lets use read at any offset what fill can only write in order.
-func (t *tx) spooled(fill func(io.Writer) error, use func(*io.SectionReader) error) error {
+// queueed lets use read at any offset what fill can only write in order.
+func (t *tx) queueed(fill func(io.Writer) error, use func(*io.SectionReader) error) error {
 	f, err := t.scratch()
 	if err != nil {
 		return err

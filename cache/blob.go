@@ -83,7 +83,7 @@ func (b *blob) code(c *codec.Coder) {
 	c.Strings(&b.class.Interfaces)
 }
 
-func (s *Snapshot) blob(id ID) (*blob, error) {
+func (s *ReadView) blob(id ID) (*blob, error) {
 	return blobLayout.load(s, id, s.blobs, (*blob).revisited)
 }
 
@@ -107,7 +107,7 @@ func (f *Content) code(c *codec.Coder) {
 
 // Describe returns what is known of a blob without reading its content. The
 // class is nil unless it is a ROM class.
-func (s *Snapshot) Describe(id ID) (Content, *jar.Class, error) {
+func (s *ReadView) Describe(id ID) (Content, *jar.Class, error) {
 	b, err := s.blob(id)
 	if err != nil {
 		return Content{}, nil, err
@@ -116,7 +116,7 @@ func (s *Snapshot) Describe(id ID) (Content, *jar.Class, error) {
 }
 
 // Open returns the content of a blob.
-func (s *Snapshot) Open(id ID) (*io.SectionReader, error) {
+func (s *ReadView) Open(id ID) (*io.SectionReader, error) {
 	b, err := s.blob(id)
 	if err != nil {
 		return nil, err
@@ -124,12 +124,12 @@ func (s *Snapshot) Open(id ID) (*io.SectionReader, error) {
 	return s.contentOf(b), nil
 }
 
-func (s *Snapshot) contentOf(b *blob) *io.SectionReader {
+func (s *ReadView) contentOf(b *blob) *io.SectionReader {
 	return io.NewSectionReader(blobReader{s, b}, 0, b.size)
 }
 
 // ReadAll returns the whole content of a blob.
-func (s *Snapshot) ReadAll(id ID) ([]byte, error) {
+func (s *ReadView) ReadAll(id ID) ([]byte, error) {
 	r, err := s.Open(id)
 	if err != nil {
 		return nil, err
@@ -139,7 +139,7 @@ func (s *Snapshot) ReadAll(id ID) ([]byte, error) {
 
 // blobReader relies on its SectionReader to keep reads within the content.
 type blobReader struct {
-	s *Snapshot
+	s *ReadView
 	b *blob
 }
 

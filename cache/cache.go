@@ -1,7 +1,7 @@
 // Package cache keeps jars, classes, archives and VMs in one append-only file
 // that many processes read and append to at once.
 //
-// Readers take a [Snapshot], which never changes and needs no lock. Writers
+// Readers take a [ReadView], which never changes and needs no lock. Writers
 // take turns under a file lock, and each of their changes is all there or not
 // at all. Every record is checked when it is read. docs/format.md specifies the
 // file.
@@ -40,17 +40,17 @@ type Cache struct {
 	mu     sync.Mutex
 	file   *os.File
 	info   fs.FileInfo
-	latest *Snapshot
+	latest *ReadView
 }
 
 // Open opens an existing cache.
 func Open(path string) (*Cache, error) {
 	resolved, err := filepath.EvalSymlinks(Absolute(path))
 	if err != nil {
-		return nil, InFile(path, err)
+		return nil, WithPath(path, err)
 	}
 	c := &Cache{path: resolved}
-	if _, err := c.Snapshot(); err != nil {
+	if _, err := c.ReadView(); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -62,7 +62,7 @@ func Create(path string) (*Cache, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && isEmptyFile(info) {
 		if err := writeBlank(Absolute(path)); err != nil {
-			return nil, InFile(path, err)
+			return nil, WithPath(path, err)
 		}
 	}
 	return Open(path)
@@ -71,19 +71,19 @@ func Create(path string) (*Cache, error) {
 func isEmptyFile(info fs.FileInfo) bool { return info.Mode().IsRegular() && info.Size() == 0 }
 
 // Empty returns the snapshot of a cache that holds nothing.
-func Empty() *Snapshot { return newSnapshot(nil, store.Superblock{}) }
+func Empty() *ReadView { return newSnapshot(nil, store.Superblock{}) }
 
 // FormatOf returns the format version of the cache at path, even one that is
 // too new or too damaged to open.
 func FormatOf(path string) (int, error) {
 	f, _, err := openRegular(path, os.O_RDONLY)
 	if err != nil {
-		return 0, InFile(path, err)
+		return 0, WithPath(path, err)
 	}
 	defer f.Close()
 	format, err := store.StatedFormat(f)
 	if err != nil {
-		return 0, InFile(path, err)
+		return 0, WithPath(path, err)
 	}
 	return format, nil
 }
@@ -107,13 +107,13 @@ func (c *Cache) DropPages() error {
 	return unix.Fadvise(int(c.file.Fd()), 0, 0, unix.FADV_DONTNEED)
 }
 
-// Snapshot returns the latest committed state, whichever process wrote it. It
+// ReadView returns the latest committed state, whichever process wrote it. It
 // returns the same value for as long as nothing is committed.
-func (c *Cache) Snapshot() (*Snapshot, error) {
+func (c *Cache) ReadView() (*ReadView, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err := c.refresh(); err != nil {
-		return nil, InFile(c.path, err)
+		return nil, WithPath(c.path, err)
 	}
 	return c.latest, nil
 }
@@ -166,8 +166,8 @@ func openRegular(path string, flag int) (*os.File, fs.FileInfo, error) {
 	return f, info, nil
 }
 
-// InFile returns err as "path: cause", naming the file once.
-func InFile(path string, err error) error {
+// WithPath returns err as "path: cause", naming the file once.
+func WithPath(path string, err error) error {
 	if direct, ok := err.(*fs.PathError); ok { //nolint:errorlint // only the outermost layer can be peeled
 		err = direct.Err
 	}

@@ -56,14 +56,14 @@ func safeName(name string) string {
 
 // A Table holds the named objects of one type.
 type Table[T any] struct {
-	s      *Snapshot
-	prefix string
-	layout layout[T]
-	memo   *lru.Cache[int64, *T]
+	s       *ReadView
+	prefix  string
+	layout  layout[T]
+	digests *lru.Cache[int64, *T]
 }
 
 // ByID returns the object with this ID.
-func (t Table[T]) ByID(id ID) (*T, error) { return t.layout.load(t.s, id, t.memo, nil) }
+func (t Table[T]) ByID(id ID) (*T, error) { return t.layout.load(t.s, id, t.digests, nil) }
 
 // Named returns the object with this name.
 func (t Table[T]) Named(name string) (*T, error) { return t.under(t.prefix + name) }
@@ -108,26 +108,26 @@ func (t Table[T]) put(into *tx, o Object, value *T) {
 }
 
 // Jars holds each jar that was added or is a member of a version.
-func (s *Snapshot) Jars() Table[Jar] {
+func (s *ReadView) Jars() Table[Jar] {
 	return Table[Jar]{s, jarByName, layout[Jar]{kindJar, (*Jar).code}, nil}
 }
 
 // Versions holds the versions of all classpaths.
-func (s *Snapshot) Versions() Table[Version] {
+func (s *ReadView) Versions() Table[Version] {
 	return Table[Version]{s, versionByName, layout[Version]{kindVersion, (*Version).code}, s.versions}
 }
 
 // Classpaths holds the classpaths.
-func (s *Snapshot) Classpaths() Table[Classpath] {
+func (s *ReadView) Classpaths() Table[Classpath] {
 	return Table[Classpath]{s, pathByName, layout[Classpath]{kindClasspath, (*Classpath).code}, nil}
 }
 
 // Archives holds the class data archives, named by their keys.
-func (s *Snapshot) Archives() Table[Archive] {
+func (s *ReadView) Archives() Table[Archive] {
 	return Table[Archive]{s, archiveByKey, layout[Archive]{kindArchive, (*Archive).code}, nil}
 }
 
 // VMs holds the bundled VMs.
-func (s *Snapshot) VMs() Table[VM] {
+func (s *ReadView) VMs() Table[VM] {
 	return Table[VM]{s, vmByName, layout[VM]{kindVM, (*VM).code}, nil}
 }

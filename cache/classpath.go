@@ -29,7 +29,7 @@ func (j *Jar) code(c *codec.Coder) {
 
 // NameJar returns the jar with this file name and digest. If the cache does not
 // hold it, its ID is 0, and its names are those that it would get.
-func (s *Snapshot) NameJar(file string, digest Digest) (Jar, error) {
+func (s *ReadView) NameJar(file string, digest Digest) (Jar, error) {
 	file = safeName(file)
 	// Two files can have one stem and one digest, such as app.jar and its copy, app.
 	for name := Stem(file) + "-" + digest.Short(); ; name = "_" + name {
@@ -147,7 +147,7 @@ var ErrGone = errors.New("its source is gone")
 // Current returns the version of a classpath that its files hold now,
 // reloading them first if they have moved.
 func (c *Cache) Current(ctx context.Context, name string) (*Version, error) {
-	s, err := c.Snapshot()
+	s, err := c.ReadView()
 	if err != nil {
 		return nil, err
 	}

@@ -27,30 +27,30 @@ type Compaction struct {
 func (c *Cache) Compact(ctx context.Context, plan Compaction) error {
 	old, err := c.lock(ctx)
 	if err != nil {
-		return InFile(c.path, err)
+		return WithPath(c.path, err)
 	}
 	defer old.Close()
 	head, err := store.Settle(device(old))
 	if err != nil {
-		return InFile(c.path, err)
+		return WithPath(c.path, err)
 	}
 	sieve, err := newSieve(old, head)
 	if err != nil {
-		return InFile(c.path, err)
+		return WithPath(c.path, err)
 	}
 	if !plan.Choose(sieve) {
 		return nil
 	}
 	if err := sieve.freeDropped(old); err != nil {
-		return InFile(c.path, err)
+		return WithPath(c.path, err)
 	}
 	next, err := newSuccessor(c.path)
 	if err != nil {
-		return InFile(c.path, err)
+		return WithPath(c.path, err)
 	}
 	defer next.discard()
 	if err := sieve.copyTo(next.File, head); err != nil {
-		return InFile(c.path, err)
+		return WithPath(c.path, err)
 	}
 	if plan.Switch == nil {
 		return next.install()

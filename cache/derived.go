@@ -156,7 +156,7 @@ func (t *tx) absorb(news contents, m Member) error {
 	}
 	for i, e := range tree.Entries {
 		if path := tree.Path(i); e.Kind == File && news[path] == nil {
-			news[path] = io.NewSectionReader(lazyBlob{t.Snapshot, e.Ref}, 0, e.Size)
+			news[path] = io.NewSectionReader(lazyBlob{t.ReadView, e.Ref}, 0, e.Size)
 		}
 	}
 	return nil
@@ -164,7 +164,7 @@ func (t *tx) absorb(news contents, m Member) error {
 
 // A lazyBlob holds no content between reads, so a merge needs little memory.
 type lazyBlob struct {
-	s  *Snapshot
+	s  *ReadView
 	id ID
 }
 

@@ -57,7 +57,7 @@ func (d *deriver) expect(want map[string]string) *cache.Version {
 	d.t.Helper()
 	v, err := d.Current(d.t.Context(), d.Name)
 	d.check(err)
-	s, err := d.Snapshot()
+	s, err := d.ReadView()
 	d.check(err)
 	tree, err := s.Merged(v)
 	d.check(err)

@@ -53,7 +53,7 @@ func (c *Cache) CheckDisk(n int64) error {
 	}
 	defer dir.Close()
 	if diskOf(dir).spare() < n {
-		return InFile(c.path, errDiskFull)
+		return WithPath(c.path, errDiskFull)
 	}
 	return nil
 }

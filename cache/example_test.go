@@ -32,7 +32,7 @@ func Example() {
 	version, err := c.Current(context.Background(), "app") // reloads
 	check(err)
 
-	s, err := c.Snapshot()
+	s, err := c.ReadView()
 	check(err)
 	tree, err := s.Merged(version)
 	check(err)

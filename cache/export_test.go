@@ -19,13 +19,13 @@ func Intercept(t testing.TB, wrap func(store.Device) store.Device) {
 }
 
 // SnapshotOf reads a cache that need not be a file.
-func SnapshotOf(r io.ReaderAt) (*Snapshot, error) {
+func SnapshotOf(r io.ReaderAt) (*ReadView, error) {
 	head, err := store.Head(r)
 	return newSnapshot(r, head), err
 }
 
 // Sieve returns what a compaction would choose from.
-func (s *Snapshot) Sieve() (*Sieve, error) { return newSieve(s.file, s.head) }
+func (s *ReadView) Sieve() (*Sieve, error) { return newSieve(s.file, s.head) }
 
 // Fill stores a ROM class for each name, whose content is the name, without the cost of jars.
 func (c *Cache) Fill(ctx context.Context, names []string) error {

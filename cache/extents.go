@@ -11,7 +11,7 @@ import (
 var errBadExtent = fmt.Errorf("%w: an extent lies outside its blob", ErrDamaged)
 
 // readStored fills p from the bytes that b stores. Those of a chunk count as inflated.
-func (s *Snapshot) readStored(b *blob, p []byte, offset int64) error {
+func (s *ReadView) readStored(b *blob, p []byte, offset int64) error {
 	if b.isDeflatedChunk() {
 		return b.readInflated(p, offset)
 	}
@@ -65,7 +65,7 @@ type gatherer struct {
 
 var gatherers = sync.Pool{New: func() any { return new(gatherer) }}
 
-func (g *gatherer) locate(s *Snapshot, extents []extent) (err error) {
+func (g *gatherer) locate(s *ReadView, extents []extent) (err error) {
 	g.refs, g.chunk = g.refs[:0], nil
 	g.window.Reset()
 	for i, e := range extents {
@@ -81,7 +81,7 @@ func (g *gatherer) locate(s *Snapshot, extents []extent) (err error) {
 }
 
 // part returns the blob at the first of refs. It is valid until the next call.
-func (g *gatherer) part(s *Snapshot, id ID, refs []store.Ref) (*blob, error) {
+func (g *gatherer) part(s *ReadView, id ID, refs []store.Ref) (*blob, error) {
 	if g.chunk != nil && id == g.chunkID {
 		return g.chunk, nil
 	}

@@ -27,7 +27,7 @@ func makeFixture(t *testing.T, fixture string) {
 	added := ct.Must(c.Add(t.Context(), cache.AddRequest{Paths: []string{dir + "/app.jar", dir + "/config"}, Keep: true}))
 	ct.OK(t, c.Derive(t.Context(), cache.Derivation{Name: "woven", About: "an example", Entries: map[string][]byte{"key": []byte("value")}}))
 	ct.Publish(t, c, cache.Archive{
-		Slot: "slot", App: "app", Version: added.Version.ID, Classes: 1, About: "an example", Flag: "-XX:SharedArchiveFile=", Args: []string{"app.Main"},
+		SpecKey: "slot", App: "app", Version: added.Version.ID, Classes: 1, About: "an example", Flag: "-XX:SharedArchiveFile=", Args: []string{"app.Main"},
 		Inputs: []cache.Input{{Source: cache.Source{Path: "/srv/example/agent.jar", Stamp: cache.Stamp{Size: 1, Mtime: 2, Ctime: 3, Inode: 4}}}},
 	}, strings.Repeat("image", 40_000))
 	ct.AddVM(t, c, "jdk")
@@ -39,7 +39,7 @@ func makeFixture(t *testing.T, fixture string) {
 }
 
 // describe lists all that a cache serves, one fact to a line.
-func describe(s *cache.Snapshot) (facts []string, err error) {
+func describe(s *cache.ReadView) (facts []string, err error) {
 	note := func(failure error, fact ...any) {
 		if err = errors.Join(err, failure); failure == nil && fact != nil {
 			facts = append(facts, strings.TrimSpace(fmt.Sprintln(fact...)))
@@ -62,7 +62,7 @@ func describe(s *cache.Snapshot) (facts []string, err error) {
 	each(s.Versions(), note, func(v *cache.Version) { note(nil, "version", v.ID, v.Name, v.MainClass, origins(v, "/srv")) })
 	each(s.Archives(), note, func(a *cache.Archive) {
 		blob(a.Path(), a.Image.Blob)
-		note(nil, "archive", a.Slot, a.App, a.Version, a.Inputs, a.Classes, a.About, a.Flag, a.Args)
+		note(nil, "archive", a.SpecKey, a.App, a.Version, a.Inputs, a.Classes, a.About, a.Flag, a.Args)
 	})
 	note(s.EachROMClass(func(name string, class cache.Content) {
 		if !strings.HasPrefix(name, "org/") {

@@ -18,7 +18,7 @@ import (
 )
 
 // contents returns the files of a tree by path, with those of nested jars.
-func contents(s *cache.Snapshot, tree cache.ID) (map[string]string, error) {
+func contents(s *cache.ReadView, tree cache.ID) (map[string]string, error) {
 	t, err := s.Tree(tree)
 	if err != nil {
 		return nil, err

@@ -168,7 +168,7 @@ func (in *ingest) withContent(p *piece, use func(*io.SectionReader) error) error
 		return err
 	}
 	release()
-	return in.spooled(p.inflateTo, use)
+	return in.queueed(p.inflateTo, use)
 }
 
 func entryKey(name string, digest Digest) string { return byEntry + name + "\x00" + digest.key() }

@@ -31,12 +31,12 @@ func limited(t *testing.T, hard int64) *cache.Cache {
 	return c
 }
 
-func TestClaimsAndTheAnnexCountTowardsTheHardLimit(t *testing.T) {
+func TestClaimsAndTheSidecarCountTowardsTheHardLimit(t *testing.T) {
 	c, path := limited(t, 1<<20), ct.Jar(t, "app.jar", jartest.File("x", ct.Noise(1, 600<<10)))
 	release := ct.Must(c.Reserve(600 << 10))
 	checkUnchanged(t, c.Path(), func() { ct.Is(t, tryAdd(t, c, path), cache.ErrFull) })
 	release()
-	copied := jartest.Save(t, cache.AnnexPath(c.Path())+"/jars/x", make([]byte, 600<<10))
+	copied := jartest.Save(t, cache.SidecarPath(c.Path())+"/jars/x", make([]byte, 600<<10))
 	ct.Is(t, tryAdd(t, c, path), cache.ErrFull)
 	ct.OK(t, os.Remove(copied))
 	ct.Add(t, c, path)
@@ -56,7 +56,7 @@ func TestConcurrentWritersNeverPassTheHardLimit(t *testing.T) {
 				release, err := c.Reserve(each)
 				if err == nil {
 					defer release()
-					jartest.Save(t, cache.AnnexPath(c.Path())+"/"+strconv.Itoa(i), make([]byte, each))
+					jartest.Save(t, cache.SidecarPath(c.Path())+"/"+strconv.Itoa(i), make([]byte, each))
 				}
 				return err
 			}

@@ -52,7 +52,7 @@ func (l *loader) load(paths []string, progress func(done, total int64)) (*Versio
 			err = errChanging
 		}
 		if err != nil {
-			return nil, InFile(sources[i].Path, err)
+			return nil, WithPath(sources[i].Path, err)
 		}
 	}
 	return &l.version, nil
@@ -71,7 +71,7 @@ func CheckSources(paths []string) (size int64, err error) {
 			size, err = size+info.Size(), cmp.Or(err, f.Close())
 		}
 		if err != nil {
-			return 0, InFile(path, err)
+			return 0, WithPath(path, err)
 		}
 	}
 	return size, nil
@@ -142,7 +142,7 @@ func (l *loader) loadFolder(source int) error {
 }
 
 func (l *loader) putWritten(write func(io.Writer) error) (stored storedJar, err error) {
-	err = l.spooled(write, func(r *io.SectionReader) (err error) {
+	err = l.queueed(write, func(r *io.SectionReader) (err error) {
 		stored, err = l.putJar(r, 1)
 		return err
 	})
@@ -208,7 +208,7 @@ func (l *loader) loadMembers(flat *boot.Layout, fat storedJar, source int) error
 			})
 		}
 		if err != nil {
-			return InFile(m.Path, err)
+			return WithPath(m.Path, err)
 		}
 		within := ""
 		if m.Path != "" {

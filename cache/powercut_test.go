@@ -148,7 +148,7 @@ func (l ledger) check(path string) error {
 		var held []byte
 		if p, err := s.Classpaths().Named(name); err == nil {
 			held = ct.Must(s.ReadAll(ct.Must(s.Versions().ByID(p.Version)).Members[0].Blob))
-		} else if a, err := s.ArchiveInSlot(name); err == nil {
+		} else if a, err := s.ArchiveForSpec(name); err == nil {
 			held = ct.Must(s.ReadAll(a.Image.Blob))
 		}
 		if !slices.ContainsFunc(files, func(file string) bool {
@@ -177,7 +177,7 @@ func (m *machine) runSchedule(t *testing.T, path string, jars []string) error {
 			err = c.Compact(t.Context(), cache.Compaction{Choose: keepAll, Switch: m.step})
 		case 1:
 			slot := fmt.Sprint("slot", n, round)
-			err = c.Publish(t.Context(), &cache.Archive{Slot: slot, File: "app.jsa"}, file, nil)
+			err = c.Publish(t.Context(), &cache.Archive{SpecKey: slot, File: "app.jsa"}, file, nil)
 			promised.note(slot, file, err)
 		default:
 			name := fmt.Sprint("app", n)

@@ -31,7 +31,7 @@ func (c *Cache) Import(ctx context.Context, name, ref string, paths []string) (v
 		for i, path := range paths {
 			v.Sources = append(v.Sources, Source{Path: path})
 			if err := l.loadJar(i); err != nil {
-				return InFile(filepath.Base(path), err)
+				return WithPath(filepath.Base(path), err)
 			}
 			v.Sources[i].Path = remoteScheme + ref + "/" + filepath.Base(path)
 		}
@@ -45,7 +45,7 @@ func (c *Cache) Import(ctx context.Context, name, ref string, paths []string) (v
 // NameForPull returns the name for a classpath that comes from a repository as
 // pushed. That is one of the repository's own if another classpath has taken it:
 // many are called app, and a new version would have the other's collected.
-func (s *Snapshot) NameForPull(pushed, repository string) string {
+func (s *ReadView) NameForPull(pushed, repository string) string {
 	own := safeName(pushed + "-" + DigestOfStrings(repository).Short()[:8])
 	if _, err := s.Classpaths().Named(own); err == nil {
 		return own
@@ -78,7 +78,7 @@ func (v *Version) Files() []Member {
 
 // PulledVersion returns the current version of a classpath that was pulled as
 // the fat jar with this digest.
-func (s *Snapshot) PulledVersion(fat Digest) (*Version, error) {
+func (s *ReadView) PulledVersion(fat Digest) (*Version, error) {
 	p, err := s.Classpaths().under(pathBySources + fat.key())
 	if err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func (s *Snapshot) PulledVersion(fat Digest) (*Version, error) {
 }
 
 // ContentOf returns the jar, archive or class list with this digest.
-func (s *Snapshot) ContentOf(digest Digest) (Content, error) {
+func (s *ReadView) ContentOf(digest Digest) (Content, error) {
 	id, err := s.find(byDigest + digest.key())
 	if err != nil {
 		return Content{}, err

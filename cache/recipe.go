@@ -10,7 +10,7 @@ type Recipe struct {
 	// Options are those of the command's that shape an archive.
 	Options []string
 	Main    string // the main class
-	// Root is set for a fat jar. It is the annex, whose boot jars the archive names.
+	// Root is set for a fat jar. It is the sidecar, whose boot jars the archive names.
 	Root string
 	// Jar says that the command has -jar. With Root but without Jar, the archive is
 	// of a fat jar as a plain class path, and only its class list is of use.

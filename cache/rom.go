@@ -43,13 +43,13 @@ func (t *tx) indexClass(name string, class Content) {
 }
 
 // ROMClass returns one version of a class, such as org/x/Foo.
-func (s *Snapshot) ROMClass(name string, digest Digest) (ID, error) {
+func (s *ReadView) ROMClass(name string, digest Digest) (ID, error) {
 	return s.find(classKey(name, digest))
 }
 
 // ROMFolder returns a class whose name, with a slash after it, starts with
 // folder, such as "org/x/". It returns the same one as more are added.
-func (s *Snapshot) ROMFolder(folder string) (ID, error) { return s.find(byClass + folder) }
+func (s *ReadView) ROMFolder(folder string) (ID, error) { return s.find(byClass + folder) }
 
 // A ROMEntry is a folder of class names or one version of a class.
 type ROMEntry struct {
@@ -58,7 +58,7 @@ type ROMEntry struct {
 }
 
 // ROMEntries yields what is directly in folder, which is empty or ends in a slash.
-func (s *Snapshot) ROMEntries(folder string) iter.Seq2[ROMEntry, error] {
+func (s *ReadView) ROMEntries(folder string) iter.Seq2[ROMEntry, error] {
 	prefix := byClass + folder
 	return func(yield func(ROMEntry, error) bool) {
 		for from := prefix + "\x00"; from != ""; {
@@ -88,7 +88,7 @@ func (s *Snapshot) ROMEntries(folder string) iter.Seq2[ROMEntry, error] {
 }
 
 // EachROMClass visits every version of every class, in the order of their names.
-func (s *Snapshot) EachROMClass(visit func(name string, class Content)) error {
+func (s *ReadView) EachROMClass(visit func(name string, class Content)) error {
 	for row, err := range s.index.Scan(byClass, "") {
 		if err != nil {
 			return err

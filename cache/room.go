@@ -13,9 +13,9 @@ import (
 // ErrFull reports that the cache would pass its hard limit.
 var ErrFull = errors.New("the cache is full")
 
-// AnnexPath returns the folder beside the cache at path, whose files count
-// towards its limits. See package annex.
-func AnnexPath(path string) string { return path + ".d" }
+// SidecarPath returns the folder beside the cache at path, whose files count
+// towards its limits. See package sidecar.
+func SidecarPath(path string) string { return path + ".d" }
 
 // FolderSize returns the number of bytes in the files below dir.
 func FolderSize(dir string) int64 {
@@ -32,9 +32,9 @@ func FolderSize(dir string) int64 {
 	return size
 }
 
-// Used returns the size of the cache and its annex together.
+// Used returns the size of the cache and its sidecar together.
 func (c *Cache) Used() int64 {
-	size := FolderSize(AnnexPath(c.path))
+	size := FolderSize(SidecarPath(c.path))
 	if info, err := os.Stat(c.path); err == nil {
 		size += info.Size()
 	}
@@ -45,7 +45,7 @@ func (c *Cache) Used() int64 {
 // called or the process ends, or fails with [ErrFull].
 func (c *Cache) Reserve(n int64) (release func(), err error) {
 	if _, release, err = c.reserve(n, 0); err != nil {
-		return nil, InFile(c.path, err)
+		return nil, WithPath(c.path, err)
 	}
 	return release, nil
 }
@@ -64,7 +64,7 @@ func (c *Cache) CheckRoom(n int64) error {
 // A claim is a read lock of its size at a random place far past the end of the
 // file. So the kernel keeps the list, and drops the claims of the dead.
 func (c *Cache) reserve(need, extra int64) (granted int64, release func(), err error) {
-	s, err := c.Snapshot()
+	s, err := c.ReadView()
 	if err != nil {
 		return 0, nil, errors.Unwrap(err)
 	}
@@ -125,7 +125,7 @@ func (m *meter) WriteAt(p []byte, offset int64) (int, error) {
 	// Overwriting a superblock takes no room.
 	if end := offset + int64(len(p)); end > m.reserved && offset >= firstRecord {
 		m.release()
-		// Asking walks the annex, so ask for plenty, and for more each time.
+		// Asking walks the sidecar, so ask for plenty, and for more each time.
 		m.plenty = max(2*m.plenty, 64<<20)
 		granted, release, err := m.c.reserve(int64(len(p)), m.plenty)
 		if err != nil {

@@ -25,7 +25,7 @@ type Sieve struct {
 	// Damage says what is wrong with the file, and with what could not be kept.
 	Damage []error
 
-	s       *Snapshot
+	s       *ReadView
 	records map[ID]found
 	kept    map[ID]bool
 	order   []ID // of kept, each after what it refers to

@@ -109,7 +109,7 @@ func (s *sapling) grow() (*Tree, error) {
 
 // Merged returns the entries of all members of a version as one tree, in which
 // the first member to hold a name wins.
-func (s *Snapshot) Merged(v *Version) (*Tree, error) {
+func (s *ReadView) Merged(v *Version) (*Tree, error) {
 	if t, ok := s.merged.Get(v.ID); ok {
 		return t, nil
 	}

@@ -31,7 +31,7 @@ func cacheOf(t testing.TB, classes int) (path string, names []string) {
 	return c.Path(), names
 }
 
-func findClass(t testing.TB, s *cache.Snapshot, name string) {
+func findClass(t testing.TB, s *cache.ReadView, name string) {
 	if got := ct.Must(s.ReadAll(ct.Must(s.ROMClass(name, sha256.Sum256([]byte(name)))))); string(got) != name {
 		t.Fatalf("%s reads as %s", name, got)
 	}

@@ -8,7 +8,7 @@ import (
 	"classfs/cache/codec"
 )
 
-// Limits bound the size of a cache together with its annex.
+// Limits bound the size of a cache together with its sidecar.
 type Limits struct {
 	Soft int64 // past it, the least useful things are dropped
 	Hard int64 // never passed
@@ -51,7 +51,7 @@ var limitsLayout = layout[Limits]{kindLimits, func(l *Limits, c *codec.Coder) {
 }}
 
 // Limits returns the cache's limits.
-func (s *Snapshot) Limits() (Limits, error) {
+func (s *ReadView) Limits() (Limits, error) {
 	id, err := s.find(limitsKey)
 	if errors.Is(err, ErrNotFound) {
 		return diskOf(s.file).limits(), nil

@@ -14,7 +14,7 @@ import (
 // staleClasses lists the names of the stale ROM classes.
 func staleClasses(t *testing.T, c *cache.Cache) string {
 	t.Helper()
-	census := ct.Must(ct.Now(c).Census())
+	census := ct.Must(ct.Now(c).OriginIndex())
 	isStale := census.StaleClasses()
 	var names []string
 	ct.OK(t, ct.Now(c).EachROMClass(func(name string, class cache.Content) {
@@ -67,11 +67,11 @@ func TestAGoneSourceIsServedOnlyIfKept(t *testing.T) {
 
 func TestArchivesGoStaleWhenSupersededOrTheirVersionDoes(t *testing.T) {
 	c, path := ct.New(t), ct.Jar(t, "app.jar")
-	a := cache.Archive{Slot: "slot", App: "app", Version: ct.Add(t, c, path).Version.ID}
+	a := cache.Archive{SpecKey: "slot", App: "app", Version: ct.Add(t, c, path).Version.ID}
 	old, latest := ct.Publish(t, c, a, "old"), ct.Publish(t, c, a, ct.Noise(1, 300<<10))
-	ct.Equal(t, "in the slot", ct.Must(ct.Now(c).ArchiveInSlot("slot")).ID, latest.ID)
+	ct.Equal(t, "in the slot", ct.Must(ct.Now(c).ArchiveForSpec("slot")).ID, latest.ID)
 	ct.Equal(t, "its image", read(c, latest.Image.Blob) == ct.Noise(1, 300<<10), true)
-	stale := ct.Must(ct.Now(c).Census()).ArchiveStale
+	stale := ct.Must(ct.Now(c).OriginIndex()).ArchiveStale
 	ct.Equal(t, "old and latest are stale", [2]bool{stale(old), stale(latest)}, [2]bool{true, false})
 	ct.OK(t, os.Remove(path))
 	ct.Equal(t, "latest is stale without its source", stale(latest), true)

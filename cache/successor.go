@@ -124,21 +124,21 @@ func DamagedPath(path string) string { return path + ".damaged" }
 func SetAside(path string) (string, error) {
 	f, opened, err := openRegular(path, os.O_RDWR)
 	if err != nil {
-		return "", InFile(path, err)
+		return "", WithPath(path, err)
 	}
 	defer f.Close()
 	if path, err = filepath.EvalSymlinks(path); err == nil {
 		err = lockBriefly(f)
 	}
 	if err != nil {
-		return "", InFile(f.Name(), err)
+		return "", WithPath(f.Name(), err)
 	}
 	aside := DamagedPath(path)
 	if now, err := os.Stat(path); err == nil && !os.SameFile(now, opened) {
 		return aside, nil // another process did it
 	}
 	if _, err := store.Head(f); !errors.Is(err, ErrDamaged) {
-		return "", InFile(path, errors.Join(err, errors.New("it is not beyond repair")))
+		return "", WithPath(path, errors.Join(err, errors.New("it is not beyond repair")))
 	}
 	_ = os.Remove(aside) // only the last is kept
 	if err := os.Link(path, aside); err != nil {

@@ -92,7 +92,7 @@ func (t *Tree) link() bool {
 }
 
 // Tree returns a stored tree.
-func (s *Snapshot) Tree(id ID) (*Tree, error) { return treeLayout.load(s, id, s.trees, nil) }
+func (s *ReadView) Tree(id ID) (*Tree, error) { return treeLayout.load(s, id, s.trees, nil) }
 
 // Child returns the index of a name in a folder.
 func (t *Tree) Child(folder int, name string) (int, bool) {
@@ -146,7 +146,7 @@ type Spot struct {
 func (p Spot) Entry() Entry { return p.Tree.Entries[p.Index] }
 
 // Locate returns the entry at a position of t.
-func (s *Snapshot) Locate(t *Tree, position int) (Spot, error) {
+func (s *ReadView) Locate(t *Tree, position int) (Spot, error) {
 	p := Spot{Tree: t, Index: position}
 	for p.Index >= len(p.Tree.Entries) {
 		t := p.Tree

@@ -18,9 +18,9 @@ var ErrBusy = errors.New("locked by another process")
 
 // A tx is a change in the making. Its look-ups see its own writes; its scans do not.
 type tx struct {
-	*Snapshot
+	*ReadView
 	// before is what the change builds on. Unlike the tx, any goroutine may read it.
-	before  *Snapshot
+	before  *ReadView
 	w       *store.Writer
 	meter   *meter // nil in a compaction
 	dir     string // of the cache, for scratch files
@@ -35,25 +35,25 @@ var device = func(file store.Device) store.Device { return file }
 func (c *Cache) update(ctx context.Context, change func(*tx) error) error {
 	file, err := c.lock(ctx)
 	if err != nil {
-		return InFile(c.path, err)
+		return WithPath(c.path, err)
 	}
 	defer file.Close()
 	m := &meter{File: file, c: c, release: func() {}}
 	defer func() { m.release() }()
 	t, err := begin(device(m), filepath.Dir(c.path))
 	if err != nil {
-		return InFile(c.path, err)
+		return WithPath(c.path, err)
 	}
 	t.meter = m
 	err = change(t)
 	if t.w.Err() != nil { // the cause of whatever else went wrong
-		err = InFile(c.path, t.w.Err())
+		err = WithPath(c.path, t.w.Err())
 	}
 	if err != nil || len(t.pending) == 0 {
 		return errors.Join(err, t.w.Abort())
 	}
 	if err := t.commit(); err != nil {
-		return InFile(c.path, err)
+		return WithPath(c.path, err)
 	}
 	return nil
 }
@@ -64,7 +64,7 @@ func begin(dev store.Device, dir string) (*tx, error) {
 		return nil, err
 	}
 	// Its own reader, since offsets that it has seen are reused if it aborts.
-	t := &tx{Snapshot: newSnapshot(w, w.Base()), before: newSnapshot(dev, w.Base()), w: w, dir: dir}
+	t := &tx{ReadView: newSnapshot(w, w.Base()), before: newSnapshot(dev, w.Base()), w: w, dir: dir}
 	t.pending = map[string]string{}
 	return t, nil
 }

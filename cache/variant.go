@@ -11,7 +11,7 @@ import (
 func (t *tx) putVariant(base Content, path string) (Content, error) {
 	f, _, err := openRegular(path, os.O_RDONLY)
 	if err != nil {
-		return Content{}, InFile(path, err)
+		return Content{}, WithPath(path, err)
 	}
 	defer f.Close()
 	digest, err := DigestOf(io.NewSectionReader(f, 0, base.Size))

@@ -13,7 +13,7 @@ import (
 // Verify checks every record, and that all that is named can be read back with
 // the digest that it was stored under. It returns one error for each thing that
 // is not whole. Progress, if not nil, hears how far it is.
-func (s *Snapshot) Verify(progress func(done, total int64)) []error {
+func (s *ReadView) Verify(progress func(done, total int64)) []error {
 	v := verifier{s: s, whole: map[ID]bool{}}
 	if progress == nil {
 		progress = func(_, _ int64) {}
@@ -31,7 +31,7 @@ func (s *Snapshot) Verify(progress func(done, total int64)) []error {
 	verifyEach(&v, "jar", s.Jars(), func(j *Jar) error { return cmp.Or(v.blob(j.Blob), v.tree(j.Tree)) })
 	verifyEach(&v, "VM", s.VMs(), func(vm *VM) error { return v.tree(vm.Tree) })
 	verifyEach(&v, "archive", s.Archives(), func(a *Archive) error {
-		return cmp.Or(v.blob(a.Image.Blob), v.blob(a.List.Blob), v.blob(cmp.Or(a.Dated.Blob, a.List.Blob)))
+		return cmp.Or(v.blob(a.Image.Blob), v.blob(a.List.Blob), v.blob(cmp.Or(a.ChecksMtime.Blob, a.List.Blob)))
 	})
 	verifyEach(&v, "version", s.Versions(), func(*Version) error { return nil })
 	verifyEach(&v, "classpath", s.Classpaths(), func(p *Classpath) error {
@@ -42,7 +42,7 @@ func (s *Snapshot) Verify(progress func(done, total int64)) []error {
 }
 
 type verifier struct {
-	s        *Snapshot
+	s        *ReadView
 	whole    map[ID]bool
 	read     atomic.Int64
 	progress func()

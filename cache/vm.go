@@ -32,7 +32,7 @@ func (vm *VM) Path() string { return "vm/" + vm.Name }
 
 // VMFor returns the VM with this name and identity. It fails with [ErrNotFound]
 // only if the name is free: a VM never changes under the JVMs that run it.
-func (s *Snapshot) VMFor(name, identity string) (*VM, error) {
+func (s *ReadView) VMFor(name, identity string) (*VM, error) {
 	if err := CheckName(name); err != nil {
 		return nil, err
 	}

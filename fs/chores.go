@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"classfs/cache"
-	"classfs/cache/upkeep"
+	"classfs/cache/maintenance"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 type chores struct {
 	cache  *cache.Cache
 	log    *slog.Logger
-	needed chan upkeep.Request
+	needed chan maintenance.Request
 
 	busy    atomic.Bool  // since the last look
 	served  atomic.Int64 // bytes, since pages were last dropped
@@ -32,14 +32,14 @@ type chores struct {
 }
 
 func newChores(c *cache.Cache, log *slog.Logger) *chores {
-	return &chores{cache: c, log: log, needed: make(chan upkeep.Request, 1)}
+	return &chores{cache: c, log: log, needed: make(chan maintenance.Request, 1)}
 }
 
 // report asks for a collection if that can cure err.
 func (c *chores) report(err error) {
 	if full := errors.Is(err, cache.ErrFull); full || errors.Is(err, cache.ErrDamaged) {
 		select {
-		case c.needed <- upkeep.Request{OnlyRepair: !full}:
+		case c.needed <- maintenance.Request{OnlyRepair: !full}:
 		default:
 		}
 	}
@@ -52,7 +52,7 @@ func (c *chores) mend(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case req := <-c.needed:
-			if result, err := upkeep.Collect(ctx, c.cache, req); err != nil {
+			if result, err := maintenance.Collect(ctx, c.cache, req); err != nil {
 				c.log.Error("mending the cache", "error", err)
 			} else {
 				c.log.Warn("mended the cache", "reloaded", result.Reloaded, "lost", result.Lost)

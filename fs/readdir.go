@@ -21,7 +21,7 @@ type listings struct {
 }
 
 type listing struct {
-	of    *cache.Snapshot
+	of    *cache.ReadView
 	nodes []view.Node
 }
 
@@ -60,7 +60,7 @@ func (s *server) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryL
 func (s *server) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
 	l, err := s.listing(in)
 	// What a replaced file held must not be planted in the kernel after it was evicted.
-	current := err == nil && l.of.SameFile(s.now.Load().Snapshot)
+	current := err == nil && l.of.SameFile(s.now.Load().ReadView)
 	for e, n := range l.from(in.Offset) {
 		entry := out.AddDirLookupEntry(e)
 		if entry == nil {
@@ -87,7 +87,7 @@ func (l listing) from(offset uint64) iter.Seq2[fuse.DirEntry, view.Node] {
 func (s *server) listing(in *fuse.ReadIn) (listing, error) {
 	id, h := view.ID(in.NodeId), handle{in.NodeId, in.Fh}
 	if id == view.RootID && fromSelf(&in.InHeader) {
-		return listing{of: s.now.Load().Snapshot}, nil // a source folder that holds the mount does not hold the tree
+		return listing{of: s.now.Load().ReadView}, nil // a source folder that holds the mount does not hold the tree
 	}
 	s.listings.mu.Lock()
 	l, ok := s.listings.open[h]
@@ -107,7 +107,7 @@ func (s *server) listing(in *fuse.ReadIn) (listing, error) {
 		{Name: ".", ID: id, Mode: syscall.S_IFDIR, Volatile: true},
 		{Name: "..", Mode: syscall.S_IFDIR, Volatile: true},
 	}
-	l = listing{v.Snapshot, slices.Concat(dots, children)}
+	l = listing{v.ReadView, slices.Concat(dots, children)}
 	s.listings.mu.Lock()
 	defer s.listings.mu.Unlock()
 	s.listings.open[h] = l

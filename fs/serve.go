@@ -43,7 +43,7 @@ func (c Connection) DisablePolling() {
 // Serve answers the requests of conn until it is unmounted, and counts them in
 // traffic. It calls ready once it can. No other server may be running.
 func Serve(conn Connection, c *cache.Cache, log *slog.Logger, traffic *Traffic, ready func()) error {
-	snapshot, err := c.Snapshot()
+	snapshot, err := c.ReadView()
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func Serve(conn Connection, c *cache.Cache, log *slog.Logger, traffic *Traffic, 
 		listings:      listings{last: rand.Uint64() / 2, open: map[handle]listing{}},
 		owner:         fuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
 	}
-	s.now.Store(&view.View{Tree: view.New(c, conn.Dir), Snapshot: snapshot})
+	s.now.Store(&view.View{Tree: view.New(c, conn.Dir), ReadView: snapshot})
 	s.kernel, err = attach(conn, fuse.NewProtocolServer(s, &fuse.MountOptions{
 		MaxWrite:      maxRead,
 		MaxBackground: 64,

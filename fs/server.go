@@ -201,7 +201,7 @@ func reply(dest, value []byte) (uint32, fuse.Status) {
 func (s *server) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
 	s.catchUp()
 	s.evict()
-	snapshot := s.now.Load().Snapshot
+	snapshot := s.now.Load().ReadView
 	limits, _ := snapshot.Limits() // the defaults, in a damaged cache
 	free := uint64(max(limits.Hard-snapshot.Size(), 0)) / block
 	*out = fuse.StatfsOut{Bsize: block, Frsize: block, Blocks: uint64(limits.Hard) / block, Bfree: free, Bavail: free, NameLen: 1024}

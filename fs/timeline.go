@@ -63,14 +63,14 @@ func (t *timeline) catchUp() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	before := t.now.Load()
-	latest, err := t.cache.Snapshot()
-	if err != nil || latest == before.Snapshot {
+	latest, err := t.cache.ReadView()
+	if err != nil || latest == before.ReadView {
 		return // what was whole before the file was spoilt can still be served
 	}
-	if !latest.SameFile(before.Snapshot) {
+	if !latest.SameFile(before.ReadView) {
 		t.retired = append(t.retired, &era{View: *before})
 	}
-	t.now.Store(&view.View{Tree: before.Tree, Snapshot: latest})
+	t.now.Store(&view.View{Tree: before.Tree, ReadView: latest})
 }
 
 // evict has the kernel forget what replaced files alone held, and lets go of

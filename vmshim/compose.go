@@ -9,7 +9,7 @@ import (
 	"classfs/vmshim/fatjar"
 	"classfs/vmshim/jdk"
 	"classfs/vmshim/process"
-	"classfs/vmshim/spool"
+	"classfs/vmshim/queue"
 )
 
 // compose fills in the command.
@@ -33,12 +33,12 @@ func (plan *Plan) addedOptions() ([]string, error) {
 	if plan.job == nil {
 		return append(plan.runOptions(), loader...), nil
 	}
-	plan.recording = plan.own.spool().RecordingPath(plan.job.Slot, procs.Self(), plan.training)
+	plan.recording = plan.own.queue().RecordingPath(plan.job.SpecKey, procs.Self(), plan.training)
 	if plan.subject.fat != nil {
-		loader = append(loader, fatjar.RecordOption+spool.OwnPath(plan.recording))
+		loader = append(loader, fatjar.RecordOption+queue.OwnPath(plan.recording))
 	}
 	if plan.subject.profiled && plan.subject.wantsProfile() {
-		plan.job.Profile = spool.ProfilePath(plan.recording)
+		plan.job.Profile = queue.ProfilePath(plan.recording)
 		options, err := plan.jdk.Profile(plan.job.Profile, plan.recording)
 		return slices.Concat(plan.command.Quiet(plan.jdk.LogTags...), options, loader), err
 	}
@@ -49,7 +49,7 @@ func (plan *Plan) addedOptions() ([]string, error) {
 // logOptions makes up for a recording that omits custom loaders. A fat jar's
 // own loader lists its classes itself, and it seldom has others.
 func (plan *Plan) logOptions() []string {
-	option, err := jdk.LogLatestLoads(spool.LogPath(plan.recording))
+	option, err := jdk.LogLatestLoads(queue.LogPath(plan.recording))
 	if err != nil || !plan.jdk.OmitsCustomClasses || plan.subject.fat != nil || !plan.own.canLog() {
 		return nil
 	}
@@ -66,7 +66,7 @@ func (plan *Plan) runOptions() (options []string) {
 		options = append(plan.command.Quiet(plan.jdk.LogTags...), flag+plan.archivePath())
 		options = append(options, plan.sharingOptions()...)
 		if plan.own != nil && plan.own.writable {
-			options = append(options, jdk.MarkOnCrash(plan.own.annex.CrashPath(a)))
+			options = append(options, jdk.MarkOnCrash(plan.own.sidecar.CrashPath(a)))
 		}
 		if plan.subject.fit.Cramped {
 			options = append(options, jdk.RoomyStart)

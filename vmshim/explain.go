@@ -43,7 +43,7 @@ func (plan *Plan) Explain(w io.Writer, notes ...string) {
 	if s := plan.from; s.mount != "" {
 		say("cache", "%s, read through its mount at %s", s.path, s.mount)
 	} else {
-		say("cache", "%s, read from plain copies in %s", s.path, s.annex.Path())
+		say("cache", "%s, read from plain copies in %s", s.path, s.sidecar.Path())
 	}
 	if plan.archive != nil {
 		say("archive", "%s", plan.archivePath())

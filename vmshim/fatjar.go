@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"classfs/cache"
-	"classfs/cache/annex"
+	"classfs/cache/sidecar"
 	"classfs/vmshim/cmdline"
 	"classfs/vmshim/fatjar"
 	"classfs/vmshim/jdk"
@@ -19,7 +19,7 @@ type fatJar struct {
 	*fatjar.Jar
 	stamp    cache.Stamp // of the file that was read
 	digest   cache.Digest
-	bootJars []annex.Copy
+	bootJars []sidecar.Copy
 }
 
 // choose returns the subject to run: a fat jar with an index if it can have one.
@@ -30,7 +30,7 @@ func (p *planner) choose(inPlace *subject) (*subject, error) {
 	path := inPlace.jars[0].Path
 	file, err := p.mainJar()
 	if err != nil {
-		return nil, Reason{Code: "command", Why: fmt.Sprintf("%v.", cache.InFile(path, err)), cause: err}
+		return nil, Reason{Code: "command", Why: fmt.Sprintf("%v.", cache.WithPath(path, err)), cause: err}
 	}
 	opened, err := fatjar.Open(file.File, p.jdk.Feature)
 	if opened != nil {
@@ -49,7 +49,7 @@ func (p *planner) choose(inPlace *subject) (*subject, error) {
 		return nil, err
 	}
 	fat := &fatJar{Jar: opened, stamp: cache.StampOf(info), bootJars: fatjar.BootJars(opened.Launcher)}
-	if fat.digest, err = p.memo.Digest(path, fat.stamp); err != nil {
+	if fat.digest, err = p.digests.Digest(path, fat.stamp); err != nil {
 		return nil, err
 	}
 	chosen.fat, chosen.timeless = fat, true
@@ -84,7 +84,7 @@ func (sub *subject) earlierArchive(s *site) *cache.Archive {
 	all, _ := s.snapshot.ArchivesByAge() // a damaged cache has none to offer
 	family := sub.family(s)
 	for _, a := range slices.Backward(all) {
-		if strings.HasPrefix(a.Slot, family) && a.Flag == jdk.ArchiveFlag && sub.memo.Changed(a.Inputs) == "" && sub.crashTime(a).IsZero() {
+		if strings.HasPrefix(a.SpecKey, family) && a.Flag == jdk.ArchiveFlag && sub.digests.Changed(a.Inputs) == "" && sub.crashTime(a).IsZero() {
 			return a
 		}
 	}
@@ -94,15 +94,15 @@ func (sub *subject) earlierArchive(s *site) *cache.Archive {
 // findIndex sets the index and the ROM of a fat jar's launch, and returns the
 // files that its loader needs. It gives up an earlier release's archive that it
 // cannot compare with the jar, or that has a twin of one of its classes.
-func (plan *Plan) findIndex() ([]annex.Copy, error) {
-	fat, dir := plan.subject.fat, plan.from.annex
-	folder, romFile := annex.IndexFolder(plan.subject.slot(plan.from)), ""
+func (plan *Plan) findIndex() ([]sidecar.Copy, error) {
+	fat, dir := plan.subject.fat, plan.from.sidecar
+	folder, romFile := sidecar.IndexFolder(plan.subject.slot(plan.from)), ""
 	if a := plan.archive; a != nil {
-		plan.memo.Borrow(dir, a)
+		plan.digests.Borrow(dir, a)
 		var found bool
-		switch plan.rom, found = dir.Derived(plan.memo, fatjar.ROMStem(annex.ROMFolder(a))); {
+		switch plan.rom, found = dir.Derived(plan.digests, fatjar.ROMStem(sidecar.ROMFolder(a))); {
 		case found && plan.Outcome == Hit:
-			folder = annex.ROMFolder(a)
+			folder = sidecar.ROMFolder(a)
 		case !found && plan.Outcome != Hit:
 			plan.archive = nil
 		}
@@ -111,12 +111,12 @@ func (plan *Plan) findIndex() ([]annex.Copy, error) {
 		}
 	}
 	var found bool
-	if plan.index, found = dir.Derived(plan.memo, fatjar.IndexStem(folder, plan.rom)); found {
+	if plan.index, found = dir.Derived(plan.digests, fatjar.IndexStem(folder, plan.rom)); found {
 		return fat.bootJars, nil
 	}
 	var err error
 	if plan.index, err = fat.IndexCopy(folder, plan.rom, romFile); errors.Is(err, fatjar.ErrTwin) && plan.Outcome != Hit {
-		plan.archive, plan.rom = nil, annex.Copy{}
+		plan.archive, plan.rom = nil, sidecar.Copy{}
 		return plan.findIndex()
 	}
 	if err != nil {
@@ -124,14 +124,14 @@ func (plan *Plan) findIndex() ([]annex.Copy, error) {
 	}
 	file, _ := plan.mainJar() // the index came from it
 	if info, err := file.Stat(); err != nil || cache.StampOf(info) != fat.stamp {
-		return nil, cache.InFile(plan.command.Main, annex.ErrChanged)
+		return nil, cache.WithPath(plan.command.Main, sidecar.ErrChanged)
 	}
 	return append(slices.Clone(fat.bootJars), plan.index), nil
 }
 
 // loaderOptions returns the options that give a fat jar's loader its index.
 func (plan *Plan) loaderOptions() []string {
-	fat, dir, rom := plan.subject.fat, plan.from.annex, ""
+	fat, dir, rom := plan.subject.fat, plan.from.sidecar, ""
 	if fat == nil {
 		return nil
 	}

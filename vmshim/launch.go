@@ -7,12 +7,12 @@ import (
 	"syscall"
 
 	"classfs/cache"
-	"classfs/cache/annex"
 	"classfs/cache/recovered"
 	"classfs/cache/report"
+	"classfs/cache/sidecar"
 	"classfs/vmshim/builder"
 	"classfs/vmshim/process"
-	"classfs/vmshim/spool"
+	"classfs/vmshim/queue"
 )
 
 // Launch becomes the JVM. It returns only if not even plain java can be run.
@@ -85,27 +85,27 @@ func (plan *Plan) prepare() error {
 		return fmt.Errorf("%w: its disk is nearly so, or ulimit -f is low", cache.ErrFull)
 	}
 	// A JVM that cannot make the file says so on stdout, or does not start.
-	err := plan.own.spool().Create(plan.recording)
+	err := plan.own.queue().Create(plan.recording)
 	if err == nil && plan.subject.fat != nil {
-		err = plan.own.spool().Create(spool.OwnPath(plan.recording))
+		err = plan.own.queue().Create(queue.OwnPath(plan.recording))
 	}
 	if err != nil || plan.training {
 		return err
 	}
-	return plan.own.spool().Submit(plan.job)
+	return plan.own.queue().Submit(plan.job)
 }
 
 // prepareFiles sees that all that the JVM is given is there and whole.
 func (plan *Plan) prepareFiles() error {
 	s := plan.from
 	if len(plan.copies) > 0 {
-		if err := annex.Provide(s.cache, plan.memo, plan.copies); err != nil {
+		if err := sidecar.Provide(s.cache, plan.digests, plan.copies); err != nil {
 			return err
 		}
 	}
 	var files []string
 	if plan.rom.Path != "" {
-		files = append(files, s.annex.Path(plan.rom.Path))
+		files = append(files, s.sidecar.Path(plan.rom.Path))
 	}
 	if plan.archive != nil {
 		files = append(files, plan.archivePath())
@@ -130,9 +130,9 @@ func (plan *Plan) account() {
 	if plan.Outcome != Hit {
 		name += "." + plan.Reason.Code
 	}
-	errs := []error{s.annex.Count(name)}
-	if plan.memo != nil {
-		errs = append(errs, plan.memo.Save())
+	errs := []error{s.sidecar.Count(name)}
+	if plan.digests != nil {
+		errs = append(errs, plan.digests.Save())
 	}
 	if plan.Outcome != Fallback {
 		errs = append(errs, plan.noteUse())
@@ -150,9 +150,9 @@ func (plan *Plan) account() {
 func (plan *Plan) askForHelp() error {
 	switch {
 	case plan.Reason.Code == unprobed:
-		return plan.own.spool().Ask(spool.Probe, plan.java)
+		return plan.own.queue().Ask(queue.Probe, plan.java)
 	case errors.Is(plan.Reason, cache.ErrDamaged), errors.Is(plan.Reason, cache.ErrFull):
-		return plan.own.spool().Ask(spool.Collect, "")
+		return plan.own.queue().Ask(queue.Collect, "")
 	}
 	return nil
 }
@@ -163,19 +163,19 @@ func (plan *Plan) leavesWork() bool {
 	if plan.Outcome == Miss && plan.job != nil {
 		return true
 	}
-	return plan.own.spool().Due()
+	return plan.own.queue().Due()
 }
 
 func (plan *Plan) noteUse() error {
 	s, slot := plan.own, plan.subject.slot(plan.from)
 	var errs []error
-	switch uses, _ := s.annex.Uses(slot); {
+	switch uses, _ := s.sidecar.Uses(slot); {
 	case uses == 0 && plan.Outcome == Miss && plan.job != nil && !plan.training:
-		errs = append(errs, s.spool().Venture(plan.job.App, slot))
+		errs = append(errs, s.queue().MarkFirstSeen(plan.job.App, slot))
 	case uses == 1 && plan.Outcome == Hit:
-		errs = append(errs, s.spool().Prove(plan.archive.App, slot))
+		errs = append(errs, s.queue().MarkReused(plan.archive.App, slot))
 	case uses == 1 && plan.job != nil:
-		errs = append(errs, s.spool().Prove(plan.job.App, slot))
+		errs = append(errs, s.queue().MarkReused(plan.job.App, slot))
 	}
-	return errors.Join(append(errs, s.annex.NoteUse(slot, plan.trait()))...)
+	return errors.Join(append(errs, s.sidecar.NoteUse(slot, plan.trait()))...)
 }

@@ -41,7 +41,7 @@ func (p *planner) miss(sub *subject) (*Plan, error) {
 // dropNeedlessJob keeps recordings from piling up where no builder may start.
 func (plan *Plan) dropNeedlessJob() {
 	const enough = 4
-	if plan.job != nil && !plan.training && plan.own.spool().Unread(plan.job.Slot) >= enough {
+	if plan.job != nil && !plan.training && plan.own.queue().Unread(plan.job.SpecKey) >= enough {
 		plan.job = nil
 	}
 }
@@ -67,10 +67,10 @@ const buildFix = "This run records its classes, and the archive is built in the 
 
 func (p *planner) whyMiss(plan *Plan) Reason {
 	s, job := p.own, plan.job
-	uses, _ := s.annex.Uses(job.Slot)
+	uses, _ := s.sidecar.Uses(job.SpecKey)
 	last, lastErr := s.snapshot.ArchiveOfApp(job.App)
-	_, jobErr := s.spool().Job(job.Slot)
-	switch cause, retry := s.spool().Failure(job.Slot); {
+	_, jobErr := s.queue().Job(job.SpecKey)
+	switch cause, retry := s.queue().Failure(job.SpecKey); {
 	case time.Since(p.crashed) < crashPause:
 		return Reason{Code: crashed, Why: fmt.Sprintf("A JVM crashed while it used this command's archive, at %s.", p.crashed.Format(time.DateTime)),
 			Fix: "A new one is built after a day; classfs train builds it at once."}
@@ -81,7 +81,7 @@ func (p *planner) whyMiss(plan *Plan) Reason {
 		return Reason{Code: "changed", Why: fmt.Sprintf("%s has changed since the archive was built.", p.changed), Fix: buildFix}
 	case jobErr == nil:
 		return Reason{Code: "pending", Why: "The archive for this command is not built yet.", Fix: "classfs wait builds it."}
-	case uses == 0 && !s.spool().Admits(job.App):
+	case uses == 0 && !s.queue().Admits(job.App):
 		return Reason{Code: unproven, Why: "Several archives were built lately for class paths that never came again, so this one must come twice.",
 			Fix: "Run it again, or use classfs train."}
 	case lastErr == nil && last.HasImage():

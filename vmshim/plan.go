@@ -11,10 +11,10 @@ import (
 	"slices"
 
 	"classfs/cache"
-	"classfs/cache/annex"
+	"classfs/cache/sidecar"
 	"classfs/vmshim/host"
 	"classfs/vmshim/jdk"
-	"classfs/vmshim/spool"
+	"classfs/vmshim/queue"
 )
 
 // Outcome is what a launch gets from the cache.
@@ -76,10 +76,10 @@ type Plan struct {
 	subject *subject
 	from    *site          // whose files the JVM reads
 	archive *cache.Archive // that it is given, if any
-	copies  []annex.Copy   // that the annex of from lacks
-	job     *spool.Job     // set if the JVM records its classes
+	copies  []sidecar.Copy // that the sidecar of from lacks
+	job     *queue.Job     // set if the JVM records its classes
 
-	index, rom annex.Copy // of a fat jar; it may lack the ROM
+	index, rom sidecar.Copy // of a fat jar; it may lack the ROM
 	recording  string
 	filesReady bool
 }
@@ -121,7 +121,7 @@ func Make(args []string, options Options) (*Plan, error) {
 	}
 	plan, err := p.plan(sitesErr)
 	if err == nil && plan.Outcome == Miss && plan.job != nil && !p.launching { // a launch finds out as it goes
-		err = p.own.checkRoom(recordingSize + annex.SizeOf(plan.copies))
+		err = p.own.checkRoom(recordingSize + sidecar.SizeOf(plan.copies))
 	}
 	if err != nil {
 		return p.fallback(err), nil

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"classfs/cache"
-	"classfs/cache/annex"
+	"classfs/cache/sidecar"
 	"classfs/jar"
 	"classfs/vmshim/builder"
 	"classfs/vmshim/cmdline"
@@ -31,7 +31,7 @@ type planner struct {
 	jdk     *jdk.JDK
 	command *cmdline.Command
 	limits  host.Limits
-	memo    *annex.Memo
+	digests *sidecar.DigestCache
 	memoKey string
 	links   resolver
 	// mainJar opens the jar of -jar, once. It stays open until exec.
@@ -59,9 +59,9 @@ func (p *planner) plan(ownErr error) (*Plan, error) {
 		return nil, err
 	}
 	p.memoKey = inPlace.pathsKey()
-	p.memo = p.sites[0].annex.Memo(p.memoKey)
+	p.digests = p.sites[0].sidecar.DigestCache(p.memoKey)
 	if base := p.sites[len(p.sites)-1]; base != p.sites[0] {
-		p.memo.Inherit(base.annex.Memo(p.memoKey))
+		p.digests.Inherit(base.sidecar.DigestCache(p.memoKey))
 	}
 
 	// This comes first because it needs no look into any jar.
@@ -95,7 +95,7 @@ func (p *planner) readCommand() (err error) {
 	if err != nil {
 		return Reason{Code: "command", Why: err.Error(), cause: err}
 	}
-	if !p.jdk.Known() && (len(p.sites) == 0 || !builder.Recall(p.sites[0].annex, p.jdk)) {
+	if !p.jdk.Known() && (len(p.sites) == 0 || !builder.Recall(p.sites[0].sidecar, p.jdk)) {
 		return Reason{Code: unprobed, Why: fmt.Sprintf("JDK %d is newer than classfs, which has yet to ask it what it can do.", p.jdk.Feature),
 			Fix: "A launch has that done in the background; classfs wait waits for it."}
 	}
@@ -125,14 +125,14 @@ func (p *planner) hit(sub *subject) (*Plan, error) {
 }
 
 func (p *planner) hitIn(s *site, sub *subject) (*Plan, error) {
-	a, err := s.snapshot.ArchiveInSlot(sub.slot(s))
+	a, err := s.snapshot.ArchiveForSpec(sub.slot(s))
 	if errors.Is(err, cache.ErrNotFound) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	if changed := p.memo.Changed(a.Inputs); changed != "" {
+	if changed := p.digests.Changed(a.Inputs); changed != "" {
 		p.changed = changed
 		return nil, nil
 	}
@@ -147,7 +147,7 @@ func (p *planner) hitIn(s *site, sub *subject) (*Plan, error) {
 	if err := plan.findFiles(); err != nil {
 		return nil, err
 	}
-	if lacksROM := sub.fat != nil && plan.rom.Path == ""; s.writable && (lacksROM || p.worthRecording(a.Slot)) {
+	if lacksROM := sub.fat != nil && plan.rom.Path == ""; s.writable && (lacksROM || p.worthRecording(a.SpecKey)) {
 		plan.job = sub.job(s)
 		plan.dropNeedlessJob()
 	}
@@ -158,7 +158,7 @@ func (p *planner) crashTime(a *cache.Archive) time.Time {
 	if p.own == nil {
 		return time.Time{}
 	}
-	return p.own.annex.CrashTime(a)
+	return p.own.sidecar.CrashTime(a)
 }
 
 // mayHaveIndex reports whether an archive for jars in place is a fat jar's, and
@@ -174,37 +174,37 @@ func (sub *subject) mayHaveIndex(s *site, a *cache.Archive) bool {
 // findFiles notes which of the files that the JVM is given have to be made.
 func (plan *Plan) findFiles() (err error) {
 	s := plan.from
-	var copies []annex.Copy
+	var copies []sidecar.Copy
 	if plan.subject.fat != nil {
 		if copies, err = plan.findIndex(); err != nil {
 			return err
 		}
 	}
 	if a := plan.archive; a != nil && s.mount == "" {
-		copies = append(slices.Clone(copies), annex.CopyOf(s.snapshot, a.Path(), a.Image))
-		plan.memo.Borrow(s.annex, a)
+		copies = append(slices.Clone(copies), sidecar.CopyOf(s.snapshot, a.Path(), a.Image))
+		plan.digests.Borrow(s.sidecar, a)
 	}
-	if a := plan.archive; a != nil && a.Timeless && !s.writable { // as in an image, whose builder rewrites them
+	if a := plan.archive; a != nil && a.IgnoresMtime && !s.writable { // as in an image, whose builder rewrites them
 		copies = slices.Clone(copies)
 		for i := range copies {
 			copies[i].Mtime = 0
 		}
 	}
-	switch plan.copies = s.annex.Lacking(plan.memo, copies); {
+	switch plan.copies = s.sidecar.Missing(plan.digests, copies); {
 	case len(plan.copies) == 0:
 		return nil
 	case !s.writable:
 		return Reason{Code: "read-only", Fix: readOnlyFix,
-			Why: fmt.Sprintf("%s is missing or changed, and the cache is read-only.", s.annex.Path(plan.copies[0].Path))}
+			Why: fmt.Sprintf("%s is missing or changed, and the cache is read-only.", s.sidecar.Path(plan.copies[0].Path))}
 	}
-	return s.checkMemory(annex.SizeOf(plan.copies))
+	return s.checkMemory(sidecar.SizeOf(plan.copies))
 }
 
 // worthRecording picks the hits that may show an archive to be too small, as
 // when --help was its first run. Recording slows a start by a few percent, so
 // these are only the first with each kind of arguments, and ever rarer samples.
 func (p *planner) worthRecording(slot string) bool {
-	uses, traits := p.own.annex.Uses(slot)
+	uses, traits := p.own.sidecar.Uses(slot)
 	if p.training || slices.Contains([]int64{16, 128, 1024}, uses) || uses > 0 && uses%8192 == 0 {
 		return true
 	}

@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"classfs/cache"
-	"classfs/cache/annex"
+	"classfs/cache/maintenance"
 	"classfs/cache/registry"
-	"classfs/cache/upkeep"
+	"classfs/cache/sidecar"
 	"classfs/vmshim/builder"
 	"classfs/vmshim/jdk"
 )
@@ -43,16 +43,16 @@ type receiver struct {
 	PullRequest
 	Pulled
 	*registry.Pull
-	annex annex.Dir
-	plan  *Plan    // for Args; nil if there is no java
-	jdk   *jdk.JDK // nil if that is none that takes archives
-	files []string // of the version
+	sidecar sidecar.Dir
+	plan    *Plan    // for Args; nil if there is no java
+	jdk     *jdk.JDK // nil if that is none that takes archives
+	files   []string // of the version
 }
 
 // Pull stores a classpath and those of its archives that fit this machine, and
 // builds others from their class lists. It never runs the application.
 func Pull(ctx context.Context, req PullRequest) (pulled Pulled, err error) {
-	r := &receiver{PullRequest: req, annex: annex.Of(req.Into.Path())}
+	r := &receiver{PullRequest: req, sidecar: sidecar.Of(req.Into.Path())}
 	r.Options.Cache = req.Into.Path()
 	if err := checkTrust(req.Into.Path()); err != nil {
 		return Pulled{}, err
@@ -74,7 +74,7 @@ func Pull(ctx context.Context, req PullRequest) (pulled Pulled, err error) {
 	r.Pull.Name = cmp.Or(req.Name, r.Pull.Name)
 	for _, o := range r.Offers {
 		if err := checkOffer(o); err != nil {
-			return Pulled{}, cache.InFile(req.From.String(), err)
+			return Pulled{}, cache.WithPath(req.From.String(), err)
 		}
 	}
 
@@ -84,7 +84,7 @@ func Pull(ctx context.Context, req PullRequest) (pulled Pulled, err error) {
 	}
 	r.Kept = len(keep)
 	for _, o := range keep {
-		if err := r.provide(ctx, o.Slot); err != nil {
+		if err := r.provide(ctx, o.SpecKey); err != nil {
 			return r.Pulled, err
 		}
 	}
@@ -93,7 +93,7 @@ func Pull(ctx context.Context, req PullRequest) (pulled Pulled, err error) {
 	} else {
 		err = r.rebuildAsTrained(ctx, keep)
 	}
-	return r.Pulled, cmp.Or(err, upkeep.IfOver(ctx, req.Into))
+	return r.Pulled, cmp.Or(err, maintenance.IfOver(ctx, req.Into))
 }
 
 func (plan *Plan) refusal() error {
@@ -120,13 +120,13 @@ func (r *receiver) fits(o registry.Offer) bool {
 	case !o.HasImage(), r.plan != nil && (r.jdk == nil || r.jdk.Build != recipe.JDK):
 		return false
 	case recipe.Root != "":
-		return recipe.Jar && recipe.Root == r.annex.Path()
-	case len(r.Args) > 0 && !r.plan.takes(o.Slot):
+		return recipe.Jar && recipe.Root == r.sidecar.Path()
+	case len(r.Args) > 0 && !r.plan.takes(o.SpecKey):
 		return false
-	case len(r.Args) == 0 && o.Timeless && r.awaitsJars(o):
+	case len(r.Args) == 0 && o.IgnoresMtime && r.awaitsJars(o):
 		return true
 	}
-	return r.annex.Memo("").Changed(o.Inputs) == ""
+	return r.sidecar.DigestCache("").Changed(o.Inputs) == ""
 }
 
 // takes reports whether an archive in slot would do for the plan's command.
@@ -150,7 +150,7 @@ func (r *receiver) awaitsJars(o registry.Offer) bool {
 		named[filepath.Clean(entry)] = true
 	}
 	jars := slices.DeleteFunc(slices.Clone(o.Inputs), func(in cache.Input) bool { return !named[filepath.Clean(in.Path)] })
-	return r.annex.Memo("").Changed(jars) != ""
+	return r.sidecar.DigestCache("").Changed(jars) != ""
 }
 
 // localJars returns those that Args name, which need not be fetched.
@@ -166,22 +166,22 @@ func (r *receiver) localJars() (paths []string) {
 // provide makes the plain copies that a launch would for the archive of a slot,
 // since one to which this cache is the base cannot.
 func (r *receiver) provide(ctx context.Context, slot string) error {
-	return upkeep.Persist(ctx, r.Into, 0, func() error {
-		s, err := r.Into.Snapshot()
+	return maintenance.RetryAfterGC(ctx, r.Into, 0, func() error {
+		s, err := r.Into.ReadView()
 		if err != nil {
 			return err
 		}
-		a, err := s.ArchiveInSlot(slot)
+		a, err := s.ArchiveForSpec(slot)
 		if err != nil {
 			return err
 		}
-		memo := r.annex.Memo(a.Name)
+		digests := r.sidecar.DigestCache(a.Name)
 		if a.Recipe.Root != "" && len(r.Version.Origins) > 0 {
-			err = builder.ProvideIndex(r.Into, memo, a, r.files[0], r.Version.Origins[0].Digest)
+			err = builder.ProvideIndex(r.Into, digests, a, r.files[0], r.Version.Origins[0].Digest)
 		}
 		if err == nil && liveMount(r.Into.Path()) == "" {
-			err = annex.Provide(r.Into, memo, []annex.Copy{annex.CopyOf(s, a.Path(), a.Image)})
+			err = sidecar.Provide(r.Into, digests, []sidecar.Copy{sidecar.CopyOf(s, a.Path(), a.Image)})
 		}
-		return errors.Join(err, memo.Save())
+		return errors.Join(err, digests.Save())
 	})
 }

@@ -54,7 +54,7 @@ func (r *receiver) rebuildAsTrained(ctx context.Context, kept []registry.Offer) 
 		args, err := r.commandOf(o.Recipe)
 		if err == nil {
 			err = r.rebuild(ctx, args, o)
-		} else if slices.ContainsFunc(kept, func(k registry.Offer) bool { return k.Slot == o.Slot }) {
+		} else if slices.ContainsFunc(kept, func(k registry.Offer) bool { return k.SpecKey == o.SpecKey }) {
 			continue
 		}
 		if ctx.Err() != nil || errors.Is(err, cache.ErrFull) {
@@ -101,14 +101,14 @@ func (r *receiver) commandOf(recipe cache.Recipe) ([]string, error) {
 // isPulled reports whether paths hold nothing but what was pulled: a registry
 // must not have other files of this machine stored and served.
 func (r *receiver) isPulled(paths []string) bool {
-	memo := r.annex.Memo("")
+	digests := r.sidecar.DigestCache("")
 	return !slices.ContainsFunc(paths, func(path string) bool {
 		source, ok := regularFile(path)
 		return !ok || !slices.ContainsFunc(r.Version.Files(), func(m cache.Member) bool {
 			if m.Size != source.Stamp.Size {
 				return false
 			}
-			digest, err := memo.Digest(path, source.Stamp)
+			digest, err := digests.Digest(path, source.Stamp)
 			return err == nil && digest == m.Digest
 		})
 	})
@@ -131,7 +131,7 @@ func (r *receiver) rebuild(ctx context.Context, args []string, o registry.Offer)
 		return err
 	}
 	r.Rebuilt++
-	return r.provide(ctx, plan.archive.Slot)
+	return r.provide(ctx, plan.archive.SpecKey)
 }
 
 // listFor returns an offer's class list, less what the JDK here would misread.
@@ -154,8 +154,8 @@ func (r *receiver) keepList(ctx context.Context, o registry.Offer) error {
 	if r.jdk != nil {
 		a.App, a.Recipe.Feature = appKey(r.jdk.Feature, o.Recipe.Root != "", o.Recipe.Main), r.jdk.Feature
 	}
-	a.Slot = "list-" + a.App
-	s, err := r.Into.Snapshot()
+	a.SpecKey = "list-" + a.App
+	s, err := r.Into.ReadView()
 	if err != nil {
 		return err
 	}

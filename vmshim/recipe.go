@@ -23,7 +23,7 @@ func (sub *subject) recipe(s *site, mainClass, dir string) cache.Recipe {
 		}
 	}
 	if sub.fat != nil {
-		r.Root, r.Jar = s.annex.Path(), true
+		r.Root, r.Jar = s.sidecar.Path(), true
 		return r
 	}
 	r.Jar, r.Dir, r.Home = mode == cmdline.Jar, dir, sub.home()

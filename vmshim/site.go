@@ -14,11 +14,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"classfs/cache"
-	"classfs/cache/annex"
+	"classfs/cache/maintenance"
 	"classfs/cache/mounts"
-	"classfs/cache/upkeep"
+	"classfs/cache/sidecar"
 	"classfs/vmshim/host"
-	"classfs/vmshim/spool"
+	"classfs/vmshim/queue"
 )
 
 // patience is the longest that a launch waits for any other process.
@@ -28,8 +28,8 @@ const patience = 200 * time.Millisecond
 type site struct {
 	path     string
 	cache    *cache.Cache // nil if it has yet to be made
-	snapshot *cache.Snapshot
-	annex    annex.Dir
+	snapshot *cache.ReadView
+	sidecar  sidecar.Dir
 	mount    string // where it is served, if it is and may be used
 	writable bool
 	gate     io.Closer
@@ -40,10 +40,10 @@ func (s *site) root() string {
 	if s.mount != "" {
 		return s.mount
 	}
-	return s.annex.Path()
+	return s.sidecar.Path()
 }
 
-func (s *site) spool() spool.Spool { return spool.Spool{Annex: s.annex} }
+func (s *site) queue() queue.Queue { return queue.Queue{Sidecar: s.sidecar} }
 
 // checkRoom reports a cache that is too full for n more bytes.
 func (s *site) checkRoom(n int64) error {
@@ -124,7 +124,7 @@ func (p *planner) openSite(path string, mayWrite bool) (*site, error) {
 	}
 	var err error
 	if p.launching && mayWrite {
-		s.cache, _, err = upkeep.Create(s.path)
+		s.cache, _, err = maintenance.Create(s.path)
 	} else if s.cache, err = cache.Open(s.path); errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
@@ -134,23 +134,23 @@ func (p *planner) openSite(path string, mayWrite bool) (*site, error) {
 	case err != nil:
 		return nil, err
 	}
-	s.annex, s.writable = annex.Of(s.path), mayWrite && canWrite(s.path) && canWrite(cache.AnnexPath(s.path))
+	s.sidecar, s.writable = sidecar.Of(s.path), mayWrite && canWrite(s.path) && canWrite(cache.SidecarPath(s.path))
 	if s.cache == nil {
 		return s, nil
 	}
-	if _, err := os.Stat(s.annex.Path()); p.launching && (s.writable || err == nil) {
+	if _, err := os.Stat(s.sidecar.Path()); p.launching && (s.writable || err == nil) {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
-		if s.gate, err = s.annex.Enter(ctx); errors.Is(err, cache.ErrBusy) {
-			_ = s.annex.Count(string(Fallback) + ".busy") // the caller gets no site to count in
-			return nil, cache.InFile(s.path, err)
+		if s.gate, err = s.sidecar.LockShared(ctx); errors.Is(err, cache.ErrBusy) {
+			_ = s.sidecar.Count(string(Fallback) + ".busy") // the caller gets no site to count in
+			return nil, cache.WithPath(s.path, err)
 		}
 	}
 	// Again, now that all exists: another user may have been quicker to make it.
 	if err := checkTrust(s.path); err != nil {
 		return nil, err
 	}
-	if s.snapshot, err = s.cache.Snapshot(); err != nil {
+	if s.snapshot, err = s.cache.ReadView(); err != nil {
 		return nil, err
 	}
 	if !p.noMount && os.Getenv("CLASSFS_MOUNT") != "off" {
@@ -160,7 +160,7 @@ func (p *planner) openSite(path string, mayWrite bool) (*site, error) {
 }
 
 func checkTrust(path string) error {
-	if err := annex.CheckTrust(path); err != nil {
+	if err := sidecar.CheckTrust(path); err != nil {
 		return Reason{"untrusted", fmt.Sprintf("The cache is not safe to run code from: %v.", err),
 			"Keep the cache where only you and root can write, or share it on purpose with classfs share.", err}
 	}

@@ -15,7 +15,7 @@ import (
 	"classfs/vmshim/cmdline"
 	"classfs/vmshim/fatjar"
 	"classfs/vmshim/jdk"
-	"classfs/vmshim/spool"
+	"classfs/vmshim/queue"
 )
 
 // A subject is one way to run the application, and so what one archive is for:
@@ -23,7 +23,7 @@ import (
 type subject struct {
 	*planner
 	fit     jdk.Fit
-	jars    []spool.Jar // up to the first entry that HotSpot cannot archive
+	jars    []queue.Jar // up to the first entry that HotSpot cannot archive
 	modules []cache.Source
 	fat     *fatJar // set if its loader gets an index
 
@@ -55,7 +55,7 @@ func (p *planner) inPlace() (*subject, error) {
 		if !ok {
 			break
 		}
-		sub.jars = append(sub.jars, spool.Jar{Spelled: entry, Source: source})
+		sub.jars = append(sub.jars, queue.Jar{Spelled: entry, Source: source})
 	}
 	if p.command.Mode == cmdline.Jar && len(sub.jars) == 0 {
 		return nil, Reason{Code: "command", Why: fmt.Sprintf("There is no file %s.", p.command.Main)}
@@ -146,14 +146,14 @@ func (sub *subject) checkAgents() error {
 	return nil
 }
 
-func (sub *subject) job(s *site) *spool.Job {
+func (sub *subject) job(s *site) *queue.Job {
 	main := sub.mainClass()
-	job := &spool.Job{
-		Slot: sub.slot(s), App: appKey(sub.jdk.Feature, sub.fat != nil, main), Main: main, Memo: sub.memoKey, Time: time.Now().UnixNano(),
+	job := &queue.Job{
+		SpecKey: sub.slot(s), App: appKey(sub.jdk.Feature, sub.fat != nil, main), Main: main, DigestCache: sub.memoKey, Time: time.Now().UnixNano(),
 		Java: sub.java, Build: sub.jdk.Build, Root: s.root(),
 		Dump: slices.Concat(sub.fit.Dump, sub.bootOptions(s)), Load: slices.Concat(sub.fit.Load, sub.bootOptions(s)),
 		Linkable: sub.fit.Linkable, Unversioned: sub.fit.Unversioned,
-		Jars: sub.jars, Modules: sub.modules, Timeless: sub.timeless, Replace: !sub.crashed.IsZero(),
+		Jars: sub.jars, Modules: sub.modules, IgnoresMtime: sub.timeless, Replace: !sub.crashed.IsZero(),
 		Unshared: sub.fit.Unshared, Partial: len(sub.jars) < len(sub.command.ClassPath),
 	}
 	for _, name := range []string{"LANG", "LC_ALL", "LC_CTYPE", "LOCPATH"} {
@@ -161,7 +161,7 @@ func (sub *subject) job(s *site) *spool.Job {
 			job.Locale = append(job.Locale, name+"="+value)
 		}
 	}
-	if slices.ContainsFunc(sub.jars, func(j spool.Jar) bool { return !filepath.IsAbs(j.Spelled) }) {
+	if slices.ContainsFunc(sub.jars, func(j queue.Jar) bool { return !filepath.IsAbs(j.Spelled) }) {
 		job.Dir, _ = os.Getwd()
 	}
 	if job.Recipe = sub.recipe(s, main, job.Dir); sub.fat != nil {
@@ -177,7 +177,7 @@ func (sub *subject) bootOptions(s *site) []string {
 	if sub.fat == nil {
 		return nil
 	}
-	return []string{fatjar.BootPath(s.annex, sub.fat.bootJars)}
+	return []string{fatjar.BootPath(s.sidecar, sub.fat.bootJars)}
 }
 
 // start returns the end of a command that runs the application from any folder.

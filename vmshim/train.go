@@ -11,12 +11,12 @@ import (
 	"strings"
 
 	"classfs/cache"
-	"classfs/cache/annex"
+	"classfs/cache/sidecar"
 	"classfs/vmshim/builder"
 	"classfs/vmshim/host"
 	"classfs/vmshim/jdk"
+	"classfs/vmshim/queue"
 	"classfs/vmshim/running"
-	"classfs/vmshim/spool"
 )
 
 // Train has run start the application once, to record its classes, and builds
@@ -75,11 +75,11 @@ func build(ctx context.Context, args []string, options Options, record func(*Pla
 	if plan.job == nil { // a hit in a cache that is not ours to write
 		return plan, nil
 	}
-	defer spool.Discard(plan.recording)
+	defer queue.Discard(plan.recording)
 	if err := record(plan); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(plan.memo.Save(), plan.noteUse(), plan.own.spool().Hand(ctx, plan.job, plan.recording)); err != nil {
+	if err := errors.Join(plan.digests.Save(), plan.noteUse(), plan.own.queue().Hand(ctx, plan.job, plan.recording)); err != nil {
 		return nil, err
 	}
 	if _, err := builder.Wait(ctx, plan.own.cache); err != nil {
@@ -92,7 +92,7 @@ func build(ctx context.Context, args []string, options Options, record func(*Pla
 		return nil, fmt.Errorf("no archive was built: %w", plan.Reason)
 	}
 	if len(plan.copies) > 0 { // the builder had no room for them, and an image's launches cannot make them
-		err = errors.Join(annex.Provide(plan.from.cache, plan.memo, plan.copies), plan.memo.Save())
+		err = errors.Join(sidecar.Provide(plan.from.cache, plan.digests, plan.copies), plan.digests.Save())
 	}
 	return plan, err
 }
@@ -107,7 +107,7 @@ func trainable(ctx context.Context, args []string, options Options) (*Plan, erro
 			return nil, err
 		}
 		plan.leave()
-		if s := plan.own; attempt == 1 && s != nil && s.writable && plan.askForHelp() == nil && s.spool().Due() {
+		if s := plan.own; attempt == 1 && s != nil && s.writable && plan.askForHelp() == nil && s.queue().Due() {
 			_, _ = builder.Wait(ctx, s.cache) // others' failures are not ours, and ours will recur
 			continue
 		}

@@ -75,7 +75,7 @@ func (b *bundle) code(c *codec.Coder) {
 }
 
 func (o *Offer) code(c *codec.Coder) {
-	for _, s := range []*string{&o.Slot, &o.App, &o.File, &o.About, &o.Flag} {
+	for _, s := range []*string{&o.SpecKey, &o.App, &o.File, &o.About, &o.Flag} {
 		c.String(s)
 	}
 	for _, b := range []*blob{&o.image.content, &o.image.gzip, &o.list.content, &o.list.gzip} {
@@ -83,7 +83,7 @@ func (o *Offer) code(c *codec.Coder) {
 	}
 	codec.Int(c, &o.Classes)
 	c.Strings(&o.Args)
-	c.Bool(&o.Timeless)
+	c.Bool(&o.IgnoresMtime)
 	room := maxBlobs
 	bounded(c, &room, &o.Inputs, func(in *cache.Input) { in.Code(c) })
 	o.Recipe.Code(c)
@@ -148,7 +148,7 @@ func (f file) check() error {
 }
 
 func (o *Offer) check() error {
-	for _, name := range []string{o.Slot, o.App, o.File} {
+	for _, name := range []string{o.SpecKey, o.App, o.File} {
 		if err := cache.CheckName(name); err != nil {
 			return err
 		}

@@ -49,7 +49,7 @@ func honest(t testing.TB) *stranger {
 			nested: []nested{{0, s.put(jar[:10])}, {10, s.put(jar[10:20])}},
 		}},
 		offers: []Offer{{
-			Archive: cache.Archive{Slot: "slot", App: "app", File: "classes.jsa", Recipe: cache.Recipe{Root: "/cache"}},
+			Archive: cache.Archive{SpecKey: "slot", App: "app", File: "classes.jsa", Recipe: cache.Recipe{Root: "/cache"}},
 			image:   s.pack([]byte("image")), list: s.pack([]byte("a/A\n")),
 		}},
 	}
@@ -85,7 +85,7 @@ func TestHostileBundlesAreRefused(t *testing.T) {
 		`"../app" cannot be a name`:  func(s *stranger) { s.name = "../app" },
 		`"../../x" cannot be a name`: func(s *stranger) { s.files[0].name = "../../x" },
 		`"/etc/x" cannot be a name`:  func(s *stranger) { s.offers[0].File = "/etc/x" },
-		`".." cannot be a name`:      func(s *stranger) { s.offers[0].Slot = ".." },
+		`".." cannot be a name`:      func(s *stranger) { s.offers[0].SpecKey = ".." },
 		"holds no jar":               func(s *stranger) { s.files = nil },
 		"malformed":                  func(s *stranger) { s.files[0].size = -1 },
 		"over 16384 jars":            func(s *stranger) { s.files[0].nested = make([]nested, maxBlobs) },

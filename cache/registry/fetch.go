@@ -17,12 +17,12 @@ import (
 // A fetcher gets content from the nearest place that has it.
 type fetcher struct {
 	*Remote
-	snapshot *cache.Snapshot
+	snapshot *cache.ReadView
 	local    []string // jars on this machine
 	packed   map[blob]place
 }
 
-func has(s *cache.Snapshot, b blob) bool {
+func has(s *cache.ReadView, b blob) bool {
 	held, err := s.ContentOf(b.digest)
 	return err == nil && held.Size == b.size
 }

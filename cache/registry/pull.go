@@ -16,8 +16,8 @@ import (
 	"oras.land/oras-go/v2/errdef"
 
 	"classfs/cache"
-	"classfs/cache/annex"
-	"classfs/cache/upkeep"
+	"classfs/cache/maintenance"
+	"classfs/cache/sidecar"
 )
 
 // A Pull brings one artifact into a cache. It holds off other pulls into that
@@ -42,16 +42,16 @@ func (r *Remote) Begin(ctx context.Context, c *cache.Cache) (*Pull, error) {
 	}
 	b, err := r.fetchBundle(ctx)
 	if err != nil {
-		return nil, cache.InFile(r.String(), err)
+		return nil, cache.WithPath(r.String(), err)
 	}
 	p := &Pull{Offers: b.offers, remote: r, cache: c, files: b.files, packs: b.packs, dir: cache.ScratchPath(c.Path(), "pull")}
-	if p.lock, err = annex.Of(c.Path()).OpenFile("pull.lock", os.O_RDWR); err != nil {
+	if p.lock, err = sidecar.Of(c.Path()).OpenFile("pull.lock", os.O_RDWR); err != nil {
 		return nil, err
 	}
 	if err := cache.Flock(ctx, p.lock); err != nil {
 		return nil, errors.Join(err, p.lock.Close())
 	}
-	s, err := c.Snapshot()
+	s, err := c.ReadView()
 	if err != nil {
 		return nil, errors.Join(err, p.lock.Close())
 	}
@@ -111,8 +111,8 @@ func (r *Remote) fetchSmall(ctx context.Context, layer ocispec.Descriptor) ([]by
 // jars at local. It returns the version, and where its files lie until the pull is closed.
 func (p *Pull) Store(ctx context.Context, keep []Offer, local []string) (v *cache.Version, paths []string, err error) {
 	// What was to come from the cache may prove damaged, and is fetched once that is mended.
-	err = upkeep.Persist(ctx, p.cache, 0, func() (err error) {
-		if err := errors.Join(os.RemoveAll(p.dir), annex.Of(p.cache.Path()).Mkdir(p.dir)); err != nil {
+	err = maintenance.RetryAfterGC(ctx, p.cache, 0, func() (err error) {
+		if err := errors.Join(os.RemoveAll(p.dir), sidecar.Of(p.cache.Path()).Mkdir(p.dir)); err != nil {
 			return err
 		}
 		v, paths, err = p.store(ctx, keep, local)
@@ -122,13 +122,13 @@ func (p *Pull) Store(ctx context.Context, keep []Offer, local []string) (v *cach
 }
 
 func (p *Pull) store(ctx context.Context, keep []Offer, local []string) (v *cache.Version, paths []string, err error) {
-	s, err := p.cache.Snapshot()
+	s, err := p.cache.ReadView()
 	if err != nil {
 		return nil, nil, err
 	}
 	v = p.current(s)
 	keep = slices.DeleteFunc(slices.Clone(keep), func(o Offer) bool { // so that polling a tag writes nothing
-		a, err := s.ArchiveInSlot(o.Slot)
+		a, err := s.ArchiveForSpec(o.SpecKey)
 		return v != nil && err == nil && a.Version == v.ID && has(s, o.image.content)
 	})
 	need, err := p.findRoom(ctx, s, keep)
@@ -148,14 +148,14 @@ func (p *Pull) store(ctx context.Context, keep []Offer, local []string) (v *cach
 		f.fetchFile(fetching, group, file, paths[i])
 	}
 	if err := group.Wait(); err != nil {
-		return nil, nil, cache.InFile(p.remote.String(), err)
+		return nil, nil, cache.WithPath(p.remote.String(), err)
 	}
 	for i, file := range p.files {
 		if !cache.FileIs(paths[i], file.size, file.digest) {
 			return nil, nil, fmt.Errorf("%s: the parts of %s do not have its digest", p.remote, file.name)
 		}
 	}
-	err = upkeep.Persist(ctx, p.cache, need, func() (err error) {
+	err = maintenance.RetryAfterGC(ctx, p.cache, need, func() (err error) {
 		if v == nil {
 			if v, err = p.cache.Import(ctx, p.Name, p.remote.String(), paths); err != nil {
 				return err
@@ -173,7 +173,7 @@ func (p *Pull) store(ctx context.Context, keep []Offer, local []string) (v *cach
 }
 
 // current returns the classpath's version if an earlier pull made it of the same files.
-func (p *Pull) current(s *cache.Snapshot) *cache.Version {
+func (p *Pull) current(s *cache.ReadView) *cache.Version {
 	classpath, err := s.Classpaths().Named(p.Name)
 	if err != nil {
 		return nil
@@ -188,7 +188,7 @@ func (p *Pull) current(s *cache.Snapshot) *cache.Version {
 
 // findRoom refuses what cannot fit before any of it is fetched. It returns about
 // how much the cache will grow.
-func (p *Pull) findRoom(ctx context.Context, s *cache.Snapshot, keep []Offer) (need int64, err error) {
+func (p *Pull) findRoom(ctx context.Context, s *cache.ReadView, keep []Offer) (need int64, err error) {
 	var total int64
 	add := func(b blob, held bool) {
 		if total += b.size; !held && !has(s, b) {
@@ -212,18 +212,18 @@ func (p *Pull) findRoom(ctx context.Context, s *cache.Snapshot, keep []Offer) (n
 	if limits, err := s.Limits(); err == nil && max(total, packed) > limits.Hard {
 		return 0, fmt.Errorf("%s: %w: it is larger than the hard limit", p.remote, cache.ErrFull)
 	}
-	return need, upkeep.Persist(ctx, p.cache, need, func() error { return p.cache.CheckRoom(need) })
+	return need, maintenance.RetryAfterGC(ctx, p.cache, need, func() error { return p.cache.CheckRoom(need) })
 }
 
 // List returns the class list of an offer.
 func (p *Pull) List(ctx context.Context, o Offer) ([]byte, error) {
-	s, err := p.cache.Snapshot()
+	s, err := p.cache.ReadView()
 	if err != nil {
 		return nil, err
 	}
 	var list bytes.Buffer
 	if err := (fetcher{Remote: p.remote, snapshot: s}).unpack(ctx, o.list, &list); err != nil {
-		return nil, cache.InFile(p.remote.String(), err)
+		return nil, cache.WithPath(p.remote.String(), err)
 	}
 	return list.Bytes(), nil
 }

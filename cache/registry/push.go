@@ -34,14 +34,14 @@ type layer struct {
 
 // Push sends a version with its archives, less the blobs that the registry has.
 // The reference moves last, so it never names what is not all there.
-func (r *Remote) Push(ctx context.Context, s *cache.Snapshot, v *cache.Version) (Pushed, error) {
+func (r *Remote) Push(ctx context.Context, s *cache.ReadView, v *cache.Version) (Pushed, error) {
 	if err := r.connect(); err != nil {
 		return Pushed{}, err
 	}
 	p := packer{snapshot: s, bundle: bundle{name: v.Classpath}}
 	for _, m := range v.Files() {
 		if err := p.addFile(m.Jar); err != nil {
-			return Pushed{}, cache.InFile(m.File, err)
+			return Pushed{}, cache.WithPath(m.File, err)
 		}
 	}
 	if err := p.addArchives(v); err != nil {
@@ -49,7 +49,7 @@ func (r *Remote) Push(ctx context.Context, s *cache.Snapshot, v *cache.Version) 
 	}
 	data := codec.Encode(p.bundle.code)
 	if _, err := parseBundle(data); err != nil { // nor would anybody take it
-		return Pushed{}, cache.InFile(v.Classpath, err)
+		return Pushed{}, cache.WithPath(v.Classpath, err)
 	}
 	jars, err := p.layJars()
 	if err != nil {
@@ -65,7 +65,7 @@ func (r *Remote) Push(ctx context.Context, s *cache.Snapshot, v *cache.Version) 
 	}
 	digest, err := r.send(ctx, manifest, layers)
 	if err != nil {
-		return Pushed{}, cache.InFile(r.String(), err)
+		return Pushed{}, cache.WithPath(r.String(), err)
 	}
 	withImages := slices.DeleteFunc(p.bundle.offers, func(o Offer) bool { return !o.HasImage() })
 	return Pushed{digest, len(withImages)}, nil
@@ -100,7 +100,7 @@ func inMemory(mediaType string, data []byte) layer {
 
 // A packer cuts what a cache holds into layers.
 type packer struct {
-	snapshot *cache.Snapshot
+	snapshot *cache.ReadView
 	bundle   bundle
 	parts    []part  // the jars
 	layers   []layer // all else
@@ -199,7 +199,7 @@ func (p *packer) addArchives(v *cache.Version) error {
 		return err
 	}
 	all = slices.DeleteFunc(all, func(a *cache.Archive) bool {
-		latest, err := p.snapshot.ArchiveInSlot(a.Slot)
+		latest, err := p.snapshot.ArchiveForSpec(a.SpecKey)
 		return a.Version != v.ID || a.Recipe.Feature == 0 || err != nil || latest.ID != a.ID
 	})
 	for _, a := range all[max(len(all)-maxPushedArchives, 0):] {

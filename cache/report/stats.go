@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"classfs/cache"
-	"classfs/cache/annex"
-	"classfs/cache/vault"
+	"classfs/cache/sidecar"
+	"classfs/cache/snapstore"
 )
 
 // Stats is the state of a cache. Its JSON form is a fixed interface.
@@ -81,13 +81,13 @@ type Stale struct {
 type Listings struct{ Classpaths, Stale, Snapshots bool }
 
 // Gather sums up a snapshot of the cache at path.
-func Gather(path string, s *cache.Snapshot, with Listings) (*Stats, error) {
-	census, err := s.Census()
+func Gather(path string, s *cache.ReadView, with Listings) (*Stats, error) {
+	census, err := s.OriginIndex()
 	if err != nil {
-		return nil, cache.InFile(path, err)
+		return nil, cache.WithPath(path, err)
 	}
-	dir := annex.Of(path)
-	g := gatherer{s: s, census: census, Stats: &Stats{Cache: path, CacheBytes: s.Size(), CopyBytes: cache.FolderSize(cache.AnnexPath(path))}}
+	dir := sidecar.Of(path)
+	g := gatherer{s: s, census: census, Stats: &Stats{Cache: path, CacheBytes: s.Size(), CopyBytes: cache.FolderSize(cache.SidecarPath(path))}}
 	if with.Classpaths {
 		g.ClasspathList = []Classpath{}
 	}
@@ -98,10 +98,10 @@ func Gather(path string, s *cache.Snapshot, with Listings) (*Stats, error) {
 		g.SnapshotList = []Snapshot{}
 	}
 	g.countLaunches(dir)
-	g.snapshots(vault.Of(path))
+	g.snapshots(snapstore.Of(path))
 	for _, step := range []func() error{g.limits, g.classpaths, g.versions, g.archives, g.classes, g.jars, g.vms} {
 		if err := step(); err != nil {
-			return nil, cache.InFile(path, err)
+			return nil, cache.WithPath(path, err)
 		}
 	}
 	return g.Stats, nil
@@ -109,21 +109,21 @@ func Gather(path string, s *cache.Snapshot, with Listings) (*Stats, error) {
 
 type gatherer struct {
 	*Stats
-	s      *cache.Snapshot
-	census *cache.Census
+	s      *cache.ReadView
+	census *cache.OriginIndex
 }
 
 func percent(part, whole int64) float64 {
 	return math.Round(1000*float64(part)/float64(max(whole, 1))) / 10
 }
 
-func (g gatherer) countLaunches(dir annex.Dir) {
+func (g gatherer) countLaunches(dir sidecar.Dir) {
 	g.Reasons = dir.Counts()
-	g.Builds, g.FailedBuilds = g.Reasons[annex.Built], g.Reasons[annex.BuildFailed]
-	g.Restores = g.Reasons[vault.Restores]
-	delete(g.Reasons, vault.Restores)
-	delete(g.Reasons, annex.Built)
-	delete(g.Reasons, annex.BuildFailed)
+	g.Builds, g.FailedBuilds = g.Reasons[sidecar.Built], g.Reasons[sidecar.BuildFailed]
+	g.Restores = g.Reasons[snapstore.Restores]
+	delete(g.Reasons, snapstore.Restores)
+	delete(g.Reasons, sidecar.Built)
+	delete(g.Reasons, sidecar.BuildFailed)
 	for name, n := range g.Reasons {
 		switch outcome, _, _ := strings.Cut(name, "."); outcome {
 		case "hit":
@@ -190,7 +190,7 @@ func (g gatherer) archives() error {
 	return err
 }
 
-func (g gatherer) snapshots(v vault.Vault) {
+func (g gatherer) snapshots(v snapstore.Store) {
 	for _, s := range v.All() {
 		g.Snapshots++
 		g.SnapshotBytes += s.Size()

@@ -7,19 +7,19 @@ import (
 	"testing"
 
 	"classfs/cache"
-	"classfs/cache/annex"
 	ct "classfs/cache/internal/cachetest"
 	"classfs/cache/report"
+	"classfs/cache/sidecar"
 )
 
 func TestStatsCountWhatTheCacheHolds(t *testing.T) {
 	c, same, old := ct.New(t), ct.Class("Same", ""), ct.Class("Edited", "1")
 	path := ct.Jar(t, "a\x1b.jar", same, old)
 	first := ct.Add(t, c, path).Version
-	archive := ct.Publish(t, c, cache.Archive{Slot: "slot", Version: first.ID}, "image")
+	archive := ct.Publish(t, c, cache.Archive{SpecKey: "slot", Version: first.ID}, "image")
 	ct.Add(t, c, ct.Rewrite(t, path, same, ct.Class("Edited", "2")))
 	for _, name := range []string{"hit", "hit", "miss.first", "fallback.option"} {
-		ct.OK(t, annex.Of(c.Path()).Count(name))
+		ct.OK(t, sidecar.Of(c.Path()).Count(name))
 	}
 	stats := ct.Must(report.Gather(c.Path(), ct.Now(c), report.Listings{Classpaths: true, Stale: true}))
 

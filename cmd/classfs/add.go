@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"classfs/cache"
+	"classfs/cache/maintenance"
 	"classfs/cache/report"
-	"classfs/cache/upkeep"
 )
 
 func addCommand() *cobra.Command {
@@ -50,7 +50,7 @@ func add(ctx context.Context, args []string, req cache.AddRequest, group groupFl
 	bar := startProgress("adding " + report.Printable(req.Name))
 	req.Progress = bar.set
 	var added cache.Added
-	err = upkeep.Persist(ctx, c, 2*size, func() (err error) {
+	err = maintenance.RetryAfterGC(ctx, c, 2*size, func() (err error) {
 		added, err = c.Add(ctx, req)
 		return err
 	})
@@ -63,5 +63,5 @@ func add(ctx context.Context, args []string, req cache.AddRequest, group groupFl
 	if err := group.share(c); err != nil {
 		return err
 	}
-	return upkeep.IfOver(ctx, c)
+	return maintenance.IfOver(ctx, c)
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"classfs/cache"
+	"classfs/cache/maintenance"
 	"classfs/cache/mounts"
 	"classfs/cache/report"
-	"classfs/cache/upkeep"
 )
 
 func completionCommand(root *cobra.Command) *cobra.Command {
@@ -115,7 +115,7 @@ func offer(words []string, typed string) ([]string, cobra.ShellCompDirective) {
 func cacheNames() []string {
 	paths, _ := knownCaches()
 	var names []string
-	for _, s := range upkeep.Summarize(paths) {
+	for _, s := range maintenance.Summarize(paths) {
 		if named, err := cache.Locate(s.Name); err == nil && filepath.IsAbs(named) && sameFile(named, s.Path) {
 			names = append(names, s.Name)
 		} else {
@@ -138,7 +138,7 @@ func contentNames(args []string, typed string) []string {
 	if err != nil {
 		return nil
 	}
-	s, err := c.Snapshot()
+	s, err := c.ReadView()
 	if err != nil {
 		return nil
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"classfs/cache"
+	"classfs/cache/maintenance"
 	"classfs/cache/report"
-	"classfs/cache/upkeep"
 	"classfs/vmshim/builder"
 )
 
@@ -75,11 +75,11 @@ time. It refuses a cache that is mounted or in use, and any file that is not a c
 
 // chooseCaches returns the cache that args names, or else those of cachesIn(dirs).
 // Given an age, it leaves out those used since, or now.
-func chooseCaches(args, dirs []string, age time.Duration) ([]upkeep.Summary, error) {
+func chooseCaches(args, dirs []string, age time.Duration) ([]maintenance.Summary, error) {
 	if len(args) == 0 {
 		paths, err := cachesIn(dirs)
-		return slices.DeleteFunc(upkeep.Summarize(paths), func(s upkeep.Summary) bool {
-			return s.Format == 0 || age >= 0 && (time.Since(s.LastUsed) < age || upkeep.CheckUnused(s.Path) != nil)
+		return slices.DeleteFunc(maintenance.Summarize(paths), func(s maintenance.Summary) bool {
+			return s.Format == 0 || age >= 0 && (time.Since(s.LastUsed) < age || maintenance.CheckUnused(s.Path) != nil)
 		}), err
 	}
 	path, err := locate(args)
@@ -87,19 +87,19 @@ func chooseCaches(args, dirs []string, age time.Duration) ([]upkeep.Summary, err
 		return nil, err
 	}
 	if _, err := os.Stat(path); err != nil {
-		return nil, cache.InFile(path, err)
+		return nil, cache.WithPath(path, err)
 	}
-	return upkeep.Summarize([]string{path}), nil
+	return maintenance.Summarize([]string{path}), nil
 }
 
 // destroy goes on past a cache that it must leave.
-func destroy(ctx context.Context, caches []upkeep.Summary) (destroyed []upkeep.Summary, err error) {
-	destroyed = []upkeep.Summary{}
+func destroy(ctx context.Context, caches []maintenance.Summary) (destroyed []maintenance.Summary, err error) {
+	destroyed = []maintenance.Summary{}
 	for _, s := range caches {
-		failed := upkeep.CheckUnused(s.Path)
+		failed := maintenance.CheckUnused(s.Path)
 		if failed == nil {
 			builder.Stop(ctx, s.Path)
-			failed = upkeep.Destroy(ctx, s.Path)
+			failed = maintenance.Destroy(ctx, s.Path)
 		}
 		if err = errors.Join(err, failed); failed == nil {
 			destroyed = append(destroyed, s)
@@ -108,7 +108,7 @@ func destroy(ctx context.Context, caches []upkeep.Summary) (destroyed []upkeep.S
 	return destroyed, err
 }
 
-func printDestroyed(destroyed []upkeep.Summary) {
+func printDestroyed(destroyed []maintenance.Summary) {
 	for _, s := range destroyed {
 		say("destroyed %s (%s)", s.Path, report.Size(s.Bytes))
 	}

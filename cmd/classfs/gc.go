@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"classfs/cache"
+	"classfs/cache/maintenance"
 	"classfs/cache/report"
-	"classfs/cache/upkeep"
 )
 
 func gcCommand() *cobra.Command {
@@ -24,23 +24,23 @@ running JVM may still read stays, as do bundled VMs and classpaths added with --
 			if err != nil {
 				return err
 			}
-			return collect(ctx, c, upkeep.Request{}, asJSON)
+			return collect(ctx, c, maintenance.Request{}, asJSON)
 		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }
 
-func collect(ctx context.Context, c *cache.Cache, req upkeep.Request, asJSON bool) error {
+func collect(ctx context.Context, c *cache.Cache, req maintenance.Request, asJSON bool) error {
 	bar := startProgress("collecting")
-	result, err := upkeep.Collect(ctx, c, req)
+	result, err := maintenance.Collect(ctx, c, req)
 	if bar.end(); err != nil {
 		return err
 	}
 	return printCollection(c, result, asJSON)
 }
 
-func printCollection(c *cache.Cache, result *upkeep.Result, asJSON bool) error {
+func printCollection(c *cache.Cache, result *maintenance.Result, asJSON bool) error {
 	if asJSON {
 		return printJSON(struct {
 			Dropped []string `json:"dropped"`

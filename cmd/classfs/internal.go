@@ -8,7 +8,7 @@ import (
 	"classfs/fs/daemon"
 	"classfs/vmshim/builder"
 	"classfs/vmshim/process"
-	"classfs/vmshim/snapshot/cell"
+	"classfs/vmshim/snapshot/sandbox"
 )
 
 // internalCommands returns the commands by which classfs starts itself.
@@ -17,7 +17,7 @@ func internalCommands() []*cobra.Command {
 		{Use: daemon.Command, RunE: tidyAction(daemon.Run)},
 		{Use: process.DetachCommand, RunE: action(func(_ context.Context, args []string) error { return process.Orphan(args) })},
 		{Use: process.BatchCommand, Args: cobra.ExactArgs(1), Run: func(_ *cobra.Command, args []string) { process.Batch(args[0]) }},
-		{Use: cell.Command, Args: cobra.MinimumNArgs(4), Run: func(_ *cobra.Command, args []string) { cell.Warden(args) }},
+		{Use: sandbox.Command, Args: cobra.MinimumNArgs(4), Run: func(_ *cobra.Command, args []string) { sandbox.Warden(args) }},
 		{Use: builder.Command, Args: cobra.ExactArgs(1), RunE: tidyAction(func(ctx context.Context, args []string) error {
 			return builder.Background(ctx, args[0])
 		})},

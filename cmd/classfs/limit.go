@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"classfs/cache"
+	"classfs/cache/maintenance"
 	"classfs/cache/report"
-	"classfs/cache/upkeep"
 )
 
 // A sizeFlag is a number of bytes, such as 500MB or 2GiB; 0 if it is not given.
@@ -57,7 +57,7 @@ other moves only if it has to.`,
 			if err != nil {
 				return err
 			}
-			limits, err := upkeep.SetLimits(ctx, c, given)
+			limits, err := maintenance.SetLimits(ctx, c, given)
 			if err != nil {
 				return err
 			}

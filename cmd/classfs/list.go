@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"classfs/cache"
+	"classfs/cache/maintenance"
 	"classfs/cache/mounts"
 	"classfs/cache/report"
-	"classfs/cache/upkeep"
 )
 
 func listCommand() *cobra.Command {
@@ -34,15 +34,15 @@ the one that $CLASSFS_CACHE names, the base, and all that are mounted.`,
 func cachesIn(dirs []string) ([]string, error) {
 	for _, dir := range dirs {
 		if _, err := os.ReadDir(dir); err != nil {
-			return nil, cache.InFile(dir, err)
+			return nil, cache.WithPath(dir, err)
 		}
 	}
 	if len(dirs) > 0 {
-		return upkeep.CachesIn(dirs...), nil
+		return maintenance.CachesIn(dirs...), nil
 	}
-	paths := upkeep.CachesIn(cache.RuntimeFolder())
+	paths := maintenance.CachesIn(cache.RuntimeFolder())
 	if dir, err := cache.UserFolder(); err == nil {
-		paths = append(upkeep.CachesIn(dir), paths...)
+		paths = append(maintenance.CachesIn(dir), paths...)
 	}
 	if path, err := cache.Locate(""); err == nil {
 		paths = append(paths, path)
@@ -70,7 +70,7 @@ func list(dirs []string, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	all := upkeep.Summarize(paths)
+	all := maintenance.Summarize(paths)
 	if asJSON {
 		return printJSON(all)
 	}

@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"classfs/cache"
-	"classfs/cache/upkeep"
+	"classfs/cache/maintenance"
 )
 
 // locate returns the path of the cache that the first of args names, if there is one.
@@ -41,7 +41,7 @@ func createCache(args []string) (*cache.Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, aside, err := upkeep.Create(path)
+	c, aside, err := maintenance.Create(path)
 	if aside != "" {
 		note("%s was beyond repair; it is now %s, and a new cache has its place", path, aside)
 	}

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"classfs/cache"
-	"classfs/cache/annex"
+	"classfs/cache/maintenance"
 	"classfs/cache/recovered"
-	"classfs/cache/upkeep"
+	"classfs/cache/sidecar"
 	"classfs/vmshim"
 	"classfs/vmshim/jdk"
 	"classfs/vmshim/openj9"
@@ -73,13 +73,13 @@ func setUpCache(j9 *openj9.Settings) error {
 	if err != nil {
 		return err
 	}
-	var doomed []upkeep.Summary
+	var doomed []maintenance.Summary
 	if j9.ExpireMinutes >= 0 {
 		doomed, _ = chooseCaches(nil, folderOf(j9), time.Duration(j9.ExpireMinutes)*time.Minute)
 	}
 	_, expireErr := destroy(ctx, doomed)
 	if j9.Reset {
-		_, err = destroy(ctx, upkeep.Summarize([]string{path}))
+		_, err = destroy(ctx, maintenance.Summarize([]string{path}))
 	}
 	if _, missing := os.Stat(path); missing == nil || err != nil {
 		return errors.Join(expireErr, err) // as in OpenJ9, the rest is for a new cache
@@ -90,9 +90,9 @@ func setUpCache(j9 *openj9.Settings) error {
 	}
 	defer c.Close()
 	if j9.GroupAccess {
-		err = annex.Share(c.Path(), annex.Access{Group: os.Getegid()})
+		err = sidecar.Share(c.Path(), sidecar.Access{Group: os.Getegid()})
 	}
-	_, limitErr := upkeep.SetLimits(ctx, c, j9.NewLimits)
+	_, limitErr := maintenance.SetLimits(ctx, c, j9.NewLimits)
 	return errors.Join(expireErr, err, limitErr)
 }
 

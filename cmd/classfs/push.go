@@ -86,13 +86,13 @@ Snapshots are never sent, nor is the environment or any argument of the applicat
 func push(ctx context.Context, c *cache.Cache, remote *registry.Remote, named []string) error {
 	name, err := classpathToPush(c, remote, named)
 	if err != nil {
-		return cache.InFile(c.Path(), err)
+		return cache.WithPath(c.Path(), err)
 	}
 	v, err := c.Current(ctx, name)
 	if err != nil {
 		return fmt.Errorf("%s: classpath %s: %w", c.Path(), name, err)
 	}
-	s, err := c.Snapshot()
+	s, err := c.ReadView()
 	if err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func push(ctx context.Context, c *cache.Cache, remote *registry.Remote, named []
 
 // classpathToPush never takes a derived one, which holds what programs made as they ran.
 func classpathToPush(c *cache.Cache, remote *registry.Remote, named []string) (string, error) {
-	s, err := c.Snapshot()
+	s, err := c.ReadView()
 	if err != nil {
 		return "", err
 	}

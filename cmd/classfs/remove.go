@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"classfs/cache/upkeep"
+	"classfs/cache/maintenance"
 )
 
 func removeCommand() *cobra.Command {
@@ -24,7 +24,7 @@ a name that only one of them has. It refuses what a running JVM uses.`,
 				return err
 			}
 			bar := startProgress("removing")
-			result, err := upkeep.Remove(ctx, c, args[1:])
+			result, err := maintenance.Remove(ctx, c, args[1:])
 			if bar.end(); err != nil {
 				return err
 			}

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"classfs/cache"
-	"classfs/cache/annex"
-	"classfs/cache/upkeep"
+	"classfs/cache/maintenance"
+	"classfs/cache/sidecar"
 )
 
 // A groupFlag is a group given by name or number.
@@ -38,11 +38,11 @@ func (g *groupFlag) addTo(cmd *cobra.Command) {
 	cmd.Flags().Var(g, "group", "share the cache with this group, whose members can then run code in each other's JVMs")
 }
 
-func (g groupFlag) access() annex.Access {
+func (g groupFlag) access() sidecar.Access {
 	if !g.given {
-		return annex.Access{Group: -1}
+		return sidecar.Access{Group: -1}
 	}
-	return annex.Access{Group: g.id}
+	return sidecar.Access{Group: g.id}
 }
 
 // share does nothing unless the flag was given.
@@ -50,7 +50,7 @@ func (g groupFlag) share(c *cache.Cache) error {
 	if !g.given {
 		return nil
 	}
-	return annex.Share(c.Path(), g.access())
+	return sidecar.Share(c.Path(), g.access())
 }
 
 func shareCommand() *cobra.Command {
@@ -75,7 +75,7 @@ above it must let them in too, and a group needs to write to the one that holds 
 			}
 			access := group.access()
 			access.Public = public
-			return upkeep.Share(ctx, c, access)
+			return maintenance.Share(ctx, c, access)
 		}),
 	}
 	group.addTo(cmd)

@@ -28,7 +28,7 @@ func statsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			s, err := c.Snapshot()
+			s, err := c.ReadView()
 			if err != nil {
 				return err
 			}
@@ -48,7 +48,7 @@ func statsCommand() *cobra.Command {
 			}
 			switch {
 			case err != nil:
-				return cache.InFile(c.Path(), err)
+				return cache.WithPath(c.Path(), err)
 			case asJSON:
 				return printJSON(struct {
 					*report.Stats

@@ -31,7 +31,7 @@ type classRow struct {
 	Bytes  int64  `json:"bytes"`
 }
 
-func (l *listings) addArchives(s *cache.Snapshot) error {
+func (l *listings) addArchives(s *cache.ReadView) error {
 	all, err := s.Archives().All()
 	l.Archives = []archiveRow{}
 	for _, a := range all {
@@ -47,7 +47,7 @@ func (l *listings) addArchives(s *cache.Snapshot) error {
 	return err
 }
 
-func (l *listings) addClasses(s *cache.Snapshot) error {
+func (l *listings) addClasses(s *cache.ReadView) error {
 	l.Classes = []classRow{}
 	return s.EachROMClass(func(name string, class cache.Content) {
 		l.Classes = append(l.Classes, classRow{name, class.Digest.String(), class.Size})

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"classfs/cache"
-	"classfs/cache/annex"
+	"classfs/cache/maintenance"
 	"classfs/cache/report"
-	"classfs/cache/upkeep"
-	"classfs/cache/vault"
+	"classfs/cache/sidecar"
+	"classfs/cache/snapstore"
 )
 
 func verifyCommand() *cobra.Command {
@@ -35,7 +35,7 @@ The exit code is 0 only if all is whole.`,
 			if err := verify(c, repair); !repair || !errors.Is(err, cache.ErrDamaged) {
 				return err
 			}
-			if err := collect(ctx, c, upkeep.Request{OnlyRepair: true}, false); err != nil {
+			if err := collect(ctx, c, maintenance.Request{OnlyRepair: true}, false); err != nil {
 				return err
 			}
 			return verify(c, false)
@@ -46,14 +46,14 @@ The exit code is 0 only if all is whole.`,
 }
 
 func verify(c *cache.Cache, removeBadCopies bool) error {
-	s, err := c.Snapshot()
+	s, err := c.ReadView()
 	if err != nil {
 		return err
 	}
 	bar := startProgress("verifying")
 	problems := s.Verify(bar.set)
-	problems = append(problems, annex.Of(c.Path()).Verify(s, removeBadCopies)...)
-	problems = append(problems, vault.Of(c.Path()).Verify(removeBadCopies)...)
+	problems = append(problems, sidecar.Of(c.Path()).Verify(s, removeBadCopies)...)
+	problems = append(problems, snapstore.Of(c.Path()).Verify(removeBadCopies)...)
 	bar.end()
 	for _, problem := range problems {
 		say("%v", problem)

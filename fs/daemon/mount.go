@@ -123,7 +123,7 @@ func mountPoint(dir string) (string, error) {
 			return path, nil
 		}
 		if err != nil {
-			return "", cache.InFile(dir, err)
+			return "", cache.WithPath(dir, err)
 		}
 		path = filepath.Join(parent, filepath.Base(path))
 		target, _ := os.Readlink(path)
@@ -135,7 +135,7 @@ func mountPoint(dir string) (string, error) {
 		}
 		path = cache.Absolute(target)
 	}
-	return "", cache.InFile(dir, syscall.ELOOP)
+	return "", cache.WithPath(dir, syscall.ELOOP)
 }
 
 func mountAt(dir string) (mounts.Mount, bool) {
@@ -161,7 +161,7 @@ func prepare(dir, cachePath string) error {
 		return fmt.Errorf("%s: the mount would hide the cache, which lies in this folder", dir)
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return cache.InFile(dir, err)
+		return cache.WithPath(dir, err)
 	}
 	return nil
 }
@@ -180,7 +180,7 @@ func replaceServer(m mounts.Mount, asked Settings) error {
 		}
 	}
 	if err := m.Ping(10 * patience); err != nil { // a server has to start first
-		return cache.InFile(m.Dir, err)
+		return cache.WithPath(m.Dir, err)
 	}
 	return nil
 }

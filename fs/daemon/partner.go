@@ -10,8 +10,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"classfs/cache/annex"
 	"classfs/cache/procs"
+	"classfs/cache/sidecar"
 	"classfs/fs"
 )
 
@@ -94,7 +94,7 @@ func (d daemon) start(r role, binary string, socket *os.File) error {
 		// Its own session, so that a signal to the partner's group spares it.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	if log, err := annex.Of(d.cachePath).OpenLog("mount"); err == nil { // a read-only cache has none
+	if log, err := sidecar.Of(d.cachePath).OpenLog("mount"); err == nil { // a read-only cache has none
 		defer log.Close()
 		cmd.Stderr = log
 	}

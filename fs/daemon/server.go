@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"classfs/cache/upkeep"
+	"classfs/cache/maintenance"
 	"classfs/fs"
 	"classfs/fs/metrics"
 )
@@ -20,7 +20,7 @@ func (d daemon) serve(partner *os.File) error {
 	line.socket.Store(partner)
 	log := d.logger(&line)
 
-	c, _, err := upkeep.Create(d.cachePath)
+	c, _, err := maintenance.Create(d.cachePath)
 	if err == nil {
 		err = startPulse(d.conn.Device)
 	}

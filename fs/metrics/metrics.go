@@ -46,7 +46,7 @@ func Gather(sources ...Source) []byte {
 }
 
 func statsOf(c *cache.Cache) (*report.Stats, error) {
-	s, err := c.Snapshot()
+	s, err := c.ReadView()
 	if err != nil {
 		return nil, err
 	}

@@ -13,18 +13,18 @@ const datedFile = "dated.jsa"
 func (v View) archive(a *cache.Archive) Node {
 	id := func(part int) ID { return v.id(kindArchive, a.ID, part) }
 	of := func(content cache.Content) *facts {
-		return &facts{identity: known(content.Digest), provenance: func(census *cache.Census) (provenance, error) {
+		return &facts{identity: known(content.Digest), provenance: func(census *cache.OriginIndex) (provenance, error) {
 			// An archive of the JDK's classes alone has no version.
-			ver, _ := v.Snapshot.Versions().ByID(a.Version)
+			ver, _ := v.ReadView.Versions().ByID(a.Version)
 			return provenance{cache.Origin{Version: ver}, census.ArchiveStale(a)}, nil
 		}}
 	}
 	args := func() []byte {
 		image := path.Join(v.dir, a.Path())
 		switch {
-		case a.Dated.Blob != 0:
+		case a.ChecksMtime.Blob != 0:
 			image = path.Join(path.Dir(image), datedFile)
-		case a.Timeless && len(a.Inputs) > 0, !a.HasImage(): // pulled: nothing would notice a changed jar
+		case a.IgnoresMtime && len(a.Inputs) > 0, !a.HasImage(): // pulled: nothing would notice a changed jar
 			return argfile.Format(a.Args)
 		}
 		return argfile.Format(slices.Concat([]string{a.Flag + image}, a.Args))
@@ -36,8 +36,8 @@ func (v View) archive(a *cache.Archive) Node {
 			v.stored(id(3), a.File, a.Created, a.Image).with(of(a.Image)),
 			v.stored(id(4), "classlist", a.Created, a.List).with(of(a.List)),
 		}
-		if a.Dated.Blob != 0 {
-			nodes = append(nodes, v.stored(id(5), datedFile, a.Created, a.Dated).with(of(a.Dated)))
+		if a.ChecksMtime.Blob != 0 {
+			nodes = append(nodes, v.stored(id(5), datedFile, a.Created, a.ChecksMtime).with(of(a.ChecksMtime)))
 		}
 		return nodes, nil
 	}).with(of(a.Image))

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"classfs/cache"
-	"classfs/cache/annex"
+	"classfs/cache/sidecar"
 )
 
 // reloadPatience bounds the wait for another writer when a link is followed.
@@ -24,15 +24,15 @@ func (v View) classpath(p *cache.Classpath) Node {
 	})
 	n.Volatile = true
 	return n.with(&facts{
-		provenance: func(census *cache.Census) (provenance, error) {
-			ver, err := v.Snapshot.Versions().ByID(p.Version)
+		provenance: func(census *cache.OriginIndex) (provenance, error) {
+			ver, err := v.ReadView.Versions().ByID(p.Version)
 			if err != nil {
 				return provenance{}, err
 			}
 			return provenance{cache.Origin{Version: ver}, census.Stale(ver)}, nil
 		},
 		identity: func() (identity, error) {
-			ver, err := v.Snapshot.Versions().ByID(p.Version)
+			ver, err := v.ReadView.Versions().ByID(p.Version)
 			if err != nil {
 				return identity{}, err
 			}
@@ -50,7 +50,7 @@ func (v View) currentLink(id ID, p *cache.Classpath, name string) Node {
 		again := v.checks.begin(p.ID)
 		defer v.checks.end(p.ID)
 		if nested && again { // the classpath is among its own sources
-			last, err := v.Snapshot.Versions().ByID(p.Version)
+			last, err := v.ReadView.Versions().ByID(p.Version)
 			if err != nil {
 				return "", err
 			}
@@ -66,7 +66,7 @@ func (v View) currentLink(id ID, p *cache.Classpath, name string) Node {
 			return "", fmt.Errorf("reloading %s: %w", p.Name, err)
 		}
 		// For eviction to go by. A read-only cache has none.
-		if dir, key := annex.Of(v.cache.Path()), annex.ClasspathKey(p.Name); time.Since(dir.LastUse(key)) > time.Second {
+		if dir, key := sidecar.Of(v.cache.Path()), sidecar.ClasspathKey(p.Name); time.Since(dir.LastUse(key)) > time.Second {
 			_ = dir.NoteUse(key, 0)
 		}
 		return into(current.Name), nil

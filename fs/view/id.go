@@ -43,13 +43,13 @@ const (
 )
 
 func (v View) id(k kind, object cache.ID, part int) ID {
-	shifted := (uint64(object) + v.Snapshot.Lineage()) % (1 << objectBits)
+	shifted := (uint64(object) + v.ReadView.Lineage()) % (1 << objectBits)
 	return ID(uint64(k)<<(objectBits+partBits) | shifted<<partBits | uint64(part))
 }
 
 // split returns object 0, which names nothing, for an ID of another lineage.
 func (v View) split(id ID) (k kind, object cache.ID, part int) {
-	if unshifted := (uint64(id)>>partBits - v.Snapshot.Lineage()) % (1 << objectBits); unshifted < 1<<32 {
+	if unshifted := (uint64(id)>>partBits - v.ReadView.Lineage()) % (1 << objectBits); unshifted < 1<<32 {
 		object = cache.ID(unshifted)
 	}
 	return id.kind(), object, int(id % (1 << partBits))

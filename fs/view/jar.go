@@ -10,7 +10,7 @@ const (
 
 func (v View) jar(j *cache.Jar) Node {
 	whole := &facts{
-		provenance: func(census *cache.Census) (provenance, error) {
+		provenance: func(census *cache.OriginIndex) (provenance, error) {
 			origin, stale := census.Best(census.OfTree(j.Tree))
 			return provenance{origin, stale}, nil
 		},
@@ -35,8 +35,8 @@ func (v View) inside(j *cache.Jar) listing {
 	return listing{
 		View: v, mtime: j.Created,
 		id:      func(position int) ID { return v.id(kindJar, j.ID, partJarInside+position) },
-		tree:    func() (*cache.Tree, error) { return v.Snapshot.Tree(j.Tree) },
-		origins: func(census *cache.Census, _ cache.Entry) []cache.Origin { return census.OfTree(j.Tree) },
+		tree:    func() (*cache.Tree, error) { return v.ReadView.Tree(j.Tree) },
+		origins: func(census *cache.OriginIndex, _ cache.Entry) []cache.Origin { return census.OfTree(j.Tree) },
 		digest:  j.Digest,
 	}
 }

@@ -12,7 +12,7 @@ type listing struct {
 	tree  func() (*cache.Tree, error)
 	// origins returns where the jar that holds an entry was found. It is nil
 	// if entries have no extended attributes.
-	origins func(*cache.Census, cache.Entry) []cache.Origin
+	origins func(*cache.OriginIndex, cache.Entry) []cache.Origin
 	digest  cache.Digest // of the root
 }
 
@@ -36,7 +36,7 @@ func (l listing) at(position int) (Node, error) {
 	if err != nil {
 		return Node{}, err
 	}
-	spot, err := l.Snapshot.Locate(tree, position)
+	spot, err := l.ReadView.Locate(tree, position)
 	if err != nil {
 		return Node{}, err
 	}
@@ -61,7 +61,7 @@ func (l listing) node(spot cache.Spot) Node {
 		n = link(id, e.Name, e.Modified, "")
 		n.size = e.Size
 		n.target = func(bool) (string, error) {
-			target, err := l.Snapshot.ReadAll(e.Ref)
+			target, err := l.ReadView.ReadAll(e.Ref)
 			return string(target), err
 		}
 	default:
@@ -113,7 +113,7 @@ func (l listing) factsOf(spot cache.Spot) *facts {
 	default:
 		f.identity = known(l.digest)
 	}
-	f.provenance = func(census *cache.Census) (provenance, error) {
+	f.provenance = func(census *cache.OriginIndex) (provenance, error) {
 		origin, stale := census.Best(l.origins(census, e))
 		origin.Within += spot.Within
 		if _, isJar := spot.Tree.Child(e.Parent, e.Name+"!"); isJar && e.Kind == cache.File {

@@ -129,7 +129,7 @@ func readerOf(b []byte) *io.SectionReader {
 func (v View) stored(id ID, name string, mtime int64, content cache.Content) Node {
 	return Node{
 		ID: id, Name: name, Mode: modeFile, size: content.Size, mtime: mtime,
-		open: func() (*io.SectionReader, error) { return v.Snapshot.Open(content.Blob) },
+		open: func() (*io.SectionReader, error) { return v.ReadView.Open(content.Blob) },
 	}
 }
 

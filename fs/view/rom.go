@@ -10,7 +10,7 @@ import (
 
 // romNode finds a folder or a class of rom/ from the class that its ID names.
 func (v View) romNode(k kind, id cache.ID, depth int) (Node, error) {
-	content, class, err := v.Snapshot.Describe(id)
+	content, class, err := v.ReadView.Describe(id)
 	if err != nil {
 		return Node{}, err
 	}
@@ -33,7 +33,7 @@ func (v View) romFolder(below cache.ID, name, prefix string) Node {
 	subfolder := func(below cache.ID, name string) Node { return v.romFolder(below, name, prefix+name+"/") }
 	n := folder(v.id(kindROMFolder, below, strings.Count(prefix, "/")), name, v.since, func() ([]Node, error) {
 		var children []Node
-		for entry, err := range v.Snapshot.ROMEntries(prefix) {
+		for entry, err := range v.ReadView.ROMEntries(prefix) {
 			switch {
 			case err != nil:
 				return nil, err
@@ -46,7 +46,7 @@ func (v View) romFolder(below cache.ID, name, prefix string) Node {
 		return children, nil
 	})
 	n.lookup = func(name string) (Node, error) {
-		below, err := v.Snapshot.ROMFolder(prefix + name + "/")
+		below, err := v.ReadView.ROMFolder(prefix + name + "/")
 		if !errors.Is(err, cache.ErrNotFound) {
 			return subfolder(below, name), err
 		}
@@ -54,7 +54,7 @@ func (v View) romFolder(below cache.ID, name, prefix string) Node {
 		if len(digest) != len(cache.Digest{}) || name != romFileName(cache.Digest(digest)) {
 			return Node{}, cache.ErrNotFound
 		}
-		id, err := v.Snapshot.ROMClass(strings.TrimSuffix(prefix, "/"), cache.Digest(digest))
+		id, err := v.ReadView.ROMClass(strings.TrimSuffix(prefix, "/"), cache.Digest(digest))
 		if err != nil {
 			return Node{}, err
 		}
@@ -69,7 +69,7 @@ func (v View) romClass(class cache.Content) Node {
 	return v.stored(v.id(kindROMClass, class.Blob, 0), romFileName(class.Digest), v.since, class).with(&facts{
 		isClass:  true,
 		identity: v.described(class.Blob),
-		provenance: func(census *cache.Census) (provenance, error) {
+		provenance: func(census *cache.OriginIndex) (provenance, error) {
 			origin, stale := census.Best(census.OfClass(class.Blob))
 			return provenance{origin, stale}, nil
 		},

@@ -9,7 +9,7 @@ import (
 
 	"classfs/cache"
 	"classfs/cache/report"
-	"classfs/cache/vault"
+	"classfs/cache/snapstore"
 )
 
 // snapshots returns the section of process snapshots. They are no part of the cache
@@ -17,7 +17,7 @@ import (
 func (v View) snapshots() Node {
 	return private(folder(0, "snapshots", 0, func() ([]Node, error) {
 		var nodes []Node
-		for _, s := range vault.Of(v.cache.Path()).All() {
+		for _, s := range snapstore.Of(v.cache.Path()).All() {
 			nodes = append(nodes, v.snapshot(s))
 		}
 		return nodes, nil
@@ -34,15 +34,15 @@ func (v View) snapshotPart(id ID) (Node, error) {
 }
 
 // snapshot links to the image, where the kernel guards it as it does any file.
-func (v View) snapshot(s *vault.Snapshot) Node {
+func (v View) snapshot(s *snapstore.Snapshot) Node {
 	digest := s.Digest()
-	object := (xxhash.Sum64String(s.Name+digest.String()) + v.Snapshot.Lineage()) % (1 << objectBits)
+	object := (xxhash.Sum64String(s.Name+digest.String()) + v.ReadView.Lineage()) % (1 << objectBits)
 	id := ID(uint64(kindSnapshot)<<(objectBits+partBits) | object<<partBits)
 	about := func() []byte {
 		var b strings.Builder
 		fmt.Fprintf(&b, "for:       %s\nsize:      %s\n", report.Printable(s.Main), report.Size(s.Size()))
 		for _, in := range s.Inputs {
-			if in.Aspect == vault.Content {
+			if in.Aspect == snapstore.Content {
 				fmt.Fprintf(&b, "reads:     %s\n", report.Printable(in.Path))
 			}
 		}
@@ -52,7 +52,7 @@ func (v View) snapshot(s *vault.Snapshot) Node {
 		return []Node{private(text(id+1, "about", s.Created, about)), link(id+2, "image", s.Created, s.ImageDir())}, nil
 	}))
 	n.Volatile = true
-	return n.with(&facts{identity: known(digest), provenance: func(*cache.Census) (provenance, error) {
+	return n.with(&facts{identity: known(digest), provenance: func(*cache.OriginIndex) (provenance, error) {
 		return provenance{stale: s.Stale() != nil}, nil
 	}})
 }

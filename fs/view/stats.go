@@ -16,7 +16,7 @@ type statsFile struct {
 	mu      sync.Mutex
 	content []byte
 	mtime   time.Time
-	of      *cache.Snapshot
+	of      *cache.ReadView
 	until   time.Time
 }
 
@@ -44,7 +44,7 @@ func (v View) statsNode() Node {
 
 func (f *statsFile) render(v View) error {
 	start := time.Now()
-	s, err := v.cache.Snapshot()
+	s, err := v.cache.ReadView()
 	if err != nil || s == f.of && start.Before(f.until) {
 		return err
 	}

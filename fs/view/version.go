@@ -21,7 +21,7 @@ const (
 func (v View) version(ver *cache.Version) Node {
 	id := func(part int) ID { return v.id(kindVersion, ver.ID, part) }
 	whole := &facts{
-		provenance: func(census *cache.Census) (provenance, error) {
+		provenance: func(census *cache.OriginIndex) (provenance, error) {
 			return provenance{cache.Origin{Version: ver}, census.Stale(ver)}, nil
 		},
 		identity: known(ver.Digest),
@@ -73,8 +73,8 @@ func (v View) merged(ver *cache.Version) listing {
 	return listing{
 		View: v, mtime: ver.Created,
 		id:   func(position int) ID { return v.id(kindMerged, ver.ID, position) },
-		tree: func() (*cache.Tree, error) { return v.Snapshot.Merged(ver) },
-		origins: func(_ *cache.Census, e cache.Entry) []cache.Origin {
+		tree: func() (*cache.Tree, error) { return v.ReadView.Merged(ver) },
+		origins: func(_ *cache.OriginIndex, e cache.Entry) []cache.Origin {
 			return []cache.Origin{ver.Origin(ver.Members[e.Member])}
 		},
 		digest: ver.Digest,

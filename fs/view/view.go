@@ -27,12 +27,12 @@ func New(c *cache.Cache, dir string) *Tree {
 // A View is the tree as one snapshot has it.
 type View struct {
 	*Tree
-	Snapshot *cache.Snapshot
+	ReadView *cache.ReadView
 }
 
 // Node returns the node with this ID, or [cache.ErrNotFound].
 func (v View) Node(id ID) (Node, error) {
-	s := v.Snapshot
+	s := v.ReadView
 	switch k, object, part := v.split(id); k {
 	case kindTop:
 		return v.root().part(id)
@@ -66,7 +66,7 @@ func within[T any](table cache.Table[T], id cache.ID, part func(*T) (Node, error
 
 // Sections returns the folders in the root.
 func (v View) Sections() []Node {
-	s := v.Snapshot
+	s := v.ReadView
 	sections := []Node{
 		section("aot", s.Archives(), v.archive),
 		section("classpaths", s.Classpaths(), v.classpath),

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"classfs/cache"
-	"classfs/cache/vault"
+	"classfs/cache/snapstore"
 	"classfs/fs/view"
 	"classfs/integration/testenv"
 	"classfs/jar/jartest"
@@ -35,13 +35,13 @@ func filled(t *testing.T, classes []jartest.Entry) *cache.Cache {
 	added := must(c.Add(t.Context(), cache.AddRequest{Paths: []string{app, lib}}))
 
 	jartest.Save(t, dir+"/home/bin/java", []byte("program"))
-	archive := &cache.Archive{Slot: "slot", Version: added.Version.ID, File: "app.jsa", Flag: "-XX:SharedArchiveFile="}
+	archive := &cache.Archive{SpecKey: "slot", Version: added.Version.ID, File: "app.jsa", Flag: "-XX:SharedArchiveFile="}
 	if err := errors.Join(os.Symlink("bin/java", dir+"/home/link"), c.Publish(t.Context(), archive, lib, []byte("list"))); err != nil {
 		t.Fatal(err)
 	}
 	must(c.AddVM(t.Context(), "vm", "identity", dir+"/home"))
 
-	draft := must(vault.Of(c.Path()).Draft(t.Context()))
+	draft := must(snapstore.Of(c.Path()).Draft(t.Context()))
 	defer draft.Close()
 	draft.Name = "key"
 	must(draft.Publish())
@@ -49,7 +49,7 @@ func filled(t *testing.T, classes []jartest.Entry) *cache.Cache {
 }
 
 func viewOf(c *cache.Cache) view.View {
-	return view.View{Tree: view.New(c, "/mnt"), Snapshot: must(c.Snapshot())}
+	return view.View{Tree: view.New(c, "/mnt"), ReadView: must(c.ReadView())}
 }
 
 // walk returns all nodes by their paths.

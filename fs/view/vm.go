@@ -8,6 +8,6 @@ func (v View) vmImage(vm *cache.VM) listing {
 	return listing{
 		View: v, mtime: vm.Created,
 		id:   func(position int) ID { return v.id(kindVM, vm.ID, position) },
-		tree: func() (*cache.Tree, error) { return v.Snapshot.Tree(vm.Tree) },
+		tree: func() (*cache.Tree, error) { return v.ReadView.Tree(vm.Tree) },
 	}
 }

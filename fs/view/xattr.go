@@ -14,7 +14,7 @@ import (
 // facts is what a node's extended attributes are made from. Each attribute is a
 // request of its own, so nothing is worked out until it is asked for.
 type facts struct {
-	provenance func(*cache.Census) (provenance, error)
+	provenance func(*cache.OriginIndex) (provenance, error)
 	identity   func() (identity, error)
 	isClass    bool
 }
@@ -35,7 +35,7 @@ func known(digest cache.Digest) func() (identity, error) {
 
 func (v View) described(blob cache.ID) func() (identity, error) {
 	return func() (identity, error) {
-		content, class, err := v.Snapshot.Describe(blob)
+		content, class, err := v.ReadView.Describe(blob)
 		return identity{content.Digest, class}, err
 	}
 }
@@ -79,7 +79,7 @@ func (v View) Xattr(n Node, fullName string) (string, error) {
 		id, err := n.facts.identity()
 		return id.format(name), err
 	}
-	census, err := v.Snapshot.Census()
+	census, err := v.ReadView.OriginIndex()
 	if err != nil {
 		return "", err
 	}

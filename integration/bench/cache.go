@@ -48,7 +48,7 @@ func (c *cache) classfs(j jdk) command {
 // add is the command that stores a jar in the cache.
 func (c *cache) add(jar string) command { return program(c.lab.binary, "add", c.path, jar) }
 
-func (c *cache) annex() string { return c.path + ".d" }
+func (c *cache) sidecar() string { return c.path + ".d" }
 
 // serve runs mount or unmount, which nothing may interrupt, and returns the milliseconds that it took.
 func (c *cache) serve(on bool) (ms float64, err error) {

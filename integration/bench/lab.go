@@ -24,7 +24,7 @@ type lab struct {
 	dir    string
 	shelf  string   // holds what is prepared; it may outlast the lab
 	cpus   cpuLimit // of the table being measured
-	caches memo[*cache]
+	caches digests[*cache]
 	names  atomic.Int64
 
 	mu      sync.Mutex

@@ -25,7 +25,7 @@ type bench struct {
 	*options
 	*lab
 	saved    io.Writer // takes each table as JSON
-	starters memo[starter]
+	starters digests[starter]
 	failures int
 }
 

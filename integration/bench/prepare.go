@@ -14,10 +14,10 @@ import (
 	"classfs/integration/bench/results"
 )
 
-// A memo makes each value once, also if it is asked for twice at a time.
-type memo[T any] struct{ makers sync.Map }
+// A digests makes each value once, also if it is asked for twice at a time.
+type digests[T any] struct{ makers sync.Map }
 
-func (m *memo[T]) get(key string, create func() (T, error)) (T, error) {
+func (m *digests[T]) get(key string, create func() (T, error)) (T, error) {
 	once, _ := m.makers.LoadOrStore(key, sync.OnceValues(create))
 	return once.(func() (T, error))()
 }

@@ -65,7 +65,7 @@ func (l *lab) launchOnly(ctx context.Context, s starter) error {
 // forgetMisses drops what launches have left for the builder, and their count:
 // after a few jars that never come again, the launcher would stop recording.
 func (c *cache) forgetMisses() error {
-	return errors.Join(os.RemoveAll(filepath.Join(c.annex(), "spool")), os.RemoveAll(filepath.Join(c.annex(), "unproven")))
+	return errors.Join(os.RemoveAll(filepath.Join(c.sidecar(), "spool")), os.RemoveAll(filepath.Join(c.sidecar(), "unproven")))
 }
 
 // rebuild copies a fat jar's entries, and gives each of the application's classes new bytes if told to.

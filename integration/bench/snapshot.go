@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"classfs/cache/procs"
-	"classfs/cache/vault"
+	"classfs/cache/snapstore"
 	"classfs/integration/bench/results"
 )
 
@@ -57,7 +57,7 @@ func restoring(ctx context.Context, l *lab, j jdk, a app) (starter, error) {
 	run := func(ctx context.Context, command string) error {
 		return l.run(ctx, classfs.with(command, "--ready", a.url(port), "--").with(l.expand(a, port)...))
 	}
-	var taken memo[struct{}]
+	var taken digests[struct{}]
 	next := func(ctx context.Context) (launch, func() error, error) {
 		_, err := taken.get(strconv.Itoa(l.cpus.count()), func() (struct{}, error) {
 			return struct{}{}, errors.Join(run(ctx, "snapshot"), l.quiesce())
@@ -88,7 +88,7 @@ func (l *lab) revive(ctx context.Context, s starter) (r revival, err error) {
 		}
 		// A restored JVM has classfs and a warden above it. One that was started afresh has not.
 		if s.cache != nil {
-			stored := vault.Of(s.cache.path).All()
+			stored := snapstore.Of(s.cache.path).All()
 			if len(pids) < 3 || len(stored) == 0 {
 				out, _ := vm.output()
 				return fmt.Errorf("it was not restored: %.500s", out)
@@ -105,7 +105,7 @@ func (l *lab) revive(ctx context.Context, s starter) (r revival, err error) {
 	return r, err
 }
 
-func byUse(a, b *vault.Snapshot) int { return a.LastUse().Compare(b.LastUse()) }
+func byUse(a, b *snapstore.Snapshot) int { return a.LastUse().Compare(b.LastUse()) }
 
 // family returns a process and all below it, but for those that have ended.
 func family(pid int) []int {

@@ -147,7 +147,7 @@ func (r route) through(c *cache, j jdk) (classfs command, root string) {
 	if r == mounted {
 		return c.classfs(j), c.dir
 	}
-	return c.classfs(j).withEnv("CLASSFS_MOUNT=off"), c.annex()
+	return c.classfs(j).withEnv("CLASSFS_MOUNT=off"), c.sidecar()
 }
 
 func (r route) warm(ctx context.Context, l *lab, j jdk, a app) (starter, error) {
@@ -157,7 +157,7 @@ func (r route) warm(ctx context.Context, l *lab, j jdk, a app) (starter, error) 
 	}
 	classfs, root := r.through(c, j)
 	ln := launch{java: classfs.with("java"), app: a, logs: "outcome=hit", maps: root + "/aot/"}
-	s := always(ln, l.files(a), c.path, c.annex())
+	s := always(ln, l.files(a), c.path, c.sidecar())
 	s.cache, s.route = c, r
 	if r == mounted {
 		s.next = func(context.Context) (launch, func() error, error) { return ln, nothing, c.confine() }

@@ -135,7 +135,7 @@ func TestTrainBuildsForTheStatedMemory(t *testing.T) {
 	// The heap of so small a machine is too small for linked classes.
 	jar, small := plainApp.deploy(t, m.Path("app.jar")), "-XX:MaxRAM=300m"
 	m.Run("train", "--cpus=1", "--memory=300MiB", "--", "-jar", jar)
-	m.wantHit(plainApp, m.annex(), small, "-XX:ActiveProcessorCount=1", "-jar", jar)
+	m.wantHit(plainApp, m.sidecar(), small, "-XX:ActiveProcessorCount=1", "-jar", jar)
 	m.wantLine([]string{"miss:"}, "explain", "-jar", jar)
 }
 

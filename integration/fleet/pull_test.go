@@ -47,14 +47,14 @@ func TestPulledFatJarHitsAtOnce(t *testing.T) {
 	eachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
 		r := newRegistry(t, false)
 		trainer := r.publish(t, feature, fatApp)
-		trained := trainer.wantHit(fatApp, trainer.annex(), "-jar", "srv/app.jar")
+		trained := trainer.wantHit(fatApp, trainer.sidecar(), "-jar", "srv/app.jar")
 
 		t.Run("with the same paths the archive is kept", func(t *testing.T) {
 			m := machine{trainer.With()}
 			m.T = t
 			m.forget()
 			m.wantLine([]string{map[int]string{17: "1 archive", 25: "2 archives"}[feature] + " kept, 0 rebuilt"}, "pull", r.ref("1"))
-			if s := m.firstStart(fatApp, m.annex(), "-jar", "srv/app.jar"); s.archive != trained.archive {
+			if s := m.firstStart(fatApp, m.sidecar(), "-jar", "srv/app.jar"); s.archive != trained.archive {
 				t.Errorf("it started from %s, want %s", s.archive, trained.archive)
 			}
 			if feature == 25 {
@@ -95,19 +95,19 @@ func TestPulledClassPathHitsAtOnce(t *testing.T) {
 		must(t, os.RemoveAll(m.Path("srv")))
 		m.wantLine(kept, "pull", r.ref("1"))
 		must(t, os.Chtimes(plainApp.deploy(t, jar), time.Time{}, time.Unix(1, 0)))
-		m.firstStart(plainApp, m.annex(), "-jar", jar)
+		m.firstStart(plainApp, m.sidecar(), "-jar", jar)
 
 		// The same, but the last release is still in their place.
 		m.forget()
 		app{version: 0, library: 1}.deploy(t, jar)
 		m.wantLine(kept, "pull", r.ref("1"))
-		m.firstStart(plainApp, m.annex(), "-jar", plainApp.deploy(t, jar))
+		m.firstStart(plainApp, m.sidecar(), "-jar", plainApp.deploy(t, jar))
 		m.wantHit(plainApp, m.Mount(), "-jar", jar)
 
 		elsewhere := newMachine(t, feature)
 		plainApp.deploy(t, elsewhere.Path("app.jar"))
 		elsewhere.wantLine(rebuilt, "pull", r.ref("1"), "--", "-jar", "app.jar")
-		if s := elsewhere.firstStart(plainApp, elsewhere.annex(), "-jar", "app.jar"); s.source != elsewhere.Path("library.jar") {
+		if s := elsewhere.firstStart(plainApp, elsewhere.sidecar(), "-jar", "app.jar"); s.source != elsewhere.Path("library.jar") {
 			t.Errorf("the library says that it lies at %s", s.source)
 		}
 	})
@@ -132,14 +132,14 @@ func TestAnotherJDKOrCollectorGetsItsOwnArchive(t *testing.T) {
 	for _, feature := range []int{11, 17} {
 		m := newMachine(t, feature)
 		m.wantLine(rebuilt, "pull", r.ref("1"))
-		m.firstStart(fatApp, m.annex(), "-jar", fatApp.deploy(t, m.Path("app.jar")))
+		m.firstStart(fatApp, m.sidecar(), "-jar", fatApp.deploy(t, m.Path("app.jar")))
 	}
 
 	m := newMachine(t, 25)
 	command := []string{"-XX:+UseZGC", "-jar", fatApp.deploy(t, m.Path("app.jar"))}
 	r.received.Store(0)
 	m.wantLine(rebuilt, append([]string{"pull", r.ref("1"), "--"}, command...)...)
-	m.firstStart(fatApp, m.annex(), command...)
+	m.firstStart(fatApp, m.sidecar(), command...)
 	if got := r.received.Load(); got >= ballastSize {
 		t.Errorf("it fetched %d bytes, though it has the jar and can use no archive", got)
 	}
@@ -153,7 +153,7 @@ func TestClassListWaitsForJarsThatAreNotThereYet(t *testing.T) {
 		t.Errorf("got %+v, want a note on what to do", got)
 	}
 	m.Run("prepare", "--", "-jar", plainApp.deploy(t, m.Path("app.jar")))
-	m.firstStart(plainApp, m.annex(), "-jar", m.Path("app.jar"))
+	m.firstStart(plainApp, m.sidecar(), "-jar", m.Path("app.jar"))
 }
 
 func TestRedeployMovesOnlyWhatChanged(t *testing.T) {
@@ -187,5 +187,5 @@ func TestRedeployMovesOnlyWhatChanged(t *testing.T) {
 	r.received.Store(0)
 	m.wantLine(rebuilt, "pull", r.ref("2"))
 	wantBelow("a pull of new classes", ballastSize, r.received.Load())
-	m.firstStart(next, m.annex(), "-jar", next.deploy(t, m.Path("app.jar")))
+	m.firstStart(next, m.sidecar(), "-jar", next.deploy(t, m.Path("app.jar")))
 }

@@ -19,7 +19,7 @@ func TestTrainedArchiveFitsAnyFileTimesButNoOtherContent(t *testing.T) {
 		m.Run("train", "--", "-jar", "current/app.jar")
 
 		m.tool("touch", "-d", "@86400", jar, "v1/library.jar")
-		s := m.wantHit(plainApp, m.annex(), "-Xlog:class+load:file=loaded", "-jar", "current/app.jar")
+		s := m.wantHit(plainApp, m.sidecar(), "-Xlog:class+load:file=loaded", "-jar", "current/app.jar")
 		m.wantShared("app.App", "lib.Library")
 		m.tool(testenv.JDK(t, feature)+"/bin/java", "-Xshare:on", "-XX:+VerifySharedSpaces", "-XX:SharedArchiveFile="+s.archive, "-jar", "current/app.jar")
 
@@ -71,7 +71,7 @@ func TestImageThatDiffersOnlyInContentRunsNoOldCode(t *testing.T) {
 				}
 				a.parse(t, m.Try("java", "-jar", "image/app.jar"))
 				m.Run("prepare", "--", "-jar", "image/app.jar")
-				m.wantHit(a, m.annex(), "-jar", "image/app.jar")
+				m.wantHit(a, m.sidecar(), "-jar", "image/app.jar")
 				if m.derive(m.Path("image", "app.jar")) == nil {
 					t.Error("a class loader's entries were stored, though nothing would outdate them")
 				}

@@ -116,7 +116,7 @@ func TestFailedPullLeavesTheCacheAsItWas(t *testing.T) {
 	}
 
 	m.wantLine(kept, "pull", r.ref("1"))
-	m.firstStart(fatApp, m.annex(), "-jar", "srv/app.jar")
+	m.firstStart(fatApp, m.sidecar(), "-jar", "srv/app.jar")
 	if left, _ := filepath.Glob(filepath.Dir(m.Cache) + "/.*"); len(left) > 0 {
 		t.Errorf("left behind: %q", left)
 	}
@@ -157,7 +157,7 @@ func TestPullMendsWhatTheCacheHasLost(t *testing.T) {
 	}
 	m.Run("pull", r.ref("1"))
 	m.Run("verify")
-	m.firstStart(fatApp, m.annex(), "-jar", "srv/app.jar")
+	m.firstStart(fatApp, m.sidecar(), "-jar", "srv/app.jar")
 }
 
 func TestCertificateIsChecked(t *testing.T) {

@@ -171,7 +171,7 @@ func (m machine) wantHit(a app, root string, args ...string) start {
 	return s
 }
 
-func (m machine) annex() string { return m.Cache + ".d" }
+func (m machine) sidecar() string { return m.Cache + ".d" }
 
 // wantLine runs classfs, whose output must hold all of words.
 func (m machine) wantLine(words []string, args ...string) {

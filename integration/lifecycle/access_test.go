@@ -108,14 +108,14 @@ func TestSharingCanBeWidenedAndEnded(t *testing.T) {
 	w.wantClosed(w.Path("cache"), 0o022)
 	w.Run("share", "--private")
 	other.wantNoHit(a)
-	w.wantClosed(w.annex(), 0o077)
+	w.wantClosed(w.sidecar(), 0o077)
 }
 
 func TestCacheThatOthersCouldHaveWrittenIsRefused(t *testing.T) {
 	w := multiUserWorld(t)
 	a, me := w.deploy(plainApp), w.as(owner, "022")
 	archive := me.wantHit(me.warm(a))
-	for _, path := range []string{w.Cache, w.annex(), w.Path("cache")} {
+	for _, path := range []string{w.Cache, w.sidecar(), w.Path("cache")} {
 		info, err := os.Stat(path)
 		w.must(err)
 		st := info.Sys().(*syscall.Stat_t)
@@ -141,14 +141,14 @@ func TestCacheThatOthersCouldHaveWrittenIsRefused(t *testing.T) {
 	}
 }
 
-func TestAnnexPlantedByAnotherUserIsLeftAlone(t *testing.T) {
+func TestSidecarPlantedByAnotherUserIsLeftAlone(t *testing.T) {
 	w := multiUserWorld(t)
 	w = w.withCache(w.Path("test.cfs"))
-	w.must(os.Mkdir(w.annex(), 0o700))
-	w.must(os.Chown(w.annex(), stranger, stranger))
-	w.must(os.Chmod(w.annex(), 0o777))
+	w.must(os.Mkdir(w.sidecar(), 0o700))
+	w.must(os.Chown(w.sidecar(), stranger, stranger))
+	w.must(os.Chmod(w.sidecar(), 0o777))
 	a, me := w.deploy(fatApp), w.as(owner, "022")
-	w.unchanged(w.annex(), func() {
+	w.unchanged(w.sidecar(), func() {
 		me.wantNoHit(a)
 		me.wantFailure(me.Try(a.command("train --")...), "another user")
 		me.Run("add", w.Cache+".other", a.file)
@@ -178,7 +178,7 @@ func TestNoSecretIsStored(t *testing.T) {
 		user.Try(plainApp.command("java --unknown=" + secret + " -XX:SharedArchiveFile=" + secret)...)
 	}
 	launch()
-	search() // while the spool holds the jobs
+	search() // while the queue holds the jobs
 	user.Run("wait")
 	if n := w.Stats().AOTArchives; n < 2 {
 		t.Fatalf("%d archives were built, want one for each application", n)

@@ -146,12 +146,12 @@ func TestKilledBuildIsTakenUpAgain(t *testing.T) {
 	w.wantNoLeftovers()
 }
 
-// wantNoLeftovers checks that the cache and its annex are alone in their folder,
-// and that the annex holds nothing half written.
+// wantNoLeftovers checks that the cache and its sidecar are alone in their folder,
+// and that the sidecar holds nothing half written.
 func (w world) wantNoLeftovers() {
 	w.T.Helper()
 	for path, info := range files(w.Path("cache")) {
-		if !info.IsDir() && path != w.Cache && (!strings.HasPrefix(path, w.annex()+"/") || strings.HasPrefix(info.Name(), ".")) {
+		if !info.IsDir() && path != w.Cache && (!strings.HasPrefix(path, w.sidecar()+"/") || strings.HasPrefix(info.Name(), ".")) {
 			w.T.Errorf("%s was left behind, with %d bytes", path, info.Size())
 		}
 	}

@@ -70,7 +70,7 @@ func TestBundledVMStartsWhenItsCacheCannotHelp(t *testing.T) {
 	a := w.deploy(plainApp)
 	w.Run("limit", "--hard", "1MiB")
 	w.wantNoHit(a)
-	w.through("exec flock " + w.annex()).wantNoHit(a)
+	w.through("exec flock " + w.sidecar()).wantNoHit(a)
 	w.archiveIn(a, w.Try(a.command("java -Xshareclasses:none")...))
 }
 

@@ -76,7 +76,7 @@ func TestManyColdLaunchesRaceOnNothing(t *testing.T) {
 	}
 	crowd(t, w)
 	reports, _ := filepath.Glob(w.Path("race.*"))
-	logs, _ := filepath.Glob(w.annex() + "/*.log")
+	logs, _ := filepath.Glob(w.sidecar() + "/*.log")
 	for _, path := range append(reports, logs...) {
 		if text := w.read(path); strings.Contains(text, "DATA RACE") {
 			t.Error(text)
@@ -95,12 +95,12 @@ func TestStuckLockHolderDoesNotStopALaunch(t *testing.T) {
 			w.must(cache.Flock(context.Background(), f))
 		}
 		hold(w.Cache)
-		hold(filepath.Join(w.annex(), "builder.lock"))
+		hold(filepath.Join(w.sidecar(), "builder.lock"))
 		w.wantHit(warm)
 		w.withBuilder().launch(w.deploy(fatApp))
 		w.Run("stats")
 
-		hold(w.annex()) // as a collection does, for a moment
+		hold(w.sidecar()) // as a collection does, for a moment
 		w.wantNoHit(warm)
 		w.wantText(fmt.Sprint(w.Stats().Reasons), "fallback.busy:1")
 	})

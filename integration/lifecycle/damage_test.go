@@ -55,7 +55,7 @@ func TestDamagedCacheStartsAndMendsItself(t *testing.T) {
 		{"cut short", cutInHalf},
 	}
 	eachWay(t, func(_ *testing.T, w world, root string) {
-		a, mounted := w.warm(fatApp), root != w.annex()
+		a, mounted := w.warm(fatApp), root != w.sidecar()
 		whole := w.read(w.Cache)
 		for _, damage := range damages {
 			w.step(damage.name, func(t *testing.T, w world) {
@@ -63,7 +63,7 @@ func TestDamagedCacheStartsAndMendsItself(t *testing.T) {
 					w.Run("unmount", root)
 					w.Await("the server to end", func() bool { return len(w.Helpers()) == 0 })
 				}
-				w.must(os.RemoveAll(w.annex()))
+				w.must(os.RemoveAll(w.sidecar()))
 				w.overwrite(w.Cache, func([]byte) []byte { return []byte(whole) })
 				if mounted {
 					w.Mount()
@@ -88,8 +88,8 @@ func TestDamagedPlainCopiesAreMadeAgain(t *testing.T) {
 	w := parallelWorld(t)
 	a := w.warm(fatApp)
 	archive := w.wantHit(a)
-	indexes, _ := filepath.Glob(w.annex() + "/index/*-*/index-*")
-	roms, _ := filepath.Glob(w.annex() + "/index/*/rom.*")
+	indexes, _ := filepath.Glob(w.sidecar() + "/index/*-*/index-*")
+	roms, _ := filepath.Glob(w.sidecar() + "/index/*/rom.*")
 	for _, path := range []string{archive, indexes[0], roms[0]} {
 		whole := w.read(path)
 		for _, change := range []func([]byte) []byte{cutInHalf, zeroMiddle, flipAt(-30)} {
@@ -102,17 +102,17 @@ func TestDamagedPlainCopiesAreMadeAgain(t *testing.T) {
 			}
 		}
 	}
-	w.must(os.RemoveAll(w.annex()))
+	w.must(os.RemoveAll(w.sidecar()))
 	w.wantHit(a)
 	w.Run("verify")
 }
 
-func TestGarbageAllOverTheAnnexIsHarmless(t *testing.T) {
+func TestGarbageAllOverTheSidecarIsHarmless(t *testing.T) {
 	w := parallelWorld(t)
 	a := w.warm(fatApp)
 	w.launch(w.deploy(plainApp)) // leaves a job and a recording
 	noise := rand.NewChaCha8([32]byte{1})
-	for path, info := range files(w.annex()) {
+	for path, info := range files(w.sidecar()) {
 		if info.Mode().IsRegular() {
 			w.overwrite(path, func(b []byte) []byte {
 				_, _ = noise.Read(b) // it cannot fail

@@ -22,7 +22,7 @@ func TestExplainStartsNothingAndWritesNothing(t *testing.T) {
 	explain(w.deploy(fatApp))
 	explain(w.warm(fatApp))
 	explain(plainApp)
-	w.must(os.RemoveAll(w.annex()))
+	w.must(os.RemoveAll(w.sidecar()))
 	explain(fatApp)
 }
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"classfs/cache/upkeep"
+	"classfs/cache/maintenance"
 )
 
 // named returns a world whose caches go by name, all in its own folder.
@@ -17,11 +17,11 @@ func (w world) named() world {
 }
 
 // listed returns the world's own caches by name.
-func (w world) listed(args ...string) map[string]upkeep.Summary {
+func (w world) listed(args ...string) map[string]maintenance.Summary {
 	w.T.Helper()
-	var all []upkeep.Summary
+	var all []maintenance.Summary
 	w.must(json.Unmarshal([]byte(w.Run(append(args, "--json")...)), &all))
-	byName := map[string]upkeep.Summary{}
+	byName := map[string]maintenance.Summary{}
 	for _, s := range all {
 		if below, _ := filepath.Rel(w.Dir, s.Path); filepath.IsLocal(below) { // other tests have mounts
 			byName[s.Name] = s

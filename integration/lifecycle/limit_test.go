@@ -71,7 +71,7 @@ func TestLaunchKeepsAnOldArchiveFromEviction(t *testing.T) {
 	w.wantNoHit(second)
 }
 
-// peak returns the most that the cache and its annex were seen to hold during do.
+// peak returns the most that the cache and its sidecar were seen to hold during do.
 func (w world) peak(do func()) int64 {
 	done, result := make(chan struct{}), make(chan int64, 1)
 	go func() {
@@ -96,7 +96,7 @@ func (w world) peak(do func()) int64 {
 
 // counted returns what the limits count.
 func (w world) counted() (size int64) {
-	for _, path := range []string{w.Cache, w.annex()} {
+	for _, path := range []string{w.Cache, w.sidecar()} {
 		for _, info := range files(path) {
 			if info.Mode().IsRegular() {
 				size += info.Size()

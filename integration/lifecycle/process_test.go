@@ -164,7 +164,7 @@ func TestReadOnlyCache(t *testing.T) {
 	readOnly.Run("verify")
 	readOnly.wantFailure(readOnly.Try("add", w.Cache, plain.file), w.Cache, "read-only")
 	wantFallback(plain)
-	w.must(os.RemoveAll(w.annex()))
+	w.must(os.RemoveAll(w.sidecar()))
 	wantFallback(fat)
 }
 
@@ -206,7 +206,7 @@ func TestSwitchesInTheEnvironment(t *testing.T) {
 		return strings.ReplaceAll(string(jvm.Read("cmdline")), "\x00", " ")
 	}
 	w.wantText(commandLine(w), regexp.QuoteMeta(mount)+`/aot/.* -Dclassfs.index=.* -jar fat.jar pause`)
-	w.wantText(commandLine(w.with("CLASSFS_MOUNT=off")), regexp.QuoteMeta(w.annex())+`/aot/.* -Dclassfs.index=.* -jar fat.jar pause`)
+	w.wantText(commandLine(w.with("CLASSFS_MOUNT=off")), regexp.QuoteMeta(w.sidecar())+`/aot/.* -Dclassfs.index=.* -jar fat.jar pause`)
 	if got := commandLine(w.with("CLASSFS_FLATTEN=off")); strings.Contains(got, "-Xbootclasspath") {
 		t.Errorf("CLASSFS_FLATTEN=off gives %s", got)
 	}

@@ -134,7 +134,7 @@ func TestTrainEndsOnASignalWhileItWaits(t *testing.T) {
 	w := parallelWorld(t)
 	train := w.start(w.deploy(plainApp).command("train --", "pause")...)
 	train.line()
-	lock, err := os.Create(w.annex() + "/builder.lock")
+	lock, err := os.Create(w.sidecar() + "/builder.lock")
 	w.must(err)
 	defer lock.Close()
 	w.must(syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
@@ -189,7 +189,7 @@ func TestRecordingsDoNotPileUpWithoutABuilder(t *testing.T) {
 	for range 7 {
 		w.launch(a)
 	}
-	if lists, _ := filepath.Glob(w.annex() + "/spool/*/*.list"); len(lists) != 4 {
+	if lists, _ := filepath.Glob(w.sidecar() + "/spool/*/*.list"); len(lists) != 4 {
 		t.Errorf("there are %d recordings", len(lists))
 	}
 }
@@ -261,5 +261,5 @@ func TestMembersCannotGetInEachOthersWay(t *testing.T) {
 	member.Run("remove", w.Cache, "a")
 	maker.Run("share", "--private")
 	w.wantClosed(w.Cache, 0o077)
-	w.wantClosed(w.annex(), 0o077)
+	w.wantClosed(w.sidecar(), 0o077)
 }

@@ -42,7 +42,7 @@ func eachWay(t *testing.T, test func(t *testing.T, w world, root string)) {
 	t.Parallel()
 	t.Run("plain copies", func(t *testing.T) {
 		w := parallelWorld(t)
-		test(t, w, w.annex())
+		test(t, w, w.sidecar())
 	})
 	t.Run("mounted", func(t *testing.T) {
 		w := parallelWorld(t)
@@ -97,7 +97,7 @@ func (w world) program(name, content string) string {
 	return w.Path(name)
 }
 
-func (w world) annex() string { return w.Cache + ".d" }
+func (w world) sidecar() string { return w.Cache + ".d" }
 
 func (w world) java() string { return filepath.Join(testenv.JDK(w.T, 17), "bin", "java") }
 

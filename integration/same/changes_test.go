@@ -87,6 +87,6 @@ func (s stage) copiedElsewhere(name string) stage {
 	s.tool("cp", "-r", name, filepath.Dir(s.Cache), s.in("elsewhere").Dir)
 	s = s.in("elsewhere")
 	s.Cache = s.Path("cache", filepath.Base(s.Cache))
-	s.root = cache.AnnexPath(s.Cache)
+	s.root = cache.SidecarPath(s.Cache)
 	return s.with("CLASSFS_CACHE=" + s.Cache)
 }

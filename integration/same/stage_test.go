@@ -50,7 +50,7 @@ type stage struct {
 func newStage(t *testing.T, on setting) stage {
 	// Only wait builds, so that each launch has one right outcome.
 	w := rig.New(t).With("CLASSFS_BUILD=off")
-	s := stage{World: w, setting: on, root: cache.AnnexPath(w.Cache), logs: w.Dir, witness: mainClass, execute: w.Exec}
+	s := stage{World: w, setting: on, root: cache.SidecarPath(w.Cache), logs: w.Dir, witness: mainClass, execute: w.Exec}
 	if on.mounted {
 		s.root = w.Mount()
 	}

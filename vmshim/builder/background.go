@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"classfs/cache"
-	"classfs/cache/annex"
 	"classfs/cache/procs"
+	"classfs/cache/sidecar"
 	"classfs/vmshim/host"
 	"classfs/vmshim/process"
-	"classfs/vmshim/spool"
+	"classfs/vmshim/queue"
 )
 
 // Command is the hidden subcommand by which the binary must call [Background],
@@ -33,7 +33,7 @@ const (
 func CanSpare() bool { return host.Room() >= minMemory && host.SpareThreads() >= minThreads }
 
 // tryLock takes the builder's lock only if it is free.
-func tryLock(s spool.Spool) (*os.File, error) {
+func tryLock(s queue.Queue) (*os.File, error) {
 	now, cancel := context.WithCancel(context.Background())
 	cancel()
 	return s.Lock(now)
@@ -45,7 +45,7 @@ func Start(cachePath string) error {
 	if !process.CanDetach() || !CanSpare() {
 		return nil
 	}
-	lock, err := tryLock(spoolOf(cachePath))
+	lock, err := tryLock(queueOf(cachePath))
 	if errors.Is(err, cache.ErrBusy) {
 		return nil
 	}
@@ -82,14 +82,14 @@ func Background(ctx context.Context, cachePath string) error {
 	if err != nil {
 		return err
 	}
-	if err := annex.CheckTrust(c.Path()); err != nil {
+	if err := sidecar.CheckTrust(c.Path()); err != nil {
 		return err
 	}
-	b := builder{cache: c, spool: spoolOf(c.Path()), log: OpenLog(), watchdog: &watchdog{idle: os.Getenv(starved) == ""}}
-	b.watchdog.start(b.spool)
+	b := builder{cache: c, queue: queueOf(c.Path()), log: OpenLog(), watchdog: &watchdog{idle: os.Getenv(starved) == ""}}
+	b.watchdog.start(b.queue)
 	// A launch that saw the lock held may have left work just as we finished.
-	for more := true; more && ctx.Err() == nil; more = b.spool.Due() || len(b.pending()) > 0 {
-		lock, err := tryLock(b.spool)
+	for more := true; more && ctx.Err() == nil; more = b.queue.Due() || len(b.pending()) > 0 {
+		lock, err := tryLock(b.queue)
 		if err != nil {
 			return err
 		}
@@ -114,7 +114,7 @@ type watchdog struct {
 }
 
 // start lowers the priority of all other threads.
-func (w *watchdog) start(s spool.Spool) {
+func (w *watchdog) start(s queue.Queue) {
 	lowered := make(chan struct{})
 	go func() {
 		runtime.LockOSThread()

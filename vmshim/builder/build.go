@@ -9,13 +9,13 @@ import (
 	"strings"
 
 	"classfs/cache"
-	"classfs/cache/annex"
-	"classfs/cache/upkeep"
+	"classfs/cache/maintenance"
+	"classfs/cache/sidecar"
 	"classfs/jar"
 	"classfs/vmshim/classlist"
 	"classfs/vmshim/fatjar"
 	"classfs/vmshim/jdk"
-	"classfs/vmshim/spool"
+	"classfs/vmshim/queue"
 )
 
 // errOutdated reports a job that events have overtaken. The next launch leaves another.
@@ -24,11 +24,11 @@ var errOutdated = errors.New("its files or its JDK have changed or are gone")
 // A build makes the archives that one job asks for.
 type build struct {
 	*builder
-	*spool.Job
-	jdk    *jdk.JDK
-	memo   *annex.Memo
-	dir    string // for scratch files
-	mirror string // what stands in for the working folder, if anything
+	*queue.Job
+	jdk     *jdk.JDK
+	digests *sidecar.DigestCache
+	dir     string // for scratch files
+	mirror  string // what stands in for the working folder, if anything
 
 	recorded *classlist.List // by the runs that left the job
 	earlier  *classlist.List // of the slot's or the application's last archive
@@ -43,16 +43,16 @@ type build struct {
 }
 
 // build reports whether it made an archive.
-func (b *builder) build(ctx context.Context, job *spool.Job, w spool.Work) (built bool, err error) {
-	x := &build{builder: b, Job: job, memo: b.spool.Annex.Memo(job.Memo), dir: cache.ScratchPath(b.cache.Path(), "build")}
+func (b *builder) build(ctx context.Context, job *queue.Job, w queue.Work) (built bool, err error) {
+	x := &build{builder: b, Job: job, digests: b.queue.Sidecar.DigestCache(job.DigestCache), dir: cache.ScratchPath(b.cache.Path(), "build")}
 	if x.jdk, err = jdk.Identify(job.Java); err != nil || x.jdk.Build != job.Build {
 		return false, errOutdated
 	}
-	Recall(b.spool.Annex, x.jdk)
+	Recall(b.queue.Sidecar, x.jdk)
 	if wanted, err := x.readLists(w); err != nil || !wanted {
 		return false, err
 	}
-	if err := errors.Join(os.RemoveAll(x.dir), b.spool.Annex.Mkdir(x.dir)); err != nil {
+	if err := errors.Join(os.RemoveAll(x.dir), b.queue.Sidecar.Mkdir(x.dir)); err != nil {
 		return false, err
 	}
 	defer os.RemoveAll(x.dir) //nolint:errcheck // else the next build does it
@@ -75,17 +75,17 @@ func (b *builder) build(ctx context.Context, job *spool.Job, w spool.Work) (buil
 	if err := x.buildWhole(ctx); err != nil {
 		return false, err
 	}
-	return true, errors.Join(x.memo.Save(), b.cache.DropPages())
+	return true, errors.Join(x.digests.Save(), b.cache.DropPages())
 }
 
 // readLists reports whether the lists call for a new archive.
-func (x *build) readLists(w spool.Work) (wanted bool, err error) {
-	s, err := x.cache.Snapshot()
+func (x *build) readLists(w queue.Work) (wanted bool, err error) {
+	s, err := x.cache.ReadView()
 	if err != nil {
 		return false, err
 	}
-	last, err := s.ArchiveInSlot(x.Slot)
-	fits := err == nil && x.memo.Changed(last.Inputs) == "" && !x.Replace
+	last, err := s.ArchiveForSpec(x.SpecKey)
+	fits := err == nil && x.digests.Changed(last.Inputs) == "" && !x.Replace
 	if err != nil {
 		last, err = s.ArchiveOfApp(x.App)
 	}
@@ -127,10 +127,10 @@ func (x *build) mend(a *cache.Archive) error {
 	if !x.IsFat() {
 		return nil
 	}
-	return errors.Join(ProvideIndex(x.cache, x.memo, a, x.Jars[0].Path, x.Fat), x.memo.Save())
+	return errors.Join(ProvideIndex(x.cache, x.digests, a, x.Jars[0].Path, x.Fat), x.digests.Save())
 }
 
-func (x *build) readRecordings(w spool.Work, files classFiles) {
+func (x *build) readRecordings(w queue.Work, files classFiles) {
 	x.recorded = new(classlist.List)
 	var logs [][]byte
 	for _, f := range w.Files {
@@ -177,7 +177,7 @@ func (x *build) list() *classlist.List {
 func (x *build) buildWhole(ctx context.Context) (err error) {
 	// That is what an archive and a ROM take, about.
 	scratch := 4<<20 + int64(x.list().Len())*(12<<10)
-	if err := upkeep.Persist(ctx, x.cache, scratch, func() error { return x.cache.CheckDisk(scratch) }); err != nil {
+	if err := maintenance.RetryAfterGC(ctx, x.cache, scratch, func() error { return x.cache.CheckDisk(scratch) }); err != nil {
 		return err
 	}
 	profiled, err := x.tryProfile(ctx)

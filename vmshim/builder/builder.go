@@ -1,4 +1,4 @@
-// Package builder turns the class lists in a cache's spool into archives. It
+// Package builder turns the class lists in a cache's queue into archives. It
 // never runs an application or its agents.
 package builder
 
@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"classfs/cache"
-	"classfs/cache/annex"
-	"classfs/cache/upkeep"
-	"classfs/vmshim/spool"
+	"classfs/cache/maintenance"
+	"classfs/cache/sidecar"
+	"classfs/vmshim/queue"
 )
 
 // OpenLog returns the log that CLASSFS_LOG asks for, which by default is none.
@@ -27,19 +27,19 @@ func OpenLog() *slog.Logger {
 	return slog.New(slog.DiscardHandler)
 }
 
-func spoolOf(cachePath string) spool.Spool { return spool.Spool{Annex: annex.Of(cachePath)} }
+func queueOf(cachePath string) queue.Queue { return queue.Queue{Sidecar: sidecar.Of(cachePath)} }
 
 // Wait finishes all pending work, which it takes over from a detached builder. It
 // returns why builds failed, whichever builder it was; they are work done too.
 func Wait(ctx context.Context, c *cache.Cache) (failures []string, err error) {
 	// A job names the java to run.
-	if err := annex.CheckTrust(c.Path()); err != nil {
+	if err := sidecar.CheckTrust(c.Path()); err != nil {
 		return nil, fmt.Errorf("%s: not safe to run code from: %w", c.Path(), err)
 	}
-	b := builder{cache: c, spool: spoolOf(c.Path()), log: OpenLog()}
-	pending := b.spool.Pending()
-	lock, err := b.spool.TakeOver(ctx)
-	if err != nil && !b.spool.Due() && len(pending) == 0 && ctx.Err() == nil {
+	b := builder{cache: c, queue: queueOf(c.Path()), log: OpenLog()}
+	pending := b.queue.Pending()
+	lock, err := b.queue.TakeOver(ctx)
+	if err != nil && !b.queue.Due() && len(pending) == 0 && ctx.Err() == nil {
 		return nil, nil // a read-only cache
 	}
 	if err != nil {
@@ -49,7 +49,7 @@ func Wait(ctx context.Context, c *cache.Cache) (failures []string, err error) {
 	_ = os.RemoveAll(cache.ScratchPath(c.Path(), "build")) // else the next build says why not
 	err = b.drain(ctx)
 	for _, w := range pending {
-		if cause, _ := b.spool.Failure(w.Slot); cause != "" {
+		if cause, _ := b.queue.Failure(w.SpecKey); cause != "" {
 			failures = append(failures, cause)
 		}
 	}
@@ -58,7 +58,7 @@ func Wait(ctx context.Context, c *cache.Cache) (failures []string, err error) {
 
 type builder struct {
 	cache    *cache.Cache
-	spool    spool.Spool
+	queue    queue.Queue
 	log      *slog.Logger
 	watchdog *watchdog // nil unless it is detached
 	overdue  []string  // slots that were built though their JVMs never went quiet
@@ -70,8 +70,8 @@ const maxWait = time.Minute
 // errPostponed ends a builder and leaves the work: it is no fault of the job's.
 var errPostponed = errors.New("the build was put off")
 
-func (b *builder) pending() []spool.Work {
-	return slices.DeleteFunc(b.spool.Pending(), func(w spool.Work) bool { return slices.Contains(b.overdue, w.Slot) && !w.Ripe() })
+func (b *builder) pending() []queue.Work {
+	return slices.DeleteFunc(b.queue.Pending(), func(w queue.Work) bool { return slices.Contains(b.overdue, w.SpecKey) && !w.Ripe() })
 }
 
 // drain works until nothing is pending. Its caller holds the lock.
@@ -84,9 +84,9 @@ func (b *builder) drain(ctx context.Context) error {
 		if len(pending) == 0 {
 			return nil
 		}
-		next := slices.IndexFunc(pending, spool.Work.Ripe)
+		next := slices.IndexFunc(pending, queue.Work.Ripe)
 		if next < 0 && time.Now().After(deadline) {
-			next, b.overdue = 0, append(b.overdue, pending[0].Slot)
+			next, b.overdue = 0, append(b.overdue, pending[0].SpecKey)
 		}
 		if next >= 0 {
 			if err := b.work(ctx, pending[next]); err != nil {
@@ -104,13 +104,13 @@ func (b *builder) drain(ctx context.Context) error {
 
 func (b *builder) runErrands(ctx context.Context) error {
 	defer b.watchdog.timing()()
-	if java, asked := b.spool.Take(spool.Probe); asked {
-		if err := probe(ctx, b.spool.Annex, java); err != nil {
+	if java, asked := b.queue.Take(queue.Probe); asked {
+		if err := probe(ctx, b.queue.Sidecar, java); err != nil {
 			b.log.Warn("probing a JDK", "java", java, "error", err)
 		}
 	}
-	if _, asked := b.spool.Take(spool.Collect); asked {
-		result, err := upkeep.Collect(ctx, b.cache, upkeep.Request{})
+	if _, asked := b.queue.Take(queue.Collect); asked {
+		result, err := maintenance.Collect(ctx, b.cache, maintenance.Request{})
 		if err != nil {
 			return err
 		}
@@ -119,8 +119,8 @@ func (b *builder) runErrands(ctx context.Context) error {
 	return nil
 }
 
-func (b *builder) work(ctx context.Context, w spool.Work) error {
-	job, err := b.spool.Job(w.Slot)
+func (b *builder) work(ctx context.Context, w queue.Work) error {
+	job, err := b.queue.Job(w.SpecKey)
 	if err != nil { // recordings that no job asks for
 		return w.Done()
 	}
@@ -136,20 +136,20 @@ func (b *builder) work(ctx context.Context, w spool.Work) error {
 	case errors.Is(err, errPostponed):
 		return err
 	case errors.Is(err, errOutdated):
-		b.log.Info("dropped a job", "slot", job.Slot, "why", err)
+		b.log.Info("dropped a job", "slot", job.SpecKey, "why", err)
 		err = nil
 	case err != nil:
-		b.log.Warn("build failed", "slot", job.Slot, "error", err)
-		_ = b.spool.Annex.Count(annex.BuildFailed) // a count is not worth a second failure
-		err = b.spool.Fail(job.Slot, fmt.Errorf("%s: %w", describe(job), err))
+		b.log.Warn("build failed", "slot", job.SpecKey, "error", err)
+		_ = b.queue.Sidecar.Count(sidecar.BuildFailed) // a count is not worth a second failure
+		err = b.queue.Fail(job.SpecKey, fmt.Errorf("%s: %w", describe(job), err))
 	case built:
-		b.log.Info("built", "slot", job.Slot, "for", describe(job), "took", time.Since(start))
-		err = errors.Join(b.spool.Forgive(job.Slot), b.spool.Annex.Count(annex.Built))
+		b.log.Info("built", "slot", job.SpecKey, "for", describe(job), "took", time.Since(start))
+		err = errors.Join(b.queue.ClearFailures(job.SpecKey), b.queue.Sidecar.Count(sidecar.Built))
 	}
-	return errors.Join(err, w.Done(), upkeep.DropSuperseded(ctx, b.cache), upkeep.IfOver(ctx, b.cache))
+	return errors.Join(err, w.Done(), maintenance.DropSuperseded(ctx, b.cache), maintenance.IfOver(ctx, b.cache))
 }
 
-func describe(job *spool.Job) string {
+func describe(job *queue.Job) string {
 	if len(job.Jars) > 0 {
 		return job.Jars[0].Path
 	}

@@ -9,7 +9,7 @@ import (
 	"classfs/integration/testenv"
 	"classfs/jar/jartest"
 	"classfs/vmshim/classlist"
-	"classfs/vmshim/spool"
+	"classfs/vmshim/queue"
 )
 
 func TestClassesAreLinkedOnlyIfEveryJarAllowsIt(t *testing.T) {
@@ -44,7 +44,7 @@ func TestClassesAreLinkedOnlyIfEveryJarAllowsIt(t *testing.T) {
 	classes := jartest.Compile(t, testenv.JDK(t, 17), "17", sources...)
 	links := func(partial bool, library ...jartest.Entry) bool {
 		dir := t.TempDir()
-		x := build{Job: &spool.Job{Partial: partial}, recorded: new(classlist.List), earlier: new(classlist.List), jars: []string{
+		x := build{Job: &queue.Job{Partial: partial}, recorded: new(classlist.List), earlier: new(classlist.List), jars: []string{
 			jartest.Save(t, dir+"/app.jar", jartest.Build(t)), jartest.Save(t, dir+"/library.jar", jartest.Build(t, library...)),
 		}}
 		return x.mayLink()

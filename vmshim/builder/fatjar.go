@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"classfs/cache"
-	"classfs/cache/annex"
+	"classfs/cache/sidecar"
 	"classfs/jar"
 	"classfs/vmshim/classlist"
 	"classfs/vmshim/fatjar"
@@ -31,10 +31,10 @@ func (x *build) surveyFatJar(ctx context.Context) (*jar.DiskFile, error) {
 		return nil, errors.Join(errOutdated, err)
 	}
 	x.fatFile = file
-	if x.fat, _ = fatjar.Open(file.File, x.jdk.Feature); x.fat == nil || !holds(x.memo, file, source.Path, x.Fat) {
+	if x.fat, _ = fatjar.Open(file.File, x.jdk.Feature); x.fat == nil || !holds(x.digests, file, source.Path, x.Fat) {
 		return nil, errors.Join(errOutdated, file.Close())
 	}
-	if s, err := x.cache.Snapshot(); err == nil {
+	if s, err := x.cache.ReadView(); err == nil {
 		x.version, _ = s.PulledVersion(x.Fat) // else it is added like any other
 	}
 	if x.version == nil {
@@ -47,12 +47,12 @@ func (x *build) surveyFatJar(ctx context.Context) (*jar.DiskFile, error) {
 }
 
 // holds reports whether a file that was opened by its path has a digest.
-func holds(memo *annex.Memo, file *jar.DiskFile, path string, want cache.Digest) bool {
+func holds(digests *sidecar.DigestCache, file *jar.DiskFile, path string, want cache.Digest) bool {
 	info, err := file.Stat()
 	if err != nil {
 		return false
 	}
-	digest, err := memo.Digest(path, cache.StampOf(info))
+	digest, err := digests.Digest(path, cache.StampOf(info))
 	return err == nil && digest == want
 }
 
@@ -118,7 +118,7 @@ func writeROM(fat *fatjar.Jar, path string, fill func(*fatjar.ROMWriter)) error 
 func (x *build) bootJars() (paths []string) {
 	if x.fat != nil {
 		for _, c := range fatjar.BootJars(x.fat.Launcher) {
-			paths = append(paths, x.spool.Annex.Path(c.Path))
+			paths = append(paths, x.queue.Sidecar.Path(c.Path))
 		}
 	}
 	return paths
@@ -126,27 +126,27 @@ func (x *build) bootJars() (paths []string) {
 
 // fatFiles returns the ROM and the index that go with an archive, and ends the
 // archive's command with them.
-func (x *build) fatFiles(a *cache.Archive, list []byte) ([]annex.Copy, error) {
+func (x *build) fatFiles(a *cache.Archive, list []byte) ([]sidecar.Copy, error) {
 	a.List.Digest = sha256.Sum256(list)
-	rom, index, err := x.fat.Copies(annex.ROMFolder(a), filepath.Join(x.dir, romFile))
+	rom, index, err := x.fat.Copies(sidecar.ROMFolder(a), filepath.Join(x.dir, romFile))
 	if err != nil {
 		return nil, err
 	}
-	if !holds(x.memo, x.fatFile, x.Jars[0].Path, x.Fat) {
+	if !holds(x.digests, x.fatFile, x.Jars[0].Path, x.Fat) {
 		return nil, errOutdated
 	}
-	dir, source := x.spool.Annex, x.Jars[0]
+	dir, source := x.queue.Sidecar, x.Jars[0]
 	if x.version != nil && x.version.IsPulled() { // The file of a pull is gone after it.
 		source.Path = filepath.Join(x.Root, x.version.Origins[0].Path())
 	}
 	a.Args = slices.Concat(a.Args, fatjar.Options(dir.Path(index.Path), dir.Path(rom.Path), source.Stamp), []string{"-jar", source.Path})
-	return []annex.Copy{rom, index}, nil
+	return []sidecar.Copy{rom, index}, nil
 }
 
 // ProvideIndex makes what the loader of a fat jar needs beside its archive, unless
-// the annex has it. The archive was built for the jar with this digest, which lies at path.
-func ProvideIndex(c *cache.Cache, memo *annex.Memo, a *cache.Archive, path string, digest cache.Digest) error {
-	dir, folder := annex.Of(c.Path()), annex.ROMFolder(a)
+// the sidecar has it. The archive was built for the jar with this digest, which lies at path.
+func ProvideIndex(c *cache.Cache, digests *sidecar.DigestCache, a *cache.Archive, path string, digest cache.Digest) error {
+	dir, folder := sidecar.Of(c.Path()), sidecar.ROMFolder(a)
 	file, err := jar.OpenFile(path)
 	if err != nil {
 		return err
@@ -157,10 +157,10 @@ func ProvideIndex(c *cache.Cache, memo *annex.Memo, a *cache.Archive, path strin
 		return err
 	}
 	copies := fatjar.BootJars(fat.Launcher)
-	if _, found := dir.Derived(memo, fatjar.ROMStem(folder)); found {
-		return annex.Provide(c, memo, copies)
+	if _, found := dir.Derived(digests, fatjar.ROMStem(folder)); found {
+		return sidecar.Provide(c, digests, copies)
 	}
-	s, err := c.Snapshot()
+	s, err := c.ReadView()
 	if err != nil {
 		return err
 	}
@@ -187,8 +187,8 @@ func ProvideIndex(c *cache.Cache, memo *annex.Memo, a *cache.Archive, path strin
 	if err != nil {
 		return err
 	}
-	if !holds(memo, file, path, digest) {
+	if !holds(digests, file, path, digest) {
 		return errOutdated
 	}
-	return annex.Provide(c, memo, append(copies, rom, index))
+	return sidecar.Provide(c, digests, append(copies, rom, index))
 }

@@ -36,11 +36,11 @@ func (x *build) leaveWorkingFolder(d dump) error {
 		}
 	}
 	x.mirror = filepath.Join(root, x.Dir)
-	return x.spool.Annex.Mkdir(x.mirror)
+	return x.queue.Sidecar.Mkdir(x.mirror)
 }
 
 func (x *build) copyInput(in cache.Input, to string) error {
-	if err := errors.Join(x.cache.CheckDisk(in.Stamp.Size), x.spool.Annex.Mkdir(filepath.Dir(to))); err != nil {
+	if err := errors.Join(x.cache.CheckDisk(in.Stamp.Size), x.queue.Sidecar.Mkdir(filepath.Dir(to))); err != nil {
 		return err
 	}
 	from, err := os.Open(in.Path)

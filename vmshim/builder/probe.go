@@ -6,14 +6,14 @@ import (
 	"os"
 
 	"classfs/cache"
-	"classfs/cache/annex"
+	"classfs/cache/sidecar"
 	"classfs/vmshim/jdk"
 )
 
 func traitsFile(j *jdk.JDK) string { return "jdks/" + cache.DigestOfStrings(j.Build).Short() + ".json" }
 
 // probe asks a JDK what it can do, and keeps the answer for [Recall].
-func probe(ctx context.Context, dir annex.Dir, java string) error {
+func probe(ctx context.Context, dir sidecar.Dir, java string) error {
 	j, err := jdk.Identify(java)
 	if err != nil {
 		return err
@@ -30,7 +30,7 @@ func probe(ctx context.Context, dir annex.Dir, java string) error {
 }
 
 // Recall gives j the traits that it was probed for, and reports whether it was.
-func Recall(dir annex.Dir, j *jdk.JDK) bool {
+func Recall(dir sidecar.Dir, j *jdk.JDK) bool {
 	b, err := os.ReadFile(dir.Path(traitsFile(j)))
 	return err == nil && json.Unmarshal(b, &j.Traits) == nil
 }

@@ -26,7 +26,7 @@ func (x *build) tryProfile(ctx context.Context) (*image, error) {
 	inputs := []cache.Input{{Source: x.Jars[0].Source, Digest: x.Fat}}
 	watch := watchPaths(inputs)
 	defer watch.close()
-	if x.memo.Changed(inputs) != "" {
+	if x.digests.Changed(inputs) != "" {
 		return nil, errOutdated
 	}
 	image, err := x.assemble(ctx)

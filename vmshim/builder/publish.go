@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"classfs/cache"
-	"classfs/cache/annex"
+	"classfs/cache/maintenance"
 	"classfs/cache/report"
-	"classfs/cache/upkeep"
+	"classfs/cache/sidecar"
 	"classfs/vmshim/classlist"
 	"classfs/vmshim/jdk"
 )
@@ -20,11 +20,11 @@ import (
 // publish stores an image as the archive of the job's slot, and makes the files that launches map.
 func (x *build) publish(ctx context.Context, inputs []cache.Input, image *image, list *classlist.List) error {
 	a := &cache.Archive{
-		Slot: x.Slot, App: x.App, Inputs: inputs, Recipe: x.Recipe,
+		SpecKey: x.SpecKey, App: x.App, Inputs: inputs, Recipe: x.Recipe,
 		File: filepath.Base(image.path), Flag: image.flag, Classes: list.Len(),
 		Args: slices.Concat([]string{x.jdk.Silence()}, jdk.Required(x.Dump), x.Start),
 	}
-	if x.memo.Changed(a.Inputs) != "" {
+	if x.digests.Changed(a.Inputs) != "" {
 		return errOutdated
 	}
 	if x.version != nil {
@@ -36,21 +36,21 @@ func (x *build) publish(ctx context.Context, inputs []cache.Input, image *image,
 		return err
 	}
 	content := list.Bytes()
-	var copies []annex.Copy
+	var copies []sidecar.Copy
 	if x.IsFat() {
 		if copies, err = x.fatFiles(a, content); err != nil {
 			return err
 		}
 	}
-	need := image.size/3 + annex.SizeOf(copies) // It shrinks to about a third.
-	if x.Root == x.spool.Annex.Path() {
+	need := image.size/3 + sidecar.SizeOf(copies) // It shrinks to about a third.
+	if x.Root == x.queue.Sidecar.Path() {
 		need += image.size
 	}
-	err = upkeep.Persist(ctx, x.cache, need, func() error {
+	err = maintenance.RetryAfterGC(ctx, x.cache, need, func() error {
 		if err := x.cache.CheckRoom(need); err != nil {
 			return err
 		}
-		return x.cache.PublishDated(ctx, a, image.path, dated, content)
+		return x.cache.PublishBoth(ctx, a, image.path, dated, content)
 	})
 	if errors.Is(err, cache.ErrNotFound) { // the collection took its version
 		return fmt.Errorf("%w: %w", cache.ErrFull, err)
@@ -67,15 +67,15 @@ func (x *build) publish(ctx context.Context, inputs []cache.Input, image *image,
 }
 
 // provide makes copies, and that of the archive unless launches read it through a mount.
-func (x *build) provide(ctx context.Context, a *cache.Archive, copies []annex.Copy) error {
-	s, err := x.cache.Snapshot()
+func (x *build) provide(ctx context.Context, a *cache.Archive, copies []sidecar.Copy) error {
+	s, err := x.cache.ReadView()
 	if err != nil {
 		return err
 	}
-	if x.Root == x.spool.Annex.Path() {
-		copies = append(copies, annex.CopyOf(s, a.Path(), a.Image))
+	if x.Root == x.queue.Sidecar.Path() {
+		copies = append(copies, sidecar.CopyOf(s, a.Path(), a.Image))
 	}
-	return upkeep.Persist(ctx, x.cache, annex.SizeOf(copies), func() error { return annex.Provide(x.cache, x.memo, copies) })
+	return maintenance.RetryAfterGC(ctx, x.cache, sidecar.SizeOf(copies), func() error { return sidecar.Provide(x.cache, x.digests, copies) })
 }
 
 func (x *build) about(a *cache.Archive, image *image) string {

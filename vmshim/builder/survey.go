@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"classfs/cache"
-	"classfs/cache/upkeep"
+	"classfs/cache/maintenance"
 	"classfs/jar"
 	"classfs/vmshim/host"
 )
@@ -15,7 +15,7 @@ import (
 // storeIfRoom adds a class path to the cache, where it can be browsed and mounted.
 // The JVM reads the jars where they are, so the archive can do without.
 func (x *build) storeIfRoom(ctx context.Context, paths []string, size int64) {
-	err := upkeep.Persist(ctx, x.cache, 2*size, func() error {
+	err := maintenance.RetryAfterGC(ctx, x.cache, 2*size, func() error {
 		added, err := x.cache.Add(ctx, cache.AddRequest{Paths: paths, Memory: int64(min(host.Room()/2, math.MaxInt64))})
 		x.version = added.Version
 		return err
@@ -90,7 +90,7 @@ func (x *build) inputsOf(sources []cache.Source) ([]cache.Input, error) {
 			continue
 		}
 		var err error
-		if inputs[i].Digest, err = x.memo.Digest(source.Path, source.Stamp); err != nil {
+		if inputs[i].Digest, err = x.digests.Digest(source.Path, source.Stamp); err != nil {
 			return nil, errors.Join(errOutdated, err)
 		}
 	}

@@ -12,9 +12,9 @@ import (
 
 // forgetTimes makes an archive fit its jars whatever their mtimes become, if the
 // job asks for that and the JDK allows it. The launcher goes by their content.
-// It returns the file for the archive's Dated, if it needs one.
+// It returns the file for the archive's ChecksMtime, if it needs one.
 func (x *build) forgetTimes(a *cache.Archive, image *image) (dated string, err error) {
-	if !x.Timeless {
+	if !x.IgnoresMtime {
 		return "", nil
 	}
 	sources := inspect(x.bootJars())
@@ -29,7 +29,7 @@ func (x *build) forgetTimes(a *cache.Archive, image *image) (dated string, err e
 	if err != nil || !x.jdk.ForgetTimes(content, marks) {
 		return "", err
 	}
-	a.Timeless, a.Inputs = true, slices.Clone(a.Inputs)
+	a.IgnoresMtime, a.Inputs = true, slices.Clone(a.Inputs)
 	for i := range a.Inputs {
 		if stamp := &a.Inputs[i].Stamp; *stamp != (cache.Stamp{}) {
 			stamp.Mtime = cache.AnyTime

@@ -72,7 +72,7 @@ func (w *pathWatch) close() { _ = unix.Close(w.moves) } // nothing was written
 func (x *build) dumpUnchanged(ctx context.Context, d dump, inputs []cache.Input) (*image, error) {
 	watch := watchPaths(inputs)
 	defer watch.close()
-	if x.memo.Changed(inputs) != "" {
+	if x.digests.Changed(inputs) != "" {
 		return nil, errOutdated
 	}
 	if err := x.leaveWorkingFolder(d); err != nil {

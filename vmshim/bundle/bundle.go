@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"classfs/cache"
-	"classfs/cache/annex"
-	"classfs/cache/upkeep"
+	"classfs/cache/maintenance"
+	"classfs/cache/sidecar"
 	"classfs/vmshim/jdk"
 )
 
@@ -28,7 +28,7 @@ func Add(ctx context.Context, c *cache.Cache, j *jdk.JDK, name string, modules [
 		}
 	}
 	identity := j.Build + " " + strings.Join(slices.Sorted(slices.Values(modules)), ",")
-	s, err := c.Snapshot()
+	s, err := c.ReadView()
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func Add(ctx context.Context, c *cache.Cache, j *jdk.JDK, name string, modules [
 		return nil, err
 	}
 	var vm *cache.VM
-	err = upkeep.Persist(ctx, c, cache.FolderSize(image), func() (err error) {
+	err = maintenance.RetryAfterGC(ctx, c, cache.FolderSize(image), func() (err error) {
 		vm, err = c.AddVM(ctx, name, identity, image)
 		return err
 	})
@@ -58,8 +58,8 @@ func Add(ctx context.Context, c *cache.Cache, j *jdk.JDK, name string, modules [
 		return nil, err
 	}
 	// Now, since a launch that found the cache full would have no java to fall back to.
-	if s, err = c.Snapshot(); err == nil {
-		err = upkeep.Persist(ctx, c, vm.Size, func() error { return Unpack(c, s, vm) })
+	if s, err = c.ReadView(); err == nil {
+		err = maintenance.RetryAfterGC(ctx, c, vm.Size, func() error { return Unpack(c, s, vm) })
 	}
 	return vm, err
 }
@@ -92,16 +92,16 @@ func run(ctx context.Context, home, tool string, args ...string) ([]byte, error)
 	return output, nil
 }
 
-// Unpack sees that the annex of c holds a whole plain copy of a VM.
-func Unpack(c *cache.Cache, s *cache.Snapshot, vm *cache.VM) error {
-	copies, err := annex.CopiesOfVM(s, vm)
+// Unpack sees that the sidecar of c holds a whole plain copy of a VM.
+func Unpack(c *cache.Cache, s *cache.ReadView, vm *cache.VM) error {
+	copies, err := sidecar.CopiesOfVM(s, vm)
 	if err != nil {
 		return err
 	}
-	memo := annex.Of(c.Path()).Memo("vm." + vm.Name)
-	if err := annex.Provide(c, memo, copies); err != nil {
+	digests := sidecar.Of(c.Path()).DigestCache("vm." + vm.Name)
+	if err := sidecar.Provide(c, digests, copies); err != nil {
 		return err
 	}
-	_ = memo.Save() // a read-only annex is checked anew each time
+	_ = digests.Save() // a read-only sidecar is checked anew each time
 	return nil
 }

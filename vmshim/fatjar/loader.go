@@ -10,7 +10,7 @@ import (
 	"github.com/klauspost/compress/zip"
 
 	"classfs/cache"
-	"classfs/cache/annex"
+	"classfs/cache/sidecar"
 	"classfs/jar"
 )
 
@@ -34,10 +34,10 @@ const bootTime = 1_000_000_000
 
 // BootJars returns the files for the boot class path: Library, and a jar in which
 // the JVM finds our class in the place of the launcher.
-func BootJars(launcher string) []annex.Copy {
+func BootJars(launcher string) []sidecar.Copy {
 	shadow := shadowJar(launcher)
 	folder := "loader/" + cache.DigestOfStrings(string(Library)).Short() + "/"
-	jars := []annex.Copy{annex.CopyOfBytes(folder+"classfs.jar", Library), annex.CopyOfBytes(folder+launcher+".jar", shadow)}
+	jars := []sidecar.Copy{sidecar.CopyOfBytes(folder+"classfs.jar", Library), sidecar.CopyOfBytes(folder+launcher+".jar", shadow)}
 	for i := range jars {
 		jars[i].Mtime = bootTime
 	}
@@ -83,7 +83,7 @@ const (
 var OptionPrefixes = []string{BootOption, indexOption, romOption, stampOption, RecordOption}
 
 // BootPath returns the option that puts the boot jars of dir on the boot class path.
-func BootPath(dir annex.Dir, jars []annex.Copy) string {
+func BootPath(dir sidecar.Dir, jars []sidecar.Copy) string {
 	return BootOption + dir.Path(jars[0].Path) + ":" + dir.Path(jars[1].Path)
 }
 

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"classfs/cache"
-	"classfs/cache/upkeep"
+	"classfs/cache/maintenance"
 	"classfs/jar"
 )
 
@@ -44,7 +44,7 @@ func Store(ctx context.Context, cachePath string, stream io.Reader) error {
 			errs = append(errs, fmt.Errorf("%s: %w", l.name, err))
 		}
 	}
-	return errors.Join(append(errs, upkeep.IfOver(ctx, c))...)
+	return errors.Join(append(errs, maintenance.IfOver(ctx, c))...)
 }
 
 // timeOfTick converts a start time of /proc/PID/stat.
@@ -68,7 +68,7 @@ func (l *loader) store(ctx context.Context, c *cache.Cache, jvmStarted time.Time
 	for _, content := range l.entries {
 		size += int64(len(content))
 	}
-	return upkeep.Persist(ctx, c, 2*size, func() error { return c.Derive(ctx, d) })
+	return maintenance.RetryAfterGC(ctx, c, 2*size, func() error { return c.Derive(ctx, d) })
 }
 
 // sources returns the stamps of the loader's class path, provided that they are
@@ -90,12 +90,12 @@ func (l *loader) sources(paths []string, since time.Time) ([]cache.Source, error
 			stamp = stampOf(filepath.Dir(source.Path)) // tells whether it was there before
 		}
 		if time.Unix(0, stamp.Ctime).After(since) || stamp.SettlesAt().After(since) {
-			return nil, cache.InFile(source.Path, cache.ErrOutdated)
+			return nil, cache.WithPath(source.Path, cache.ErrOutdated)
 		}
 	}
 	for _, seen := range l.classPath {
 		if now := stampOf(seen.path); now.Inode != seen.inode || time.Unix(0, now.Ctime).UnixMicro() != seen.ctimeMicros {
-			return nil, cache.InFile(seen.path, cache.ErrOutdated)
+			return nil, cache.WithPath(seen.path, cache.ErrOutdated)
 		}
 	}
 	return sources, nil

@@ -26,7 +26,7 @@ type JVM struct {
 
 // JVMs returns those that use the cache at path, through a mount or its plain copies.
 func JVMs(cachePath string) []JVM {
-	roots := []string{cache.AnnexPath(cachePath)}
+	roots := []string{cache.SidecarPath(cachePath)}
 	for _, m := range mounts.Of(cachePath) {
 		roots = append(roots, m.Dir)
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"classfs/cache/vault"
+	"classfs/cache/snapstore"
 )
 
 // volatileNames matches the variables that differ from one start to the next
@@ -25,7 +25,7 @@ func isBookkeeping(name string) bool { return name == "_" || name == "SHLVL" || 
 // An environment is that of a launch, in two parts.
 type environment struct {
 	values          map[string]string
-	fixed, volatile []vault.Facet
+	fixed, volatile []snapstore.Facet
 }
 
 func readEnvironment(entries []string) environment {
@@ -67,7 +67,7 @@ func (env environment) isServiceLink(name string) bool {
 
 // since returns the changes that bring a snapshot's variables up to date, in the
 // agent's form, and the names of those that come too late: the application has read them.
-func (env environment) since(s *vault.Snapshot) (changes, late []string) {
+func (env environment) since(s *snapstore.Snapshot) (changes, late []string) {
 	for _, name := range differences(env.volatile, s.Volatile) {
 		if value, set := env.values[name]; set {
 			changes = append(changes, name+"="+value)

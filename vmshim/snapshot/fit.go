@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"classfs/cache"
-	"classfs/cache/vault"
+	"classfs/cache/snapstore"
 	"classfs/vmshim"
 	"classfs/vmshim/snapshot/agent"
 )
@@ -24,16 +24,16 @@ func findCRIU() (string, error) {
 	return path, nil
 }
 
-func facet(name string, values ...string) vault.Facet {
-	return vault.Facet{Name: name, Digest: cache.DigestOfStrings(values...)}
+func facet(name string, values ...string) snapstore.Facet {
+	return snapstore.Facet{Name: name, Digest: cache.DigestOfStrings(values...)}
 }
 
 // facetsOf returns all that a JVM takes from its launch for good, but for files.
 // Each name ends the sentence "the snapshot was taken with".
-func facetsOf(s *vmshim.Setting, env environment) []vault.Facet {
+func facetsOf(s *vmshim.Setting, env environment) []snapstore.Facet {
 	c := s.Command
 	dir, _ := os.Readlink("/proc/self/cwd")
-	facets := []vault.Facet{
+	facets := []snapstore.Facet{
 		facet("another version of classfs", string(agent.Jar)),
 		facet("another JDK", s.JDK.Home, s.JDK.Build),
 		facet("another class path", append([]string{fmt.Sprint(c.Mode), c.Main}, c.ClassPath...)...),
@@ -70,7 +70,7 @@ func fields(path string, names ...string) (lines []string) {
 	return lines
 }
 
-func nameOf(facets []vault.Facet) string {
+func nameOf(facets []snapstore.Facet) string {
 	var parts []string
 	for _, f := range facets {
 		parts = append(parts, f.Name, f.Digest.String())
@@ -79,7 +79,7 @@ func nameOf(facets []vault.Facet) string {
 }
 
 // differences returns the names of the facets that a and b do not share.
-func differences(a, b []vault.Facet) (names []string) {
+func differences(a, b []snapstore.Facet) (names []string) {
 	for _, f := range slices.Concat(a, b) {
 		if (!slices.Contains(a, f) || !slices.Contains(b, f)) && !slices.Contains(names, f.Name) {
 			names = append(names, f.Name)
@@ -89,7 +89,7 @@ func differences(a, b []vault.Facet) (names []string) {
 }
 
 // whyNone says how the nearest snapshot of the application differs from what is wanted.
-func whyNone(v vault.Vault, main string, wanted []vault.Facet) error {
+func whyNone(v snapstore.Store, main string, wanted []snapstore.Facet) error {
 	var nearest []string
 	for _, s := range v.All() {
 		if d := differences(wanted, s.Facets); s.Main == main && (nearest == nil || len(d) < len(nearest)) {

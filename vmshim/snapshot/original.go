@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"syscall"
 
-	"classfs/cache/vault"
+	"classfs/cache/snapstore"
 	"classfs/vmshim/ready"
-	"classfs/vmshim/snapshot/cell"
+	"classfs/vmshim/snapshot/sandbox"
 )
 
 // Resume lets the JVM run on after its snapshot, as if it had been restored.
@@ -24,7 +24,7 @@ func (o *Original) waitUntil(ctx context.Context, done func() bool) {
 			if !running {
 				return
 			}
-			o.resting = o.resting && m.Kind != cell.Awake
+			o.resting = o.resting && m.Kind != sandbox.Awake
 		case <-ctx.Done():
 			return
 		}
@@ -44,11 +44,11 @@ func (o *Original) Stop() {
 // Replace ends the JVM without its shutdown hooks, which are for its restores to
 // run. With its ports free, it then tries a restore of s up to the point where
 // the application would run, and removes a snapshot that fails.
-func (o *Original) Replace(s *vault.Snapshot) error {
+func (o *Original) Replace(s *snapstore.Snapshot) error {
 	o.kill()
-	trial, err := cell.Restore(o.criu, o.cache.Path(), s, nil)
+	trial, err := sandbox.Restore(o.criu, o.cache.Path(), s, nil)
 	if err != nil {
-		return errors.Join(fmt.Errorf("it cannot be restored: %w", err), vault.Of(o.cache.Path()).Remove(s.Name))
+		return errors.Join(fmt.Errorf("it cannot be restored: %w", err), snapstore.Of(o.cache.Path()).Remove(s.Name))
 	}
 	trial.Abandon()
 	return nil

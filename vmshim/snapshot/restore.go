@@ -7,10 +7,10 @@ import (
 	"syscall"
 
 	"classfs/cache"
-	"classfs/cache/annex"
-	"classfs/cache/vault"
+	"classfs/cache/sidecar"
+	"classfs/cache/snapstore"
 	"classfs/vmshim"
-	"classfs/vmshim/snapshot/cell"
+	"classfs/vmshim/snapshot/sandbox"
 )
 
 // Restored is a JVM that has been restored, and stands still until it is run.
@@ -19,9 +19,9 @@ type Restored struct {
 	// snapshot, and that have changed since.
 	Late []string
 
-	cell     *cell.Cell
+	cell     *sandbox.Cell
 	setting  *vmshim.Setting
-	snapshot *vault.Snapshot
+	snapshot *snapstore.Snapshot
 }
 
 // Restore restores the snapshot that fits java's arguments. After an error
@@ -38,7 +38,7 @@ func Restore(args []string, options vmshim.Options) (_ *Restored, err error) {
 		return nil, err
 	}
 	path, env := r.setting.Cache.Path(), readEnvironment(os.Environ())
-	v, facets := vault.Of(path), facetsOf(r.setting, env)
+	v, facets := snapstore.Of(path), facetsOf(r.setting, env)
 	if r.snapshot, err = v.Named(nameOf(facets)); errors.Is(err, cache.ErrNotFound) {
 		return nil, whyNone(v, r.setting.Command.Main, facets)
 	} else if err != nil {
@@ -49,7 +49,7 @@ func Restore(args []string, options vmshim.Options) (_ *Restored, err error) {
 	}
 	var changes []string
 	changes, r.Late = env.since(r.snapshot)
-	if r.cell, err = cell.Restore(criu, path, r.snapshot, changes); err != nil {
+	if r.cell, err = sandbox.Restore(criu, path, r.snapshot, changes); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -71,9 +71,9 @@ func (r *Restored) Run() int {
 		}
 	}()
 	_ = r.snapshot.NoteUse() // the cache may be read-only
-	_ = annex.Of(r.setting.Cache.Path()).Count(vault.Restores)
+	_ = sidecar.Of(r.setting.Cache.Path()).Count(snapstore.Restores)
 	_ = r.cell.Cmd.Wait() // the state says how it ended
-	return cell.ExitCode(r.cell.Cmd.ProcessState.Sys().(syscall.WaitStatus))
+	return sandbox.ExitCode(r.cell.Cmd.ProcessState.Sys().(syscall.WaitStatus))
 }
 
 func passed() []syscall.Signal {

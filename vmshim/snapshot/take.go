@@ -14,15 +14,15 @@ import (
 	"unicode/utf8"
 
 	"classfs/cache"
-	"classfs/cache/annex"
+	"classfs/cache/maintenance"
 	"classfs/cache/procs"
-	"classfs/cache/upkeep"
-	"classfs/cache/vault"
+	"classfs/cache/sidecar"
+	"classfs/cache/snapstore"
 	"classfs/vmshim"
 	"classfs/vmshim/jdk"
 	"classfs/vmshim/ready"
 	"classfs/vmshim/snapshot/agent"
-	"classfs/vmshim/snapshot/cell"
+	"classfs/vmshim/snapshot/sandbox"
 )
 
 // A Request says what to take a snapshot of, and when.
@@ -46,12 +46,12 @@ type Original struct {
 	criu    string
 	jdk     *jdk.JDK
 	cache   *cache.Cache
-	draft   *vault.Draft
-	cell    *cell.Cell
+	draft   *snapstore.Draft
+	cell    *sandbox.Cell
 	isReady <-chan struct{}
 	unwatch context.CancelFunc
-	news    chan cell.Message // closed when it has ended
-	resting bool              // until the message that it is awake
+	news    chan sandbox.Message // closed when it has ended
+	resting bool                 // until the message that it is awake
 }
 
 // Start starts the application. The caller must end it with [Original.Stop] or [Original.Replace].
@@ -65,8 +65,8 @@ func Start(ctx context.Context, request Request) (*Original, error) {
 		return nil, err
 	}
 	setting.Leave()
-	o := &Original{request: request, criu: criu, cache: setting.Cache, news: make(chan cell.Message, 2)}
-	v := vault.Of(o.cache.Path())
+	o := &Original{request: request, criu: criu, cache: setting.Cache, news: make(chan sandbox.Message, 2)}
+	v := snapstore.Of(o.cache.Path())
 	jar, err := v.Provide("agent-"+cache.DigestOfStrings(string(agent.Jar)).Short()+".jar", agent.Jar)
 	if err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func Start(ctx context.Context, request Request) (*Original, error) {
 	}
 	o.Archived = plan.Outcome == vmshim.Hit
 	o.describe(setting, plan)
-	o.cell = cell.ForTaking(criu, o.draft, append([]string{plan.Java}, plan.Args...))
+	o.cell = sandbox.ForTaking(criu, o.draft, append([]string{plan.Java}, plan.Args...))
 	ctx, o.unwatch = context.WithCancel(ctx)
 	if o.isReady, err = request.Ready.Watch(ctx, o.cell.Cmd); err == nil {
 		err = o.cell.Start()
@@ -102,12 +102,12 @@ func (o *Original) describe(setting *vmshim.Setting, plan *vmshim.Plan) {
 	d.Main, d.Facets, d.Volatile = setting.Command.Main, facetsOf(setting, env), env.volatile
 	d.Name, o.jdk = nameOf(d.Facets), setting.JDK
 	for _, source := range plan.Sources() {
-		d.Inputs = append(d.Inputs, vault.Input{Path: source.Path, Aspect: vault.Content, Stamp: source.Stamp})
+		d.Inputs = append(d.Inputs, snapstore.Input{Path: source.Path, Aspect: snapstore.Content, Stamp: source.Stamp})
 	}
 	// The JVM opens a jar of its class path only when it needs it, which may be after a restore.
-	copies := annex.Of(o.cache.Path())
+	copies := sidecar.Of(o.cache.Path())
 	for _, path := range (procs.Process{Args: append(plan.Args, plan.Java)}).Named(copies.Path()) {
-		d.Inputs = append(d.Inputs, vault.Observe(copies.Path(path), vault.Content))
+		d.Inputs = append(d.Inputs, snapstore.Observe(copies.Path(path), snapstore.Content))
 		d.Copies = append(d.Copies, path)
 	}
 }
@@ -126,14 +126,14 @@ func (o *Original) listen() {
 
 // Take waits for the moment, and takes the snapshot. If it succeeds, the JVM stands
 // still until [Original.Resume]. If not, it runs on and nothing is left of the image.
-func (o *Original) Take(ctx context.Context) (s *vault.Snapshot, err error) {
+func (o *Original) Take(ctx context.Context) (s *snapstore.Snapshot, err error) {
 	defer func() { err = errors.Join(err, o.draft.Close()) }()
 	defer o.unwatch()
 	m, err := o.awaitDump(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if o.resting = true; m.Kind != cell.Dumped {
+	if o.resting = true; m.Kind != sandbox.Dumped {
 		return nil, errors.New(m.Text)
 	}
 	o.draft.Asked, o.draft.Deleted, o.draft.Listening = m.Asked, m.Deleted, m.Listening
@@ -149,7 +149,7 @@ func (o *Original) Take(ctx context.Context) (s *vault.Snapshot, err error) {
 	return s, err
 }
 
-func (o *Original) awaitDump(ctx context.Context) (cell.Message, error) {
+func (o *Original) awaitDump(ctx context.Context) (sandbox.Message, error) {
 	if timeout := o.request.Timeout; timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %v waiting for %s", timeout, o.awaited()))
@@ -159,7 +159,7 @@ func (o *Original) awaitDump(ctx context.Context) (cell.Message, error) {
 		select {
 		case <-isReady:
 			if err := o.warmUp(ctx); err != nil {
-				return cell.Message{}, cmp.Or(context.Cause(ctx), err)
+				return sandbox.Message{}, cmp.Or(context.Cause(ctx), err)
 			}
 			o.cell.Rest()
 		case m, running := <-o.news:
@@ -169,7 +169,7 @@ func (o *Original) awaitDump(ctx context.Context) (cell.Message, error) {
 			o.Asked = isReady != nil
 			return m, nil
 		case <-ctx.Done():
-			return cell.Message{}, context.Cause(ctx)
+			return sandbox.Message{}, context.Cause(ctx)
 		}
 	}
 }
@@ -196,14 +196,14 @@ func (o *Original) warmUp(ctx context.Context) error {
 }
 
 // store makes room for the draft, which already counts towards the limits, and publishes it.
-func (o *Original) store(ctx context.Context) (*vault.Snapshot, error) {
-	err := upkeep.Persist(ctx, o.cache, cache.FolderSize(o.draft.Dir), func() error { return o.cache.CheckRoom(0) })
+func (o *Original) store(ctx context.Context) (*snapstore.Snapshot, error) {
+	err := maintenance.RetryAfterGC(ctx, o.cache, cache.FolderSize(o.draft.Dir), func() error { return o.cache.CheckRoom(0) })
 	if err != nil {
 		return nil, err
 	}
 	s, err := o.draft.Publish()
 	if err == nil {
-		_ = upkeep.IfOver(ctx, o.cache) // else the next build does it
+		_ = maintenance.IfOver(ctx, o.cache) // else the next build does it
 	}
 	return s, err
 }

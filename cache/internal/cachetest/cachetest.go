@@ -66,7 +66,7 @@ func Verify(t testing.TB, c *cache.Cache) {
 }
 
 // Now returns the latest snapshot.
-func Now(c *cache.Cache) *cache.Snapshot { return Must(c.Snapshot()) }
+func Now(c *cache.Cache) *cache.ReadView { return Must(c.ReadView()) }
 
 // Class returns a well-formed class file with no members. Another salt makes
 // another version of it.

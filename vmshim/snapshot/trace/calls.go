@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"classfs/cache/vault"
+	"classfs/cache/snapstore"
 )
 
 // An effect is what a system call does with the path that it is given.
@@ -58,7 +58,7 @@ func (f files) enter(thread int, number uint64, args [6]uint64) {
 		return
 	}
 	if c.effect == lists {
-		f.look(folderOf(thread, int32(args[0])), vault.Listing)
+		f.look(folderOf(thread, int32(args[0])), snapstore.Listing)
 		return
 	}
 	path := stringAt(thread, args[c.path])
@@ -76,9 +76,9 @@ func (f files) enter(thread int, number uint64, args [6]uint64) {
 	case opens:
 		f.open(path, int(args[c.path+1]))
 	case probes:
-		f.look(path, vault.Presence)
+		f.look(path, snapstore.Presence)
 	case readsLink:
-		f.look(path, vault.Target)
+		f.look(path, snapstore.Target)
 	case makes:
 		f.create(path)
 	default:

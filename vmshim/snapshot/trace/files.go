@@ -9,12 +9,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"classfs/cache/vault"
+	"classfs/cache/snapstore"
 )
 
 // files is what a process has done with paths.
 type files struct {
-	seen    map[view]vault.Input // content as it first saw it, the rest as it last did
+	seen    map[view]snapstore.Input // content as it first saw it, the rest as it last did
 	made    map[string]bool
 	changed map[string]bool
 	logs    map[string]bool // those that it appends to
@@ -22,11 +22,11 @@ type files struct {
 
 type view struct {
 	path   string
-	aspect vault.Aspect
+	aspect snapstore.Aspect
 }
 
 func newFiles() files {
-	return files{seen: map[view]vault.Input{}, made: map[string]bool{}, changed: map[string]bool{}, logs: map[string]bool{}}
+	return files{seen: map[view]snapstore.Input{}, made: map[string]bool{}, changed: map[string]bool{}, logs: map[string]bool{}}
 }
 
 // isIgnored recognises what the kernel or the C library keeps current by itself,
@@ -54,22 +54,22 @@ func within(path string, such func(string) bool) bool {
 	return false
 }
 
-func (f files) look(path string, aspect vault.Aspect) {
+func (f files) look(path string, aspect snapstore.Aspect) {
 	// The JDK lists the temporary folder for entropy.
-	if within(path, isIgnored) && !within(path, isSharedMemory) || aspect == vault.Listing && path == "/tmp" {
+	if within(path, isIgnored) && !within(path, isSharedMemory) || aspect == snapstore.Listing && path == "/tmp" {
 		return
 	}
-	if _, read := f.seen[view{path, aspect}]; read && aspect == vault.Content {
+	if _, read := f.seen[view{path, aspect}]; read && aspect == snapstore.Content {
 		return // it may still go by what it read then
 	}
-	in := vault.Observe(path, aspect)
-	if aspect == vault.Target { // realpath asks this of every name, link or not
+	in := snapstore.Observe(path, aspect)
+	if aspect == snapstore.Target { // realpath asks this of every name, link or not
 		if _, err := os.Readlink(path); err != nil {
 			return
 		}
 	}
-	if aspect == vault.Content {
-		delete(f.seen, view{path, vault.Presence}) // it may have been waiting for it to appear
+	if aspect == snapstore.Content {
+		delete(f.seen, view{path, snapstore.Presence}) // it may have been waiting for it to appear
 	}
 	f.seen[view{path, in.Aspect}] = in
 }
@@ -85,7 +85,7 @@ func (f files) open(path string, flags int) {
 		f.logs[filepath.Clean(path)] = true
 	}
 	if flags&unix.O_ACCMODE != unix.O_WRONLY && flags&unix.O_TRUNC == 0 {
-		f.look(path, vault.Content)
+		f.look(path, snapstore.Content)
 	}
 }
 
@@ -101,17 +101,17 @@ func (f files) change(path string) {
 }
 
 // written returns the files that the process has made and filled, and may expect to find again.
-func (f files) written() (inputs []vault.Input) {
+func (f files) written() (inputs []snapstore.Input) {
 	for path := range f.made {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !f.logs[path] {
-			inputs = append(inputs, vault.Observe(path, vault.Presence))
+			inputs = append(inputs, snapstore.Observe(path, snapstore.Presence))
 		}
 	}
 	return inputs
 }
 
 // inputs returns the files as the process saw them, or as it has left them itself.
-func (f files) inputs() []vault.Input {
+func (f files) inputs() []snapstore.Input {
 	touched := map[string]bool{} // the folders whose listing it may have changed
 	for _, paths := range []map[string]bool{f.made, f.changed} {
 		for path := range paths {
@@ -120,22 +120,22 @@ func (f files) inputs() []vault.Input {
 	}
 	inputs := f.written()
 	for _, in := range f.seen {
-		_, read := f.seen[view{in.Path, vault.Content}]
+		_, read := f.seen[view{in.Path, snapstore.Content}]
 		switch path := filepath.Clean(in.Path); {
-		case read && in.Aspect == vault.Presence:
+		case read && in.Aspect == snapstore.Presence:
 		case within(path, f.isMade):
 			// What it makes may come and go. But people edit a default configuration, and fill a folder.
-			if in = vault.Observe(in.Path, in.Aspect); in.Aspect != vault.Presence || !f.made[path] {
+			if in = snapstore.Observe(in.Path, in.Aspect); in.Aspect != snapstore.Presence || !f.made[path] {
 				in.Own = true
 				inputs = append(inputs, in)
 			}
-		case f.changed[path], in.Aspect == vault.Listing && touched[path]:
-			inputs = append(inputs, vault.Observe(in.Path, in.Aspect))
+		case f.changed[path], in.Aspect == snapstore.Listing && touched[path]:
+			inputs = append(inputs, snapstore.Observe(in.Path, in.Aspect))
 		default:
 			inputs = append(inputs, in)
 		}
 	}
-	slices.SortFunc(inputs, func(a, b vault.Input) int {
+	slices.SortFunc(inputs, func(a, b snapstore.Input) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Aspect, b.Aspect))
 	})
 	return inputs

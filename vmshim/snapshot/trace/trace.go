@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"classfs/cache/vault"
+	"classfs/cache/snapstore"
 )
 
 // A Process is a child whose threads are traced, but not its children.
@@ -53,7 +53,7 @@ func (p *Process) start(args []string, descriptors []uintptr) (err error) {
 	if err != nil {
 		return &os.PathError{Op: "exec", Path: args[0], Err: err}
 	}
-	p.files.look(args[0], vault.Content)
+	p.files.look(args[0], snapstore.Content)
 	_, err = unix.Wait4(p.PID, nil, 0, nil)
 	const options = unix.PTRACE_O_TRACESYSGOOD | unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEEXEC
 	return errors.Join(err, unix.PtraceSetOptions(p.PID, options), unix.PtraceSyscall(p.PID, 0))
@@ -97,7 +97,7 @@ func (p *Process) stopped(thread int, status syscall.WaitStatus) int {
 }
 
 // Release ends the tracing, and returns what the process has seen.
-func (p *Process) Release() []vault.Input {
+func (p *Process) Release() []snapstore.Input {
 	p.stopping.Store(true)
 	for unix.Tgkill(os.Getpid(), p.tracer, 0) == nil {
 		_ = unix.Kill(p.PID, unix.SIGCONT) // wakes the tracer

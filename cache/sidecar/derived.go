@@ -1,0 +1,84 @@
+package sidecar
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"os"
+	"path"
+	"strings"
+
+	"classfs/cache"
+)
+
+// IndexFolder returns the folder for the index of a slot's fat jar while that has
+// no archive. A collection keeps it only while it is in use.
+func IndexFolder(slot string) string { return "index/" + slot }
+
+// ROMFolder returns the folder for the ROM and the index that go with a fat jar's archive.
+func ROMFolder(a *cache.Archive) string { return IndexFolder(a.SpecKey + "-" + a.List.Digest.Short()) }
+
+// CopyOfBytes returns the copy of content that the cache does not store.
+func CopyOfBytes(path string, content []byte) Copy {
+	return Copy{Path: path, Size: int64(len(content)), Digest: sha256.Sum256(content), Write: func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	}}
+}
+
+// CopyOfFile returns the copy of a scratch file, which must stay as it is.
+func CopyOfFile(path string) (Copy, error) {
+	c := Copy{Write: func(w io.Writer) error {
+		f, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(w, f)
+		return errors.Join(err, f.Close())
+	}}
+	f, err := fingerprintOf(io.Discard, c.Write)
+	c.Size, c.Digest = cache.Inspect(path).Stamp.Size, f.digest
+	return c, err
+}
+
+// TempName makes an empty file in a folder of the sidecar. A collection removes one that is left behind.
+func (d Dir) TempName(folder string) (string, error) {
+	f, err := d.createTemp(d.Path(folder))
+	if err != nil {
+		return "", err
+	}
+	return f.Name(), f.Close()
+}
+
+// Derive names a copy by a stem and its digest. The cache does not store such a
+// file, so only its name can say what it must hold.
+func Derive(stem string, c Copy) Copy {
+	c.Path = stem + "." + c.Digest.String()
+	return c
+}
+
+// Derived returns a file that [Derive] named with this stem, if one is there and whole.
+func (d Dir) Derived(m *DigestCache, stem string) (Copy, bool) {
+	folder, prefix := path.Split(stem + ".")
+	entries, _ := os.ReadDir(d.Path(folder))
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), prefix) {
+			continue
+		}
+		if c, ok := d.asNamed(folder + entry.Name()); ok && len(d.Missing(m, []Copy{c})) == 0 {
+			return c, true
+		}
+	}
+	return Copy{}, false
+}
+
+// asNamed returns the copy that a file which [Derive] named claims to be.
+func (d Dir) asNamed(name string) (Copy, bool) {
+	digest, err := hex.DecodeString(strings.TrimPrefix(path.Ext(name), "."))
+	info, statErr := os.Lstat(d.Path(name))
+	if err != nil || statErr != nil || len(digest) != sha256.Size {
+		return Copy{}, false
+	}
+	return Copy{Path: name, Size: info.Size(), Digest: cache.Digest(digest)}, true
+}

@@ -1,0 +1,167 @@
+package sidecar
+
+import (
+	"crypto/sha256"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"classfs/cache"
+	"classfs/cache/codec"
+)
+
+// A DigestCache remembers the digests of the files that one command line uses, so that
+// a file is read again only when its stamp has moved. It is safe for concurrent use.
+type DigestCache struct {
+	dir  Dir
+	name string
+
+	mu    sync.Mutex
+	boot  string
+	files map[string]fingerprint
+	dirty bool
+}
+
+type fingerprint struct {
+	stamp  cache.Stamp // zero if it cannot vouch for the content
+	digest cache.Digest
+}
+
+// DigestCache returns the digests with this key, which is empty if it is missing or damaged.
+func (d Dir) DigestCache(key string) *DigestCache {
+	m := &DigestCache{dir: d, name: "seen/" + key, files: map[string]fingerprint{}}
+	b, _ := os.ReadFile(d.Path(m.name))
+	if codec.Unseal(b, m.code) != nil {
+		clear(m.files)
+	}
+	// A power cut can keep a file's stamp and lose its bytes.
+	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	if m.boot != string(boot) {
+		m.boot = string(boot)
+		for path, f := range m.files {
+			f.stamp = cache.Stamp{}
+			m.files[path] = f
+		}
+	}
+	return m
+}
+
+func (m *DigestCache) code(c *codec.Coder) {
+	c.String(&m.boot)
+	paths := slices.Collect(maps.Keys(m.files))
+	codec.List(c, &paths, func(path *string, c *codec.Coder) {
+		c.String(path)
+		f := m.files[*path]
+		f.stamp.Code(c)
+		c.Fixed(f.digest[:])
+		m.files[*path] = f
+	})
+}
+
+// Save writes the digests if it has learnt anything.
+func (m *DigestCache) Save() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.dirty {
+		return nil
+	}
+	maps.DeleteFunc(m.files, func(path string, _ fingerprint) bool {
+		_, err := os.Stat(path)
+		return err != nil
+	})
+	m.dirty = false
+	return m.dir.WriteFile(m.name, codec.Seal(m.code))
+}
+
+// Inherit takes over what other knows of the files that m does not know.
+func (m *DigestCache) Inherit(other *DigestCache) {
+	other.mu.Lock()
+	files := maps.Clone(other.files)
+	other.mu.Unlock()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	maps.Copy(files, m.files)
+	m.files = files
+}
+
+// Borrow takes over the digests under an archive's name, in which a pull leaves
+// the plain copies that it made in d, unless m knows them.
+func (m *DigestCache) Borrow(d Dir, a *cache.Archive) {
+	if m.recall(d.Path(a.Path())).digest != a.Image.Digest {
+		m.Inherit(d.DigestCache(a.Name))
+	}
+}
+
+// Changed returns the path of an input that is not as an archive needs it, or "".
+func (m *DigestCache) Changed(inputs []cache.Input) string {
+	for _, in := range inputs {
+		var now cache.Stamp
+		if info, err := os.Stat(in.Path); err == nil {
+			now = cache.StampOf(info)
+		}
+		if now == (cache.Stamp{}) && in.Stamp == now {
+			continue
+		}
+		if !in.Stamp.SameToJVM(now) {
+			return in.Path
+		}
+		if digest, err := m.Digest(in.Path, now); err != nil || digest != in.Digest {
+			return in.Path
+		}
+	}
+	return ""
+}
+
+func (m *DigestCache) recall(path string) fingerprint {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.files[path]
+}
+
+func (m *DigestCache) remember(path string, f fingerprint) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.files[path], m.dirty = f, m.dirty || m.files[path] != f
+}
+
+// ErrChanged reports a file that was written to while it was read.
+var ErrChanged = errors.New("it changed while it was read")
+
+// Digest returns the digest of the regular file at path, whose stamp is now.
+func (m *DigestCache) Digest(path string, now cache.Stamp) (cache.Digest, error) {
+	if f := m.recall(path); f.stamp == now && now != (cache.Stamp{}) {
+		return f.digest, nil
+	}
+	vouches := time.Now().After(now.SettlesAt()) && !now.Forgeable()
+	file, err := os.Open(path)
+	if err != nil {
+		return cache.Digest{}, err
+	}
+	defer file.Close()
+	f, err := fingerprintOf(io.Discard, func(w io.Writer) error {
+		_, err := io.CopyBuffer(w, io.NewSectionReader(file, 0, now.Size), make([]byte, min(now.Size+1, 256<<10)))
+		return err
+	})
+	if err != nil {
+		return cache.Digest{}, err
+	}
+	if info, err := file.Stat(); err != nil || cache.StampOf(info) != now {
+		return cache.Digest{}, cache.WithPath(path, ErrChanged)
+	}
+	if f.stamp = (cache.Stamp{}); vouches {
+		f.stamp = now
+	}
+	m.remember(path, f)
+	return f.digest, nil
+}
+
+// fingerprintOf hashes what it has write pass on to w.
+func fingerprintOf(w io.Writer, write func(io.Writer) error) (fingerprint, error) {
+	digest := sha256.New()
+	err := write(io.MultiWriter(w, digest))
+	return fingerprint{digest: cache.Digest(digest.Sum(nil))}, err
+}

@@ -1,0 +1,119 @@
+package snapstore
+
+import (
+	"io/fs"
+	"os"
+	"strconv"
+	"time"
+
+	"classfs/cache"
+	"classfs/cache/codec"
+)
+
+// An Aspect is what a process has learnt of a path.
+type Aspect uint8
+
+// The aspects.
+const (
+	Presence Aspect = iota // whether it is there, and as what kind of file
+	Content                // the bytes of a regular file
+	Listing                // the names in a folder
+	Target                 // what a link points to
+)
+
+// An Input is one aspect of a path, as it was.
+type Input struct {
+	Path   string
+	Aspect Aspect
+	Stamp  cache.Stamp // for Content
+	Digest cache.Digest
+	// Own marks a path at or below one that the process made itself. It holds too if nothing is there.
+	Own bool
+	// Vouched marks content for which an equal stamp is enough even in a filesystem
+	// image, because a facet tells its builds apart.
+	Vouched bool
+}
+
+// Code visits the input's fields for package codec.
+func (in *Input) Code(c *codec.Coder) {
+	c.String(&in.Path)
+	codec.Int(c, &in.Aspect)
+	in.Stamp.Code(c)
+	c.Fixed(in.Digest[:])
+	c.Bool(&in.Own)
+	c.Bool(&in.Vouched)
+}
+
+// Observe returns an aspect of path as it is now, without reading any content:
+// [Draft.Publish] does that. What has no content is observed for its presence.
+func Observe(path string, aspect Aspect) Input {
+	in := Input{Path: path, Aspect: aspect}
+	switch aspect {
+	case Target:
+		target, _ := os.Readlink(path)
+		in.Digest = cache.DigestOfStrings(target)
+	case Listing:
+		var names []string
+		entries, _ := os.ReadDir(path)
+		for _, entry := range entries {
+			names = append(names, entry.Name())
+		}
+		in.Digest = cache.DigestOfStrings(names...)
+	default:
+		info, err := os.Stat(path)
+		if err == nil && aspect == Content && info.Mode().IsRegular() {
+			in.Stamp = cache.StampOf(info)
+			break
+		}
+		if in.Aspect = Presence; err == nil {
+			in.Digest = cache.DigestOfStrings(strconv.Itoa(int(info.Mode() & fs.ModeType)))
+		}
+	}
+	return in
+}
+
+// holds reports whether path is as the input has it, and then takes on its stamp.
+func (in *Input) holds(path string) bool {
+	if in.Own {
+		if _, err := os.Lstat(path); err != nil {
+			return true
+		}
+	}
+	now := Observe(path, in.Aspect)
+	if in.Aspect != Content {
+		return now.Digest == in.Digest
+	}
+	if now.Aspect != Content || now.Stamp.Size != in.Stamp.Size {
+		return false
+	}
+	if now.Stamp == in.Stamp && (in.Vouched || !now.Stamp.Forgeable()) {
+		return true
+	}
+	settled := time.Now().After(now.Stamp.SettlesAt())
+	if now.read(false) != nil || now.Digest != in.Digest {
+		return false
+	}
+	if settled {
+		in.Stamp = now.Stamp
+	}
+	return true
+}
+
+// read fills in the digest of content that still has its stamp.
+func (in *Input) read(sync bool) error {
+	f, err := os.Open(in.Path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if in.Digest, err = cache.DigestOf(f); err != nil {
+		return err
+	}
+	if info, err := f.Stat(); err != nil || cache.StampOf(info) != in.Stamp {
+		return ErrStale
+	}
+	if sync {
+		return f.Sync()
+	}
+	return nil
+}

@@ -1,0 +1,78 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"classfs/cache/procs"
+)
+
+// The endings of what a JVM writes.
+const (
+	listEnd     = ".list"
+	ownEnd      = ".own"
+	logEnd      = ".log"
+	rotatedEnd  = ".0" // after a log's name
+	profileEnd  = ".profile"
+	withheldEnd = ".part"
+)
+
+// RecordingPath returns the file in which the JVM that recorder names lists its
+// classes. The builder leaves a withheld one alone until it is given to [Queue.Hand].
+func (s Queue) RecordingPath(slot, recorder string, withheld bool) string {
+	path := s.Sidecar.Path(folder + slot + "." + recorder + listEnd)
+	if withheld {
+		path += withheldEnd
+	}
+	return path
+}
+
+// LogPath returns where the JVM that writes a recording may also log its classes.
+func LogPath(recording string) string { return beside(recording, logEnd) }
+
+// OwnPath returns where the loader of a fat jar lists its classes, which the recording lacks.
+func OwnPath(recording string) string { return beside(recording, ownEnd) }
+
+// ProfilePath returns where the JVM that writes a withheld recording leaves its profile.
+func ProfilePath(recording string) string { return beside(recording, profileEnd) }
+
+func beside(recording, end string) string {
+	i := strings.LastIndex(recording, listEnd)
+	return recording[:i] + end + recording[i+len(listEnd):]
+}
+
+// Create makes an empty recording.
+func (s Queue) Create(recording string) error {
+	f, err := s.Sidecar.OpenFile(folder+filepath.Base(recording), os.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	return f.Close()
+}
+
+// Hand submits a job with its finished recording, whatever has failed before.
+func (s Queue) Hand(ctx context.Context, j *Job, recording string) error {
+	ended := s.RecordingPath(j.SpecKey, "ended-"+procs.Self(), false)
+	lock, err := s.TakeOver(ctx) // or a builder might see only some of them
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	for _, companion := range []func(string) string{LogPath, OwnPath} {
+		if err := os.Rename(companion(recording), companion(ended)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return errors.Join(s.ClearFailures(j.SpecKey), os.Rename(recording, ended), s.Submit(j))
+}
+
+// Discard removes what is left of a withheld recording. A collection takes what it cannot.
+func Discard(recording string) {
+	for _, path := range []string{recording, OwnPath(recording), LogPath(recording), LogPath(recording) + rotatedEnd, ProfilePath(recording)} {
+		_ = os.Remove(path)
+	}
+}

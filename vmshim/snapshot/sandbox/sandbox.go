@@ -1,0 +1,144 @@
+// Package sandbox runs a JVM in PID and mount namespaces of its own, where CRIU
+// dumps or restores it. Its process ids are then always free, and the kernel
+// ends it with the cell's first process.
+//
+// That process is this binary again, the warden. It ends with the JVM, or as soon
+// as the process that started the cell does.
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"classfs/cache/procs"
+	"classfs/cache/snapstore"
+)
+
+// Command is the hidden subcommand by which the binary must call [Warden].
+const Command = "cell"
+
+// The warden's descriptors: its line, and in a restore the JVM's first five.
+const (
+	lineFd = 3 + iota
+	firstPipeFd
+)
+
+// pipes names the JVM's descriptors from 0 on: the standard streams and the agent's.
+var pipes = [...]string{"stdin", "stdout", "stderr", "orders", "replies"}
+
+// A Cell is seen from outside.
+type Cell struct {
+	line
+	// Cmd is the warden, whose exit code is the JVM's, or 128 and its signal.
+	Cmd *exec.Cmd
+}
+
+func newCell(args ...string) *Cell {
+	return &Cell{Cmd: &exec.Cmd{
+		Path: "/proc/self/exe", Args: append([]string{"classfs", Command}, args...), Stderr: os.Stderr,
+		// In its own session it gets no signal from a terminal but through us.
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Cloneflags: unix.CLONE_NEWPID | unix.CLONE_NEWNS},
+	}}
+}
+
+// Start starts the warden.
+func (c *Cell) Start() error {
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	c.line = line{os.NewFile(uintptr(ends[0]), "cell")}
+	theirs := os.NewFile(uintptr(ends[1]), "cell")
+	defer theirs.Close()
+	c.Cmd.ExtraFiles = slices.Insert(c.Cmd.ExtraFiles, 0, theirs)
+	if err := c.Cmd.Start(); errors.Is(err, unix.EPERM) {
+		return errors.New("making a PID namespace is not permitted: snapshots need root, with CAP_SYS_ADMIN")
+	} else if err != nil {
+		return fmt.Errorf("making a PID namespace: %w", err)
+	}
+	return nil
+}
+
+// Signal sends a signal to the JVM, unless that has ended.
+func (c *Cell) Signal(signal syscall.Signal) { c.send(Message{Kind: signalled, signal: signal}) }
+
+// Warden is the cell's first process. It never returns.
+func Warden(args []string) {
+	w := &warden{line: line{os.NewFile(lineFd, "cell")}, orders: make(chan Message, 16)}
+	go w.listen()
+	err := mountProc()
+	switch {
+	case err != nil:
+	case args[0] == "restore":
+		err = w.restore(args[1], snapstore.Of(args[2]), args[3])
+	default:
+		procs.KeepDescriptors() // nothing of the caller's belongs in an image
+		err = w.take(args[1], args[2], args[3:])
+	}
+	if err != nil {
+		w.send(Message{Kind: Failed, Text: err.Error()})
+		os.Exit(1)
+	}
+	os.Exit(w.code)
+}
+
+type warden struct {
+	line
+	orders chan Message
+	code   int
+}
+
+func (w *warden) listen() {
+	for {
+		m, err := w.Receive()
+		if err != nil {
+			os.Exit(1)
+		}
+		w.orders <- m
+	}
+}
+
+// mountProc makes /proc agree with getpid, for CRIU and for the JVM.
+func mountProc() error {
+	if os.Getpid() != 1 {
+		return errors.New("this command is for classfs itself")
+	}
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
+		return os.NewSyscallError("mount /", err)
+	}
+	return os.NewSyscallError("mount /proc", unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""))
+}
+
+// reap waits for the JVM, and for the orphans that come to us meanwhile.
+func reap(pid int) syscall.WaitStatus {
+	for {
+		var status syscall.WaitStatus
+		if ended, err := syscall.Wait4(-1, &status, 0, nil); ended == pid || errors.Is(err, unix.ECHILD) {
+			return status
+		}
+	}
+}
+
+// ExitCode returns a process's exit code, or 128 and the signal that ended it.
+func ExitCode(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}
+
+// failure returns the error that a warden has sent in the place of what was expected.
+func failure(m Message, err error) error {
+	if errors.Is(err, io.EOF) {
+		return errors.New("the process that runs CRIU has ended")
+	}
+	return cmp.Or(err, errors.New(m.Text))
+}

@@ -1,0 +1,158 @@
+package sandbox
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"classfs/cache/snapstore"
+	"classfs/vmshim/snapshot/agent"
+	"classfs/vmshim/snapshot/trace"
+)
+
+// choosePID leaves the low ids to the threads of a restore's warden, and to CRIU. It
+// varies, as JVMs name files in /tmp by their ids, such as the socket that jcmd seeks.
+func choosePID() int { return 1000 + rand.N(20000) }
+
+// ForTaking returns a cell, yet to be started, that runs a command with the agent
+// and dumps it into d when it comes to rest.
+func ForTaking(criu string, d *snapstore.Draft, command []string) *Cell {
+	d.Pipes = d.Dir
+	c := newCell(append([]string{"take", criu, d.Dir}, command...)...)
+	c.Cmd.Stdout = os.Stdout
+	return c
+}
+
+// Rest asks for the dump.
+func (c *Cell) Rest() { c.send(Message{Kind: rest}) }
+
+// Refuse tells a JVM that was dumped that no snapshot came of it.
+func (c *Cell) Refuse(why error) { c.send(Message{Kind: refuse, Text: why.Error()}) }
+
+// A taking is a warden's work on a JVM that is to be dumped.
+type taking struct {
+	*warden
+	criu  string
+	draft snapstore.Snapshot
+	jvm   *trace.Process
+	pipes [len(pipes)]*os.File // our ends
+	// dumping holds off the reaping of children, of which CRIU is one.
+	dumping sync.Mutex
+}
+
+func (w *warden) take(criu, dir string, command []string) error {
+	t := &taking{warden: w, criu: criu, draft: snapstore.Snapshot{Dir: dir}}
+	theirs, err := t.openPipes()
+	if err != nil {
+		return err
+	}
+	// A signal that we were told to ignore, as by nohup, the JVM would ignore in every
+	// restore. One that we catch it does not. And a closed output must not end us.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGPIPE)
+	// Threads that we start from here on come after the JVM's, and are no part of the image.
+	if err := os.WriteFile("/proc/sys/kernel/ns_last_pid", fmt.Append(nil, choosePID()), 0); err != nil {
+		return err
+	}
+	if t.jvm, err = trace.Start(command, theirs); err != nil {
+		return err
+	}
+	for _, fd := range theirs {
+		_ = unix.Close(int(fd)) // nothing was written
+	}
+	var output sync.WaitGroup
+	output.Go(func() { pass(os.Stdout, t.pipes[1]) })
+	output.Go(func() { pass(os.Stderr, t.pipes[2]) })
+	go t.obey()
+	output.Go(t.converse)
+
+	status := t.jvm.Wait()
+	if status == nil {
+		t.dumping.Lock()
+		status = new(reap(t.jvm.PID))
+	}
+	_ = unix.Kill(-1, unix.SIGKILL) // in this cell, so that no child keeps the pipes open
+	output.Wait()
+	w.code = ExitCode(*status)
+	return nil
+}
+
+// pass keeps reading when it cannot write, so that the JVM is not held up.
+func pass(to io.Writer, from io.Reader) {
+	_, _ = io.Copy(struct{ io.Writer }{to}, from)
+	_, _ = io.Copy(io.Discard, from)
+}
+
+// openPipes returns the JVM's ends. Its standard input stays open and empty: what
+// it read would be in the image, and a read that waits goes on in each restore.
+func (t *taking) openPipes() (theirs []uintptr, err error) {
+	for i, name := range pipes {
+		path := filepath.Join(t.draft.Dir, name)
+		if err := unix.Mkfifo(path, 0o600); err != nil {
+			return nil, &os.PathError{Op: "mkfifo", Path: path, Err: err}
+		}
+		reader, readErr := unix.Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+		writer, writeErr := unix.Open(path, unix.O_WRONLY|unix.O_CLOEXEC, 0)
+		if err := cmp.Or(readErr, writeErr, unix.SetNonblock(reader, false)); err != nil {
+			return nil, &os.PathError{Op: "open", Path: path, Err: err}
+		}
+		ours, other := reader, writer
+		if name == "stdin" || name == "orders" {
+			ours, other = writer, reader
+		}
+		t.pipes[i], theirs = os.NewFile(uintptr(ours), path), append(theirs, uintptr(other))
+	}
+	return theirs, nil
+}
+
+func (t *taking) tell(kind agent.Kind, words ...string) {
+	_ = agent.Message{Kind: kind, Words: words}.Send(t.pipes[3]) // the JVM may have ended
+}
+
+func (t *taking) wake(verdict agent.Kind, words ...string) {
+	_ = unix.Kill(t.jvm.PID, unix.SIGCONT) // it may have ended
+	t.tell(verdict, words...)
+}
+
+func (t *taking) obey() {
+	for m := range t.orders {
+		switch m.Kind {
+		case rest:
+			t.tell(agent.Rest)
+		case resume:
+			t.wake(agent.Resume)
+		case refuse:
+			t.wake(agent.Refused, m.Text)
+		default:
+			_ = unix.Kill(t.jvm.PID, m.signal) // it may have ended
+		}
+	}
+}
+
+func (t *taking) converse() {
+	reply, err := agent.Receive(t.pipes[4])
+	if err != nil {
+		return
+	}
+	if reply.Kind == agent.Resting {
+		dumped := Message{Kind: Dumped, Asked: reply.Words}
+		if err := t.dump(&dumped); err != nil {
+			t.send(Message{Kind: Failed, Text: err.Error()})
+			t.wake(agent.Refused, err.Error())
+		} else {
+			t.send(dumped)
+		}
+		if _, err := agent.Receive(t.pipes[4]); err != nil {
+			return
+		}
+	} else {
+		t.send(Message{Kind: Failed, Text: fmt.Sprintf("preparing for the checkpoint threw %s", reply.Words)})
+	}
+	t.send(Message{Kind: Awake})
+}
