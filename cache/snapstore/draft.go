@@ -21,8 +21,8 @@ const draftPrefix = ".new-"
 // A Draft is a snapshot that is being taken, which nobody else sees.
 type Draft struct {
 	Snapshot
-	vault Store
-	lock  *os.File // tells Sweep that its maker lives
+	store Store
+	lock  *os.File // it tells Sweep that the draft is in use
 }
 
 // Draft begins a snapshot, with an empty ImageDir.
@@ -34,7 +34,7 @@ func (v Store) Draft(ctx context.Context) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Draft{Snapshot: Snapshot{Dir: dir}, vault: v}
+	d := &Draft{Snapshot: Snapshot{Dir: dir}, store: v}
 	if d.lock, err = os.Open(dir); err == nil {
 		err = cmp.Or(cache.Flock(ctx, d.lock), os.Mkdir(d.ImageDir(), 0o700))
 	}
@@ -61,7 +61,7 @@ func (d *Draft) Publish() (*Snapshot, error) {
 	if err := os.WriteFile(d.manifestPath(), codec.Seal(d.code), 0o600); err != nil {
 		return nil, err
 	}
-	path := filepath.Join(d.vault.path, d.Name)
+	path := filepath.Join(d.store.path, d.Name)
 	err := os.Rename(d.Dir, path)
 	if errors.Is(err, fs.ErrExist) {
 		err = unix.Renameat2(unix.AT_FDCWD, d.Dir, unix.AT_FDCWD, path, unix.RENAME_EXCHANGE)
@@ -69,10 +69,10 @@ func (d *Draft) Publish() (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.vault.Named(d.Name)
+	return d.store.Named(d.Name)
 }
 
-// sealImage syncs the image, so that its stamps vouch for it after a power cut too.
+// sealImage syncs the image, so that its stamps can be trusted after a power cut too.
 func (d *Draft) sealImage() error {
 	entries, err := os.ReadDir(d.ImageDir())
 	if err != nil {

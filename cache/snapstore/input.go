@@ -13,7 +13,7 @@ import (
 // An Aspect is what a process has learnt of a path.
 type Aspect uint8
 
-// The aspects.
+// These are the aspects.
 const (
 	Presence Aspect = iota // whether it is there, and as what kind of file
 	Content                // the bytes of a regular file
@@ -29,9 +29,9 @@ type Input struct {
 	Digest cache.Digest
 	// Own marks a path at or below one that the process made itself. It holds too if nothing is there.
 	Own bool
-	// Vouched marks content for which an equal stamp is enough even in a filesystem
-	// image, because a facet tells its builds apart.
-	Vouched bool
+	// TrustStamp marks content for which an equal stamp is enough even in a filesystem
+	// image, because a property tells its builds apart.
+	TrustStamp bool
 }
 
 // Code visits the input's fields for package codec.
@@ -41,7 +41,7 @@ func (in *Input) Code(c *codec.Coder) {
 	in.Stamp.Code(c)
 	c.Fixed(in.Digest[:])
 	c.Bool(&in.Own)
-	c.Bool(&in.Vouched)
+	c.Bool(&in.TrustStamp)
 }
 
 // Observe returns an aspect of path as it is now, without reading any content:
@@ -86,7 +86,7 @@ func (in *Input) holds(path string) bool {
 	if now.Aspect != Content || now.Stamp.Size != in.Stamp.Size {
 		return false
 	}
-	if now.Stamp == in.Stamp && (in.Vouched || !now.Stamp.Forgeable()) {
+	if now.Stamp == in.Stamp && (in.TrustStamp || !now.Stamp.Forgeable()) {
 		return true
 	}
 	settled := time.Now().After(now.Stamp.SettlesAt())

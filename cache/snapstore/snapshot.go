@@ -20,12 +20,12 @@ type Snapshot struct {
 
 	Created int64  // seconds since 1970
 	Main    string // the jar or class, for people
-	// Facets describe the launch that it stands in for.
-	Facets []Facet
-	// Volatile holds the variables that may differ in a restore, and Asked names
+	// Properties describe the launch that it stands in for.
+	Properties []Property
+	// Volatile holds the variables that may differ in a restore, and ReadVariables names
 	// the variables that the application has looked up.
-	Volatile []Facet
-	Asked    []string
+	Volatile      []Property
+	ReadVariables []string
 	// Inputs are the files that the process has read or looked for.
 	Inputs []Input
 	// Copies holds the paths in the sidecar that it needs, such as its archive's.
@@ -40,22 +40,22 @@ type Snapshot struct {
 	image []Input // with paths below ImageDir
 }
 
-// A Facet is something about a launch. Its value may be secret, so only a digest is kept.
-type Facet struct {
+// A Property is something about a launch. Its value may be secret, so only a digest is kept.
+type Property struct {
 	Name   string
 	Digest cache.Digest
 }
 
 func (s *Snapshot) code(c *codec.Coder) {
-	facet := func(f *Facet, c *codec.Coder) {
+	property := func(f *Property, c *codec.Coder) {
 		c.String(&f.Name)
 		c.Fixed(f.Digest[:])
 	}
 	codec.Int(c, &s.Created)
 	c.String(&s.Main)
-	codec.List(c, &s.Facets, facet)
-	codec.List(c, &s.Volatile, facet)
-	c.Strings(&s.Asked)
+	codec.List(c, &s.Properties, property)
+	codec.List(c, &s.Volatile, property)
+	c.Strings(&s.ReadVariables)
 	codec.List(c, &s.Inputs, (*Input).Code)
 	c.Strings(&s.Copies)
 	c.Strings(&s.Deleted)

@@ -29,10 +29,10 @@ const Restores = "restore"
 // A Store holds the snapshots of one cache. It need not exist.
 type Store struct{ path string }
 
-// Of returns the vault of the cache at path.
+// Of returns the store of the cache at path.
 func Of(cachePath string) Store { return Store{sidecar.Of(cachePath).Path(sidecar.Private)} }
 
-// check reports a vault that somebody else could read or write. A snapshot
+// check reports a store that somebody else could read or write. A snapshot
 // chooses its own credentials, so whoever plants one has those of the restorer.
 func (v Store) check() error {
 	info, err := os.Lstat(v.path)
@@ -52,8 +52,8 @@ func (v Store) create() error {
 	return v.check()
 }
 
-// Provide returns the path of a file with this content, which it makes if need be.
-func (v Store) Provide(name string, content []byte) (string, error) {
+// WriteFile returns the path of a file with this content, which it makes if need be.
+func (v Store) WriteFile(name string, content []byte) (string, error) {
 	if err := v.create(); err != nil {
 		return "", err
 	}
@@ -64,8 +64,8 @@ func (v Store) Provide(name string, content []byte) (string, error) {
 	return path, replace(path, content)
 }
 
-// Note returns the content of a file that was provided, or nothing.
-func (v Store) Note(name string) []byte {
+// ReadFile returns the content of a file that WriteFile made, or nothing.
+func (v Store) ReadFile(name string) []byte {
 	content, _ := os.ReadFile(filepath.Join(v.path, name))
 	return content
 }

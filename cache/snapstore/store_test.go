@@ -17,7 +17,7 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// begin returns a draft named key, in the vault of a cache in dir.
+// begin returns a draft named key, in the store of a cache in dir.
 func begin(t *testing.T, dir, image string) (snapstore.Store, *snapstore.Draft) {
 	t.Helper()
 	v := snapstore.Of(dir + "/c.cfs")
@@ -54,7 +54,7 @@ func TestInputThatChangedBeforePublishingRefusesIt(t *testing.T) {
 	}
 }
 
-func TestVaultThatOthersCanEnterIsNotUsed(t *testing.T) {
+func TestStoreThatOthersCanEnterIsNotUsed(t *testing.T) {
 	dir := t.TempDir()
 	v, d := begin(t, dir, "")
 	s, err := d.Publish()

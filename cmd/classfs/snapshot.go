@@ -54,12 +54,12 @@ holds all of the application's memory, and only you can read it.`,
 	return cmd
 }
 
-func takeSnapshot(ctx context.Context, jvm *snapshot.Original, keepRunning bool) error {
+func takeSnapshot(ctx context.Context, jvm *snapshot.Application, keepRunning bool) error {
 	s, err := jvm.Take(ctx)
 	if err != nil {
 		err = fmt.Errorf("no snapshot: %w", err)
 		// One that has asked gets an exception, and decides for itself what follows.
-		if keepRunning || jvm.Asked {
+		if keepRunning || jvm.Requested {
 			complain(err)
 			jvm.Wait(ctx)
 			err = errors.New("the application has run without a snapshot")

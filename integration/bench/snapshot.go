@@ -86,7 +86,7 @@ func (l *lab) revive(ctx context.Context, s starter) (r revival, err error) {
 		if r.pssMiB, err = pss(pids); err != nil {
 			return err
 		}
-		// A restored JVM has classfs and a warden above it. One that was started afresh has not.
+		// A restored JVM has classfs and an init process above it. One that was started afresh has not.
 		if s.cache != nil {
 			stored := snapstore.Of(s.cache.path).All()
 			if len(pids) < 3 || len(stored) == 0 {

@@ -18,14 +18,14 @@ const volatileNames = "_,SHLVL,PWD,OLDPWD,COLUMNS,LINES,TERM_SESSION_ID,TMUX,TMU
 // flatten is the one variable of classfs's own that an application can tell.
 const flatten = "CLASSFS_FLATTEN"
 
-// isBookkeeping recognises what a shell changes from one command to the next.
+// isShellState recognises what a shell changes from one command to the next.
 // To name those at each restore would hide the variables that matter.
-func isBookkeeping(name string) bool { return name == "_" || name == "SHLVL" || name == "OLDPWD" }
+func isShellState(name string) bool { return name == "_" || name == "SHLVL" || name == "OLDPWD" }
 
 // An environment is that of a launch, in two parts.
 type environment struct {
 	values          map[string]string
-	fixed, volatile []snapstore.Facet
+	fixed, volatile []snapstore.Property
 }
 
 func readEnvironment(entries []string) environment {
@@ -41,7 +41,7 @@ func readEnvironment(entries []string) environment {
 			matched, _ := path.Match(strings.TrimSpace(pattern), name)
 			return matched
 		}
-		if f := facet(name, env.values[name]); name != flatten && slices.ContainsFunc(patterns, matches) || env.isServiceLink(name) {
+		if f := property(name, env.values[name]); name != flatten && slices.ContainsFunc(patterns, matches) || env.isServiceLink(name) {
 			env.volatile = append(env.volatile, f)
 		} else {
 			env.fixed = append(env.fixed, f)
@@ -74,7 +74,7 @@ func (env environment) since(s *snapstore.Snapshot) (changes, late []string) {
 		} else {
 			changes = append(changes, name)
 		}
-		if slices.Contains(s.Asked, name) && !isBookkeeping(name) {
+		if slices.Contains(s.ReadVariables, name) && !isShellState(name) {
 			late = append(late, name)
 		}
 	}

@@ -19,7 +19,7 @@ type Restored struct {
 	// snapshot, and that have changed since.
 	Late []string
 
-	cell     *sandbox.Cell
+	sandbox  *sandbox.Sandbox
 	setting  *vmshim.Setting
 	snapshot *snapstore.Snapshot
 }
@@ -38,9 +38,9 @@ func Restore(args []string, options vmshim.Options) (_ *Restored, err error) {
 		return nil, err
 	}
 	path, env := r.setting.Cache.Path(), readEnvironment(os.Environ())
-	v, facets := snapstore.Of(path), facetsOf(r.setting, env)
-	if r.snapshot, err = v.Named(nameOf(facets)); errors.Is(err, cache.ErrNotFound) {
-		return nil, whyNone(v, r.setting.Command.Main, facets)
+	v, properties := snapstore.Of(path), propertiesOf(r.setting, env)
+	if r.snapshot, err = v.Named(nameOf(properties)); errors.Is(err, cache.ErrNotFound) {
+		return nil, explainMiss(v, r.setting.Command.Main, properties)
 	} else if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func Restore(args []string, options vmshim.Options) (_ *Restored, err error) {
 	}
 	var changes []string
 	changes, r.Late = env.since(r.snapshot)
-	if r.cell, err = sandbox.Restore(criu, path, r.snapshot, changes); err != nil {
+	if r.sandbox, err = sandbox.Restore(criu, path, r.snapshot, changes); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -59,36 +59,36 @@ func Restore(args []string, options vmshim.Options) (_ *Restored, err error) {
 // or 128 and the signal that ended it.
 func (r *Restored) Run() int {
 	signals := make(chan os.Signal, 16)
-	for _, s := range passed() {
+	for _, s := range forwardedSignals() {
 		if !signal.Ignored(s) { // as under nohup
 			signal.Notify(signals, s)
 		}
 	}
-	r.cell.Resume()
+	r.sandbox.Resume()
 	go func() {
 		for s := range signals {
-			r.pass(s.(syscall.Signal))
+			r.forward(s.(syscall.Signal))
 		}
 	}()
 	_ = r.snapshot.NoteUse() // the cache may be read-only
 	_ = sidecar.Of(r.setting.Cache.Path()).Count(snapstore.Restores)
-	_ = r.cell.Cmd.Wait() // the state says how it ended
-	return sandbox.ExitCode(r.cell.Cmd.ProcessState.Sys().(syscall.WaitStatus))
+	_ = r.sandbox.Cmd.Wait() // the state says how it ended
+	return sandbox.ExitCode(r.sandbox.Cmd.ProcessState.Sys().(syscall.WaitStatus))
 }
 
-func passed() []syscall.Signal {
+func forwardedSignals() []syscall.Signal {
 	return []syscall.Signal{
 		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGABRT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM,
 		syscall.SIGTERM, syscall.SIGCONT, syscall.SIGTSTP, syscall.SIGWINCH, syscall.SIGPWR,
 	}
 }
 
-func (r *Restored) pass(s syscall.Signal) {
+func (r *Restored) forward(s syscall.Signal) {
 	if s != syscall.SIGTSTP {
-		r.cell.Signal(s)
+		r.sandbox.Signal(s)
 		return
 	}
 	// In a session of its own, the JVM would ignore it.
-	r.cell.Signal(syscall.SIGSTOP)
+	r.sandbox.Signal(syscall.SIGSTOP)
 	_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP) // we may signal ourselves
 }

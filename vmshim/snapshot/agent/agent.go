@@ -1,7 +1,7 @@
 // Package agent is the Java agent that runs in a JVM that is to be snapshotted,
 // and the messages that it exchanges with classfs.
 //
-// It reads orders from descriptor 3 and replies on 4. A message is a count and
+// It reads commands from descriptor 3 and replies on 4. A message is a count and
 // that many words, each a length and its bytes; the first word is its kind.
 package agent
 
@@ -32,17 +32,17 @@ func Options(path string) []string {
 // Kind is what a message is for.
 type Kind string
 
-// The orders, and then the replies.
+// The first three kinds are commands, and the others are replies.
 const (
-	Rest    Kind = "rest"    // as if the application had called checkpointRestore
-	Resume  Kind = "resume"  // with NAME=VALUE for each variable to set, and NAME for each to remove
-	Refused Kind = "refused" // with the reason
+	Checkpoint Kind = "checkpoint" // It acts as if the application had called checkpointRestore
+	Resume     Kind = "resume"     // It comes with NAME=VALUE for each variable to set, and NAME for each to remove
+	Refused    Kind = "refused"    // It comes with the reason.
 
-	Resting Kind = "resting" // with the names of the variables that were looked up
-	Awake   Kind = "awake"   // with the class of the exception, if no snapshot was taken
+	Prepared Kind = "prepared" // It comes with the names of the variables that were looked up
+	Resumed  Kind = "resumed"  // It comes with the class of the exception, if no snapshot was taken
 )
 
-// A Message is an order or a reply.
+// A Message is a command or a reply.
 type Message struct {
 	Kind  Kind
 	Words []string

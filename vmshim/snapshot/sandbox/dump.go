@@ -12,7 +12,7 @@ import (
 )
 
 // dump writes the image, and fills in m. It leaves the JVM stopped.
-func (t *taking) dump(m *Message) error {
+func (t *dumper) dump(m *Message) error {
 	t.dumping.Lock()
 	defer t.dumping.Unlock()
 	// A server needs a moment to close what its last clients have.

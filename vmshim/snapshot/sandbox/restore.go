@@ -15,9 +15,9 @@ import (
 )
 
 // Restore restores a snapshot of the cache at cachePath with our standard streams,
-// and these changes to its environment. The JVM stands still until [Cell.Resume].
+// and these changes to its environment. The JVM stands still until [Sandbox.Resume].
 // After an error it has not run at all.
-func Restore(criu, cachePath string, s *snapstore.Snapshot, changes []string) (*Cell, error) {
+func Restore(criu, cachePath string, s *snapstore.Snapshot, changes []string) (*Sandbox, error) {
 	for _, address := range s.Listening {
 		claim, err := claimAddress(address)
 		if err != nil {
@@ -25,11 +25,11 @@ func Restore(criu, cachePath string, s *snapstore.Snapshot, changes []string) (*
 		}
 		defer claim.Close()
 	}
-	orders, toAgent, err := os.Pipe()
+	commands, toAgent, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	defer orders.Close()
+	defer commands.Close()
 	go func() {
 		defer toAgent.Close()
 		_ = agent.Message{Kind: agent.Resume, Words: changes}.Send(toAgent) // the restore may fail
@@ -40,8 +40,8 @@ func Restore(criu, cachePath string, s *snapstore.Snapshot, changes []string) (*
 	}
 	defer replies.Close()
 
-	c := newCell("restore", criu, cachePath, s.Name)
-	c.Cmd.ExtraFiles = []*os.File{os.Stdin, os.Stdout, os.Stderr, orders, replies}
+	c := newSandbox("restore", criu, cachePath, s.Name)
+	c.Cmd.ExtraFiles = []*os.File{os.Stdin, os.Stdout, os.Stderr, commands, replies}
 	if err := c.Start(); err != nil {
 		return nil, err
 	}
@@ -53,16 +53,16 @@ func Restore(criu, cachePath string, s *snapstore.Snapshot, changes []string) (*
 }
 
 // Abandon ends a JVM that was restored, before it has run.
-func (c *Cell) Abandon() {
+func (c *Sandbox) Abandon() {
 	c.send(Message{Kind: refuse})
-	_, _ = c.Cmd.Wait(), c.file.Close() // the warden fails, as it must
+	_, _ = c.Cmd.Wait(), c.file.Close() // the init process fails, as it must
 }
 
 // Resume lets a JVM that was restored or dumped run.
-func (c *Cell) Resume() { c.send(Message{Kind: resume}) }
+func (c *Sandbox) Resume() { c.send(Message{Kind: resume}) }
 
-func (w *warden) restore(criu string, v snapstore.Store, name string) error {
-	unix.CloseOnExec(lineFd)
+func (w *initProcess) restore(criu string, v snapstore.Store, name string) error {
+	unix.CloseOnExec(connFd)
 	snapshot, err := v.Named(name)
 	if err != nil {
 		return err
@@ -71,7 +71,7 @@ func (w *warden) restore(criu string, v snapstore.Store, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := s.makeWayFor(snapshot.Deleted); err != nil {
+	if err := s.removeGhostFiles(snapshot.Deleted); err != nil {
 		return err
 	}
 	s.options.RstSibling = new(true)
@@ -82,9 +82,9 @@ func (w *warden) restore(criu string, v snapstore.Store, name string) error {
 		s.options.InheritFd = append(s.options.InheritFd, &rpc.InheritFd{Key: &key, Fd: new(int32(firstPipeFd + i))})
 	}
 	var pid int
-	err = s.Restore(s.options, hooks{preRestore: s.lendProbe(v), postRestore: func(restoredPID int) error {
-		bequeath(restoredPID)
-		if w.send(Message{Kind: restored}); (<-w.orders).Kind != resume {
+	err = s.Restore(s.options, hooks{preRestore: s.cacheKernelProbe(v), postRestore: func(restoredPID int) error {
+		inheritLimits(restoredPID)
+		if w.send(Message{Kind: restored}); (<-w.commands).Kind != resume {
 			return errors.New("it is not wanted")
 		}
 		pid = restoredPID
@@ -95,11 +95,11 @@ func (w *warden) restore(criu string, v snapstore.Store, name string) error {
 		return s.explain(err)
 	}
 	if err != nil {
-		w.code = settle(pid, s.explain(err))
+		w.code = exitCodeAfterFailure(pid, s.explain(err))
 		return nil
 	}
 	go func() {
-		for m := range w.orders {
+		for m := range w.commands {
 			_ = unix.Kill(pid, m.signal) // it may have ended
 		}
 	}()
@@ -107,20 +107,20 @@ func (w *warden) restore(criu string, v snapstore.Store, name string) error {
 	return nil
 }
 
-// settle returns the exit code of a JVM that CRIU has failed to let go. That is no
+// exitCodeAfterFailure returns the exit code of a JVM that CRIU has failed to let go. That is no
 // failure if the first threads that it did let go have ended the process.
-func settle(pid int, why error) int {
+func exitCodeAfterFailure(pid int, why error) int {
 	_ = unix.Kill(pid, unix.SIGKILL) // one that is exiting keeps its code
 	status := reap(pid)
 	if status.Signaled() {
-		_, _ = os.Stderr.WriteString("classfs: " + why.Error() + "\n") // nobody listens on the line any more
+		_, _ = os.Stderr.WriteString("classfs: " + why.Error() + "\n") // nobody reads the connection any more
 	}
 	return ExitCode(status)
 }
 
-// makeWayFor clears the names under which CRIU makes deleted files again for a
+// removeGhostFiles clears the names under which CRIU makes deleted files again for a
 // moment. Restores take turns at that, and one that was killed may have left them.
-func (s *session) makeWayFor(deleted []string) error {
+func (s *session) removeGhostFiles(deleted []string) error {
 	if len(deleted) == 0 {
 		return nil
 	}
@@ -139,23 +139,23 @@ func (s *session) makeWayFor(deleted []string) error {
 	return nil
 }
 
-// lendProbe spares CRIU its probe of the kernel, which takes a good part of a
+// cacheKernelProbe spares CRIU its probe of the kernel, which takes a good part of a
 // restore. CRIU keeps the result only if /run is a tmpfs, as in a container it is
-// not. So it is shown one until it has started, and the vault keeps the result.
-func (s *session) lendProbe(v snapstore.Store) (takeBack func() error) {
+// not. So it is shown one until it has started, and the store keeps the result.
+func (s *session) cacheKernelProbe(v snapstore.Store) (unmount func() error) {
 	const run, name = "/run", "criu.kdat"
 	var st unix.Statfs_t
 	if unix.Statfs(run, &st) != nil || st.Type == unix.TMPFS_MAGIC {
 		return func() error { return nil }
 	}
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	if probe, current := strings.CutPrefix(string(v.Note(name)), string(boot)); current {
+	if probe, current := strings.CutPrefix(string(v.ReadFile(name)), string(boot)); current {
 		_ = os.WriteFile(s.path(name), []byte(probe), 0o600) // CRIU checks it, and else probes
 	}
 	mountErr := unix.MoveMount(s.scratch, "", unix.AT_FDCWD, run, unix.MOVE_MOUNT_F_EMPTY_PATH)
 	return func() error {
 		if probe, err := os.ReadFile(s.path(name)); err == nil {
-			_, _ = v.Provide(name, append(boot, probe...)) // the cache may be read-only
+			_, _ = v.WriteFile(name, append(boot, probe...)) // the cache may be read-only
 		}
 		if mountErr != nil {
 			return nil //nolint:nilerr // it has only cost time

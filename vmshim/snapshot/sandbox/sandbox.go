@@ -1,9 +1,9 @@
 // Package sandbox runs a JVM in PID and mount namespaces of its own, where CRIU
 // dumps or restores it. Its process ids are then always free, and the kernel
-// ends it with the cell's first process.
+// ends it with the sandbox's init process.
 //
-// That process is this binary again, the warden. It ends with the JVM, or as soon
-// as the process that started the cell does.
+// The init process is this binary again. It ends with the JVM, or as soon as the
+// process that started the sandbox does.
 package sandbox
 
 import (
@@ -22,41 +22,41 @@ import (
 	"classfs/cache/snapstore"
 )
 
-// Command is the hidden subcommand by which the binary must call [Warden].
-const Command = "cell"
+// Command is the hidden subcommand by which the binary must call [Init].
+const Command = "sandbox"
 
-// The warden's descriptors: its line, and in a restore the JVM's first five.
+// The init process gets its connection, and in a restore the JVM's first five descriptors.
 const (
-	lineFd = 3 + iota
+	connFd = 3 + iota
 	firstPipeFd
 )
 
 // pipes names the JVM's descriptors from 0 on: the standard streams and the agent's.
-var pipes = [...]string{"stdin", "stdout", "stderr", "orders", "replies"}
+var pipes = [...]string{"stdin", "stdout", "stderr", "commands", "replies"}
 
-// A Cell is seen from outside.
-type Cell struct {
-	line
-	// Cmd is the warden, whose exit code is the JVM's, or 128 and its signal.
+// A Sandbox is the handle that the starting process has on the namespaces.
+type Sandbox struct {
+	conn
+	// Cmd is the init process, whose exit code is the JVM's, or 128 and its signal.
 	Cmd *exec.Cmd
 }
 
-func newCell(args ...string) *Cell {
-	return &Cell{Cmd: &exec.Cmd{
+func newSandbox(args ...string) *Sandbox {
+	return &Sandbox{Cmd: &exec.Cmd{
 		Path: "/proc/self/exe", Args: append([]string{"classfs", Command}, args...), Stderr: os.Stderr,
 		// In its own session it gets no signal from a terminal but through us.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Cloneflags: unix.CLONE_NEWPID | unix.CLONE_NEWNS},
 	}}
 }
 
-// Start starts the warden.
-func (c *Cell) Start() error {
+// Start starts the init process.
+func (c *Sandbox) Start() error {
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
-	c.line = line{os.NewFile(uintptr(ends[0]), "cell")}
-	theirs := os.NewFile(uintptr(ends[1]), "cell")
+	c.conn = conn{os.NewFile(uintptr(ends[0]), "sandbox")}
+	theirs := os.NewFile(uintptr(ends[1]), "sandbox")
 	defer theirs.Close()
 	c.Cmd.ExtraFiles = slices.Insert(c.Cmd.ExtraFiles, 0, theirs)
 	if err := c.Cmd.Start(); errors.Is(err, unix.EPERM) {
@@ -68,11 +68,11 @@ func (c *Cell) Start() error {
 }
 
 // Signal sends a signal to the JVM, unless that has ended.
-func (c *Cell) Signal(signal syscall.Signal) { c.send(Message{Kind: signalled, signal: signal}) }
+func (c *Sandbox) Signal(signal syscall.Signal) { c.send(Message{Kind: signalled, signal: signal}) }
 
-// Warden is the cell's first process. It never returns.
-func Warden(args []string) {
-	w := &warden{line: line{os.NewFile(lineFd, "cell")}, orders: make(chan Message, 16)}
+// Init is the sandbox's first process. It never returns.
+func Init(args []string) {
+	w := &initProcess{conn: conn{os.NewFile(connFd, "sandbox")}, commands: make(chan Message, 16)}
 	go w.listen()
 	err := mountProc()
 	switch {
@@ -90,19 +90,19 @@ func Warden(args []string) {
 	os.Exit(w.code)
 }
 
-type warden struct {
-	line
-	orders chan Message
-	code   int
+type initProcess struct {
+	conn
+	commands chan Message
+	code     int
 }
 
-func (w *warden) listen() {
+func (w *initProcess) listen() {
 	for {
 		m, err := w.Receive()
 		if err != nil {
 			os.Exit(1)
 		}
-		w.orders <- m
+		w.commands <- m
 	}
 }
 
@@ -135,7 +135,7 @@ func ExitCode(status syscall.WaitStatus) int {
 	return status.ExitStatus()
 }
 
-// failure returns the error that a warden has sent in the place of what was expected.
+// failure returns the error that an init process has sent in the place of what was expected.
 func failure(m Message, err error) error {
 	if errors.Is(err, io.EOF) {
 		return errors.New("the process that runs CRIU has ended")

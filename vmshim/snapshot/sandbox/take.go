@@ -17,28 +17,28 @@ import (
 	"classfs/vmshim/snapshot/trace"
 )
 
-// choosePID leaves the low ids to the threads of a restore's warden, and to CRIU. It
+// choosePID leaves the low ids to the threads of a restore's init process, and to CRIU. It
 // varies, as JVMs name files in /tmp by their ids, such as the socket that jcmd seeks.
 func choosePID() int { return 1000 + rand.N(20000) }
 
-// ForTaking returns a cell, yet to be started, that runs a command with the agent
-// and dumps it into d when it comes to rest.
-func ForTaking(criu string, d *snapstore.Draft, command []string) *Cell {
+// ForDump returns a sandbox, yet to be started, that runs a command with the agent
+// and dumps it into d at its checkpoint.
+func ForDump(criu string, d *snapstore.Draft, command []string) *Sandbox {
 	d.Pipes = d.Dir
-	c := newCell(append([]string{"take", criu, d.Dir}, command...)...)
+	c := newSandbox(append([]string{"take", criu, d.Dir}, command...)...)
 	c.Cmd.Stdout = os.Stdout
 	return c
 }
 
-// Rest asks for the dump.
-func (c *Cell) Rest() { c.send(Message{Kind: rest}) }
+// Checkpoint asks for the dump.
+func (c *Sandbox) Checkpoint() { c.send(Message{Kind: checkpoint}) }
 
 // Refuse tells a JVM that was dumped that no snapshot came of it.
-func (c *Cell) Refuse(why error) { c.send(Message{Kind: refuse, Text: why.Error()}) }
+func (c *Sandbox) Refuse(why error) { c.send(Message{Kind: refuse, Text: why.Error()}) }
 
-// A taking is a warden's work on a JVM that is to be dumped.
-type taking struct {
-	*warden
+// A dumper runs a JVM in the init process, and dumps it.
+type dumper struct {
+	*initProcess
 	criu  string
 	draft snapstore.Snapshot
 	jvm   *trace.Process
@@ -47,8 +47,8 @@ type taking struct {
 	dumping sync.Mutex
 }
 
-func (w *warden) take(criu, dir string, command []string) error {
-	t := &taking{warden: w, criu: criu, draft: snapstore.Snapshot{Dir: dir}}
+func (w *initProcess) take(criu, dir string, command []string) error {
+	t := &dumper{initProcess: w, criu: criu, draft: snapstore.Snapshot{Dir: dir}}
 	theirs, err := t.openPipes()
 	if err != nil {
 		return err
@@ -67,31 +67,31 @@ func (w *warden) take(criu, dir string, command []string) error {
 		_ = unix.Close(int(fd)) // nothing was written
 	}
 	var output sync.WaitGroup
-	output.Go(func() { pass(os.Stdout, t.pipes[1]) })
-	output.Go(func() { pass(os.Stderr, t.pipes[2]) })
-	go t.obey()
-	output.Go(t.converse)
+	output.Go(func() { forward(os.Stdout, t.pipes[1]) })
+	output.Go(func() { forward(os.Stderr, t.pipes[2]) })
+	go t.handleCommands()
+	output.Go(t.handleAgent)
 
 	status := t.jvm.Wait()
 	if status == nil {
 		t.dumping.Lock()
 		status = new(reap(t.jvm.PID))
 	}
-	_ = unix.Kill(-1, unix.SIGKILL) // in this cell, so that no child keeps the pipes open
+	_ = unix.Kill(-1, unix.SIGKILL) // this reaches only the sandbox, where no child may keep the pipes open
 	output.Wait()
 	w.code = ExitCode(*status)
 	return nil
 }
 
-// pass keeps reading when it cannot write, so that the JVM is not held up.
-func pass(to io.Writer, from io.Reader) {
+// forward keeps reading when it cannot write, so that the JVM is not held up.
+func forward(to io.Writer, from io.Reader) {
 	_, _ = io.Copy(struct{ io.Writer }{to}, from)
 	_, _ = io.Copy(io.Discard, from)
 }
 
 // openPipes returns the JVM's ends. Its standard input stays open and empty: what
 // it read would be in the image, and a read that waits goes on in each restore.
-func (t *taking) openPipes() (theirs []uintptr, err error) {
+func (t *dumper) openPipes() (theirs []uintptr, err error) {
 	for i, name := range pipes {
 		path := filepath.Join(t.draft.Dir, name)
 		if err := unix.Mkfifo(path, 0o600); err != nil {
@@ -103,7 +103,7 @@ func (t *taking) openPipes() (theirs []uintptr, err error) {
 			return nil, &os.PathError{Op: "open", Path: path, Err: err}
 		}
 		ours, other := reader, writer
-		if name == "stdin" || name == "orders" {
+		if name == "stdin" || name == "commands" {
 			ours, other = writer, reader
 		}
 		t.pipes[i], theirs = os.NewFile(uintptr(ours), path), append(theirs, uintptr(other))
@@ -111,20 +111,20 @@ func (t *taking) openPipes() (theirs []uintptr, err error) {
 	return theirs, nil
 }
 
-func (t *taking) tell(kind agent.Kind, words ...string) {
+func (t *dumper) tell(kind agent.Kind, words ...string) {
 	_ = agent.Message{Kind: kind, Words: words}.Send(t.pipes[3]) // the JVM may have ended
 }
 
-func (t *taking) wake(verdict agent.Kind, words ...string) {
+func (t *dumper) wake(result agent.Kind, words ...string) {
 	_ = unix.Kill(t.jvm.PID, unix.SIGCONT) // it may have ended
-	t.tell(verdict, words...)
+	t.tell(result, words...)
 }
 
-func (t *taking) obey() {
-	for m := range t.orders {
+func (t *dumper) handleCommands() {
+	for m := range t.commands {
 		switch m.Kind {
-		case rest:
-			t.tell(agent.Rest)
+		case checkpoint:
+			t.tell(agent.Checkpoint)
 		case resume:
 			t.wake(agent.Resume)
 		case refuse:
@@ -135,13 +135,13 @@ func (t *taking) obey() {
 	}
 }
 
-func (t *taking) converse() {
+func (t *dumper) handleAgent() {
 	reply, err := agent.Receive(t.pipes[4])
 	if err != nil {
 		return
 	}
-	if reply.Kind == agent.Resting {
-		dumped := Message{Kind: Dumped, Asked: reply.Words}
+	if reply.Kind == agent.Prepared {
+		dumped := Message{Kind: Dumped, ReadVariables: reply.Words}
 		if err := t.dump(&dumped); err != nil {
 			t.send(Message{Kind: Failed, Text: err.Error()})
 			t.wake(agent.Refused, err.Error())
@@ -154,5 +154,5 @@ func (t *taking) converse() {
 	} else {
 		t.send(Message{Kind: Failed, Text: fmt.Sprintf("preparing for the checkpoint threw %s", reply.Words)})
 	}
-	t.send(Message{Kind: Awake})
+	t.send(Message{Kind: Resumed})
 }

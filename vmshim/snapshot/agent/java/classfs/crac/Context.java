@@ -3,7 +3,7 @@ package classfs.crac;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The resources, in the order of their registration. */
+/** A context holds the resources, in the order of their registration. */
 public final class Context {
     private List<Resource> resources = new ArrayList<>();
 

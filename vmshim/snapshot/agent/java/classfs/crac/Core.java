@@ -2,7 +2,7 @@ package classfs.crac;
 
 import classfs.snapshot.Agent;
 
-/** What org.crac calls, by reflection, when org.crac.Core.Compat names this package. */
+/** org.crac calls this class, by reflection, when org.crac.Core.Compat names this package. */
 public final class Core {
     private static final Context GLOBAL = new Context();
 

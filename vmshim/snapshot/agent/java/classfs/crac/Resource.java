@@ -1,6 +1,6 @@
 package classfs.crac;
 
-/** Something of the application's that has to know of a snapshot. */
+/** A resource is a part of the application that has to know of a snapshot. */
 public interface Resource {
     /** Closes what cannot be in a snapshot. */
     void beforeCheckpoint(Context context) throws Exception;

@@ -12,17 +12,17 @@ import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 
-/** Brings the JVM to rest for a snapshot, and back to life after one. */
+/** The agent prepares the JVM for a snapshot, and resumes it after one. */
 public final class Agent {
-    private static final BlockingQueue<List<byte[]>> VERDICT = new ArrayBlockingQueue<>(1);
-    private static Line line;
+    private static final BlockingQueue<List<byte[]>> RESULT = new ArrayBlockingQueue<>(1);
+    private static Channel channel;
 
     private Agent() {}
 
     /** Runs before the application does. */
     public static void start(Instrumentation jvm) throws Exception {
         Internals.open(jvm);
-        line = new Line();
+        channel = new Channel();
         Patches patches = new Patches();
         Randoms.watch(patches);
         Environment.watch(patches);
@@ -34,19 +34,19 @@ public final class Agent {
 
     private static void listen() {
         try {
-            List<byte[]> order;
-            while (Line.is(order = line.receive(), "rest")) {
-                Thread worker = new Thread(Agent::restOnOrder, "classfs-snapshot");
+            List<byte[]> command;
+            while (Channel.is(command = channel.receive(), "checkpoint")) {
+                Thread worker = new Thread(Agent::checkpointOnCommand, "classfs-snapshot");
                 worker.setDaemon(false); // the resources may stop all the threads that keep the JVM alive
                 worker.start();
             }
-            VERDICT.add(order);
+            RESULT.add(command);
         } catch (IOException e) {
             Runtime.getRuntime().halt(1); // classfs is gone, and the kernel is about to end this process
         }
     }
 
-    private static void restOnOrder() {
+    private static void checkpointOnCommand() {
         try {
             checkpointRestore();
         } catch (CheckpointException e) {
@@ -76,7 +76,7 @@ public final class Agent {
         }
         if (refused.getSuppressed().length == 0) {
             try {
-                rest();
+                checkpoint();
             } catch (Throwable e) {
                 refused.addSuppressed(e);
             }
@@ -95,37 +95,37 @@ public final class Agent {
             if (!(cause instanceof Refusal)) {
                 cause.printStackTrace();
             }
-            line.send("awake", List.of(cause.getClass().getName())); // its message may hold secrets
+            channel.send("resumed", List.of(cause.getClass().getName())); // its message may hold secrets
             throw refused;
         }
-        line.send("awake", List.of());
+        channel.send("resumed", List.of());
         if (failed.getSuppressed().length > 0) {
             throw failed;
         }
     }
 
-    private static void rest() throws Exception {
-        // The rehearsal loads and links what would else be needed behind the gate, and at each restore.
+    private static void checkpoint() throws Exception {
+        // These first calls load and link what each restore would otherwise need while the barrier is closed.
         Randoms.renew();
         Environment.change(List.of());
-        List<String> temporary = TemporaryFiles.spare();
+        List<String> temporary = TemporaryFiles.keepAtExit();
         Memory.trim();
-        Gate.close();
+        RestoreBarrier.close();
         try {
             Timers.holdDuring(() -> {
-                line.send("resting", new ArrayList<>(Environment.stopWatching()));
-                List<byte[]> verdict = VERDICT.take();
-                if (Line.is(verdict, "refused")) {
-                    TemporaryFiles.doom(temporary);
-                    throw new Refusal(new String(verdict.get(1)));
+                channel.send("prepared", new ArrayList<>(Environment.stopWatching()));
+                List<byte[]> result = RESULT.take();
+                if (Channel.is(result, "refused")) {
+                    TemporaryFiles.deleteAtExit(temporary);
+                    throw new Refusal(new String(result.get(1)));
                 }
                 Randoms.renew();
-                Environment.change(verdict.subList(1, verdict.size()));
+                Environment.change(result.subList(1, result.size()));
                 return null;
             });
         } finally {
             Randoms.stopWatching();
-            Gate.open();
+            RestoreBarrier.open();
         }
     }
 

@@ -7,44 +7,44 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Notes which variables the application asks for, and gives it those of the restore. */
+/** This class notes which variables the application asks for, and gives it those of the restore. */
 public final class Environment {
     private static final String JDK = "java.lang.ProcessEnvironment";
-    private static final Set<String> ASKED = ConcurrentHashMap.newKeySet();
+    private static final Set<String> READ = ConcurrentHashMap.newKeySet();
     private static volatile boolean watching = true;
 
     private Environment() {}
 
     static void watch(Patches patches) {
         Patch map = patches.of(JDK + "$StringEnvironment");
-        map.atStart("get(", Patch.ARGUMENT, Environment.class, "asked");
-        map.atStart("containsKey(", Patch.THIS, Gate.class, "pass");
-        map.atStart("entrySet(", Patch.THIS, Gate.class, "pass");
+        map.atStart("get(", Patch.ARGUMENT, Environment.class, "read");
+        map.atStart("containsKey(", Patch.THIS, RestoreBarrier.class, "pass");
+        map.atStart("entrySet(", Patch.THIS, RestoreBarrier.class, "pass");
         patches.of(JDK + "$StringEntry").atStart("getValue()Ljava/lang/String;", Patch.THIS, Environment.class, "listed");
         patches.of("java.lang.ProcessBuilder").atStart("start([", Patch.THIS, Environment.class, "starting");
     }
 
     static Set<String> stopWatching() {
         watching = false;
-        return ASKED;
+        return READ;
     }
 
-    /** Is called with the name of each variable that is looked up. */
-    public static void asked(Object name) {
-        Gate.pass(null);
+    /** The JDK calls this with the name of each variable that is looked up. */
+    public static void read(Object name) {
+        RestoreBarrier.pass(null);
         if (watching && name instanceof String) {
-            ASKED.add((String) name);
+            READ.add((String) name);
         }
     }
 
-    /** Is called with each entry whose value is taken, as when all are copied. */
+    /** The JDK calls this with each entry whose value is taken, as when all are copied. */
     public static void listed(Object entry) {
-        asked(((Map.Entry<?, ?>) entry).getKey());
+        read(((Map.Entry<?, ?>) entry).getKey());
     }
 
     /** Has a child process get Java's variables. By default it gets the C library's, which stay old. */
     public static void starting(Object builder) {
-        Gate.pass(null);
+        RestoreBarrier.pass(null);
         ((ProcessBuilder) builder).environment();
     }
 

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Reflection on the JDK. Whatever is missing throws, so that an unknown JDK gets no snapshot. */
+/** This class reflects on the JDK. Whatever is missing throws, so that an unknown JDK gets no snapshot. */
 final class Internals {
     private static final Set<String> OPENED = ConcurrentHashMap.newKeySet();
     private static Instrumentation jvm;

@@ -4,7 +4,7 @@ import java.lang.reflect.Method;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Gives back the memory that need not be in the image, each page of which every restore copies. */
+/** This class frees the memory that need not be in the image. */
 final class Memory {
     private static final String PACKAGE = "com.sun.management.internal.";
 
@@ -18,7 +18,7 @@ final class Memory {
     }
 
     static void trim() throws ReflectiveOperationException, InterruptedException {
-        // What jcmd runs. The public way to it would start an MBean server, and add to the image.
+        // This is the class that jcmd runs. The public way to it would start an MBean server, and add to the image.
         Class<?> type = Internals.find(PACKAGE + "DiagnosticCommandImpl");
         if (type == null) {
             System.gc();

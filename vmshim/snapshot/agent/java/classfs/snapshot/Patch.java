@@ -9,15 +9,15 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Adds calls of static hooks to the methods of one class of the JDK, which has no bytecode library
+ * A patch adds calls of static hooks to the methods of one class of the JDK, which has no bytecode library
  * that all its releases share. Methods are chosen by how their name and descriptor begin.
  */
 final class Patch {
-    /** What a hook at the start is passed, as the instruction that pushes it. */
+    /** These instructions push what a hook at the start is passed. */
     static final int NOTHING = 0x01, THIS = 0x2a, ARGUMENT = 0x2b;
 
     private static final int DUP = 0x59, ARETURN = 0xb0, RETURN = 0xb1, INVOKESTATIC = 0xb8;
-    /** The length of a call at the start. Being four, it keeps switch tables aligned. */
+    /** A call at the start is four bytes long, which keeps switch tables aligned. */
     private static final int SHIFT = 4;
 
     private final List<Call> calls = new ArrayList<>();

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** The changes to the JDK's classes. They are made once: a transformer would keep classes out of the archive. */
+/** This class collects the changes to the JDK's classes. They are made once: a transformer would keep classes out of the archive. */
 final class Patches {
     private final Map<String, Patch> byClass = new HashMap<>();
 

@@ -13,14 +13,14 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 
 /**
- * Moves the agent into the boot loader, where the JDK's classes and every copy of org.crac find it,
+ * This class moves the agent into the boot loader, where the JDK's classes and every copy of org.crac find it,
  * and where it can be given access that the application does not get. Extending the boot class path
  * would do that too, but makes the JVM drop the archive.
  */
 public final class Premain {
     private Premain() {}
 
-    /** Is called by the JVM. */
+    /** The JVM calls this. */
     public static void premain(String options, Instrumentation jvm) throws Exception {
         URL jar = Premain.class.getProtectionDomain().getCodeSource().getLocation();
         try (URLClassLoader apart = new URLClassLoader(new URL[] {jar}, null)) {

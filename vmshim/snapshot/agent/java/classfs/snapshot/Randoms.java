@@ -13,7 +13,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Keeps track of the JDK's generators that were given no seed, and gives each restore its own. */
+/** This class keeps track of the JDK's generators that were given no seed, and gives each restore its own. */
 public final class Randoms {
     private static final String SECURE = "sun.security.provider.";
     private static final Class<?> SHA1 = Internals.find(SECURE + "SecureRandom");
@@ -21,14 +21,14 @@ public final class Randoms {
     private static final Class<?> DEVICE = Internals.find(SECURE + "NativePRNG$RandomIO");
     private static final Field SHA1_STATE = Internals.field(SHA1, "state");
 
-    /** Those of RandomGenerator.of, from JDK 17 on. */
+    /** These are the algorithms of RandomGenerator.of, from JDK 17 on. */
     private static final String[] ALGORITHMS = {
         "L32X64MixRandom", "L64X128MixRandom", "L64X128StarStarRandom", "L64X256MixRandom", "L64X1024MixRandom",
         "L128X128MixRandom", "L128X256MixRandom", "L128X1024MixRandom", "Xoroshiro128PlusPlus", "Xoshiro256PlusPlus",
     };
 
     private static final WeakSet UNSEEDED = new WeakSet();
-    /** The static counters from which new generators get their seeds. */
+    /** New generators get their seeds from these static counters. */
     private static final List<Field> SEEDERS = new ArrayList<>();
     private static volatile boolean watching = true;
 
@@ -38,12 +38,12 @@ public final class Randoms {
         Patch random = patches.of(Random.class.getName());
         random.atEnd("<init>()", Randoms.class, "unseeded");
         random.atStart("setSeed(", Patch.THIS, Randoms.class, "seeded");
-        gate(random, "seedUniquifier(", "next(", "nextGaussian(");
+        addBarrier(random, "seedUniquifier(", "next(", "nextGaussian(");
         SEEDERS.add(Internals.field(Random.class, "seedUniquifier"));
 
         Patch local = patches.of(ThreadLocalRandom.class.getName());
         local.atStart("localInit(", Patch.NOTHING, Randoms.class, "threadBegins");
-        gate(local, "nextSeed(");
+        addBarrier(local, "nextSeed(");
         SEEDERS.add(Internals.field(ThreadLocalRandom.class, "seeder"));
         for (Thread older : Thread.getAllStackTraces().keySet()) {
             UNSEEDED.add(older);
@@ -67,10 +67,10 @@ public final class Randoms {
 
     private static void watchAlgorithm(Patches patches, Class<?> type, String step) {
         Patch patch = patches.of(type.getName());
-        patch.atStart("<init>()", Patch.NOTHING, Gate.class, "pass");
+        patch.atStart("<init>()", Patch.NOTHING, RestoreBarrier.class, "pass");
         patch.atEnd("<init>()", Randoms.class, "unseeded");
         patch.atResult(type.getSimpleName().startsWith("Xo") ? "copy(" : "split(", Randoms.class, "derived");
-        gate(patch, step);
+        addBarrier(patch, step);
         for (Field field : type.getDeclaredFields()) {
             if (field.getType() == AtomicLong.class) {
                 SEEDERS.add(Internals.field(type, field.getName()));
@@ -78,9 +78,9 @@ public final class Randoms {
         }
     }
 
-    private static void gate(Patch patch, String... methods) {
+    private static void addBarrier(Patch patch, String... methods) {
         for (String method : methods) {
-            patch.atStart(method, Patch.NOTHING, Gate.class, "pass");
+            patch.atStart(method, Patch.NOTHING, RestoreBarrier.class, "pass");
         }
     }
 
@@ -88,43 +88,43 @@ public final class Randoms {
         watching = false;
     }
 
-    /** Is called with a generator whose numbers nobody can expect to repeat. */
+    /** The JDK calls this with a generator whose numbers nobody can expect to repeat. */
     public static void unseeded(Object generator) {
-        Gate.pass(null);
+        RestoreBarrier.pass(null);
         if (watching) {
             UNSEEDED.add(generator);
         }
     }
 
-    /** Is called with a generator that is given a seed. */
+    /** The JDK calls this with a generator that is given a seed. */
     public static void seeded(Object generator) {
-        Gate.pass(null);
+        RestoreBarrier.pass(null);
         if (watching) {
             UNSEEDED.remove(generator);
         }
     }
 
-    /** Is called with a generator and the one that it was split from. */
+    /** The JDK calls this with a generator and the one that it was split from. */
     public static void derived(Object child, Object parent) {
         if (watching && UNSEEDED.contains(parent)) {
             unseeded(child);
         }
     }
 
-    /** Is called by a thread, virtual or not, that first uses ThreadLocalRandom. */
+    /** A thread, virtual or not, calls this when it first uses ThreadLocalRandom. */
     public static void threadBegins(Object unused) {
         unseeded(Thread.currentThread());
     }
 
     /** SHA1PRNG seeds itself if it has no state when it is first used. */
     public static void sha1Draws(Object generator) {
-        Gate.pass(null);
+        RestoreBarrier.pass(null);
         if (watching && Internals.get(SHA1_STATE, generator) == null) {
             unseeded(generator);
         }
     }
 
-    /** Writes fields and takes none of the generators' locks, which threads at the gate may hold. */
+    /** Writes fields and takes none of the generators' locks, which threads at the barrier may hold. */
     static void renew() throws IOException, ReflectiveOperationException {
         try (DataInputStream fresh = new DataInputStream(new BufferedInputStream(new FileInputStream("/dev/urandom")))) {
             for (Field seeder : SEEDERS) {

@@ -8,7 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** A set by identity that keeps nothing alive. It calls no method of its members, which may be half made. */
+/** This set compares by identity and keeps nothing alive. It calls no method of its members, which may be half made. */
 final class WeakSet {
     private final Set<Member> members = new HashSet<>();
     private final ReferenceQueue<Object> gone = new ReferenceQueue<>();

@@ -13,53 +13,54 @@ import (
 // Kind is what a message is for.
 type Kind uint8
 
-// What a warden says, and then what it is told.
+// The init process sends the first four kinds, and receives the others.
 const (
 	// Failed comes with a Text. After a dump that failed, the JVM runs on.
 	Failed Kind = iota
-	// Dumped comes with what is known of the image. The JVM waits for [Cell.Resume] or [Cell.Refuse].
+	// Dumped comes with what is known of the image. The JVM waits for [Sandbox.Resume] or [Sandbox.Refuse].
 	Dumped
-	// Awake says that the JVM has run its afterRestore callbacks.
-	Awake
+	// Resumed says that the JVM has run its afterRestore callbacks.
+	Resumed
 	restored
 
 	signalled
-	rest
+	checkpoint
 	resume
 	refuse
 )
 
-// A Message passes between a warden and the process that started it.
+// A Message passes between an init process and the process that started it.
 type Message struct {
-	Kind      Kind
-	Text      string
-	Inputs    []snapstore.Input
-	Asked     []string // the variables that the application has looked up
-	Deleted   []string // the files that it holds, and that have no name any more
-	Listening []string // the addresses
-	signal    syscall.Signal
+	Kind          Kind
+	Text          string
+	Inputs        []snapstore.Input
+	ReadVariables []string // the variables that the application has looked up
+	Deleted       []string // the files that it holds, and that have no name any more
+	Listening     []string // the addresses
+	signal        syscall.Signal
 }
 
 func (m *Message) code(c *codec.Coder) {
 	codec.Int(c, &m.Kind)
 	c.String(&m.Text)
 	codec.List(c, &m.Inputs, (*snapstore.Input).Code)
-	c.Strings(&m.Asked)
+	c.Strings(&m.ReadVariables)
 	c.Strings(&m.Deleted)
 	c.Strings(&m.Listening)
 	codec.Int(c, &m.signal)
 }
 
-type line struct{ file *os.File }
+// A conn is one end of the socket between an init process and its starter.
+type conn struct{ file *os.File }
 
 // send can fail only if the other end is gone, which Receive reports.
-func (l line) send(m Message) {
+func (l conn) send(m Message) {
 	body := codec.Encode(m.code)
 	_, _ = l.file.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...))
 }
 
 // Receive returns the next message, or an error once the other end is gone.
-func (l line) Receive() (m Message, err error) {
+func (l conn) Receive() (m Message, err error) {
 	var size uint32
 	if err := binary.Read(l.file, binary.BigEndian, &size); err != nil {
 		return m, err

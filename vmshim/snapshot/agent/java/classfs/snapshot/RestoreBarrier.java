@@ -1,29 +1,29 @@
 package classfs.snapshot;
 
 /**
- * All threads of a restored JVM run at once. The gate holds those that ask for a random number or a
+ * All threads of a restored JVM run at once. The barrier holds those that ask for a random number or a
  * variable until the agent has renewed them.
  */
-public final class Gate {
+public final class RestoreBarrier {
     private static final Object OPENED = new Object();
-    private static volatile Thread keeper;
+    private static volatile Thread owner;
 
-    private Gate() {}
+    private RestoreBarrier() {}
 
     static void close() {
-        keeper = Thread.currentThread();
+        owner = Thread.currentThread();
     }
 
     static void open() {
         synchronized (OPENED) {
-            keeper = null;
+            owner = null;
             OPENED.notifyAll();
         }
     }
 
-    /** Is called by the JDK's patched classes. */
+    /** The JDK's patched classes call this. */
     public static void pass(Object unused) {
-        if (keeper != null && keeper != Thread.currentThread()) {
+        if (owner != null && owner != Thread.currentThread()) {
             await();
         }
     }
@@ -31,7 +31,7 @@ public final class Gate {
     private static void await() {
         boolean interrupted = false;
         synchronized (OPENED) {
-            while (keeper != null) {
+            while (owner != null) {
                 try {
                     OPENED.wait();
                 } catch (InterruptedException e) {

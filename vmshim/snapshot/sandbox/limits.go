@@ -9,9 +9,9 @@ import (
 	"classfs/cache/procs"
 )
 
-// bequeath gives a restored process what a child would inherit from us, and what CRIU
+// inheritLimits gives a restored process what a child would inherit from us, and what CRIU
 // has set as it was in the snapshot. The kernel may refuse to loosen any of them.
-func bequeath(pid int) {
+func inheritLimits(pid int) {
 	for resource := range unix.RLIMIT_RTTIME + 1 {
 		var limit unix.Rlimit
 		if unix.Getrlimit(resource, &limit) != nil {

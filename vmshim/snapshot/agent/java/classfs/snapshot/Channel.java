@@ -11,9 +11,9 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The two pipes to classfs. Package agent describes the messages. */
-final class Line {
-    private final DataInputStream orders = new DataInputStream(new FileInputStream(descriptor(3)));
+/** A channel is the two pipes to classfs. Package agent describes the messages. */
+final class Channel {
+    private final DataInputStream commands = new DataInputStream(new FileInputStream(descriptor(3)));
     private final FileOutputStream replies = new FileOutputStream(descriptor(4));
 
     private static FileDescriptor descriptor(int number) {
@@ -28,8 +28,8 @@ final class Line {
 
     List<byte[]> receive() throws IOException {
         List<byte[]> words = new ArrayList<>();
-        for (int count = orders.readInt(); count > 0; count--) {
-            words.add(orders.readNBytes(orders.readInt()));
+        for (int count = commands.readInt(); count > 0; count--) {
+            words.add(commands.readNBytes(commands.readInt()));
         }
         return words;
     }

@@ -24,32 +24,32 @@ func findCRIU() (string, error) {
 	return path, nil
 }
 
-func facet(name string, values ...string) snapstore.Facet {
-	return snapstore.Facet{Name: name, Digest: cache.DigestOfStrings(values...)}
+func property(name string, values ...string) snapstore.Property {
+	return snapstore.Property{Name: name, Digest: cache.DigestOfStrings(values...)}
 }
 
-// facetsOf returns all that a JVM takes from its launch for good, but for files.
+// propertiesOf returns all that a JVM takes from its launch for good, but for files.
 // Each name ends the sentence "the snapshot was taken with".
-func facetsOf(s *vmshim.Setting, env environment) []snapstore.Facet {
+func propertiesOf(s *vmshim.Setting, env environment) []snapstore.Property {
 	c := s.Command
 	dir, _ := os.Readlink("/proc/self/cwd")
-	facets := []snapstore.Facet{
-		facet("another version of classfs", string(agent.Jar)),
-		facet("another JDK", s.JDK.Home, s.JDK.Build),
-		facet("another class path", append([]string{fmt.Sprint(c.Mode), c.Main}, c.ClassPath...)...),
-		facet("other JVM options", c.Options...),
-		facet("other arguments", c.AppArgs...),
-		facet("another working folder", dir),
-		facet("other CPU features", fields("/proc/cpuinfo", "flags", "Features")...),
-		facet("another number of CPUs", fmt.Sprint(s.Limits.CPUs)),
+	properties := []snapstore.Property{
+		property("another version of classfs", string(agent.Jar)),
+		property("another JDK", s.JDK.Home, s.JDK.Build),
+		property("another class path", append([]string{fmt.Sprint(c.Mode), c.Main}, c.ClassPath...)...),
+		property("other JVM options", c.Options...),
+		property("other arguments", c.AppArgs...),
+		property("another working folder", dir),
+		property("other CPU features", fields("/proc/cpuinfo", "flags", "Features")...),
+		property("another number of CPUs", fmt.Sprint(s.Limits.CPUs)),
 		// The kernel's own share of memory varies a little from boot to boot.
-		facet("another memory limit", fmt.Sprint((s.Limits.Memory+8<<20)>>24)),
-		facet("other credentials or another umask", fields("/proc/self/status", "Umask", "Uid", "Gid", "Groups", "CapEff", "CapBnd", "NoNewPrivs")...),
+		property("another memory limit", fmt.Sprint((s.Limits.Memory+8<<20)>>24)),
+		property("other credentials or another umask", fields("/proc/self/status", "Umask", "Uid", "Gid", "Groups", "CapEff", "CapBnd", "NoNewPrivs")...),
 	}
 	for _, v := range env.fixed {
-		facets = append(facets, facet("another value of "+v.Name, v.Digest.String()))
+		properties = append(properties, property("another value of "+v.Name, v.Digest.String()))
 	}
-	return facets
+	return properties
 }
 
 // fields returns the lines with these names from the first page of a file in /proc.
@@ -70,16 +70,16 @@ func fields(path string, names ...string) (lines []string) {
 	return lines
 }
 
-func nameOf(facets []snapstore.Facet) string {
+func nameOf(properties []snapstore.Property) string {
 	var parts []string
-	for _, f := range facets {
+	for _, f := range properties {
 		parts = append(parts, f.Name, f.Digest.String())
 	}
 	return cache.DigestOfStrings(parts...).Short()
 }
 
-// differences returns the names of the facets that a and b do not share.
-func differences(a, b []snapstore.Facet) (names []string) {
+// differences returns the names of the properties that a and b do not share.
+func differences(a, b []snapstore.Property) (names []string) {
 	for _, f := range slices.Concat(a, b) {
 		if (!slices.Contains(a, f) || !slices.Contains(b, f)) && !slices.Contains(names, f.Name) {
 			names = append(names, f.Name)
@@ -88,11 +88,11 @@ func differences(a, b []snapstore.Facet) (names []string) {
 	return names
 }
 
-// whyNone says how the nearest snapshot of the application differs from what is wanted.
-func whyNone(v snapstore.Store, main string, wanted []snapstore.Facet) error {
+// explainMiss says how the nearest snapshot of the application differs from what is wanted.
+func explainMiss(v snapstore.Store, main string, wanted []snapstore.Property) error {
 	var nearest []string
 	for _, s := range v.All() {
-		if d := differences(wanted, s.Facets); s.Main == main && (nearest == nil || len(d) < len(nearest)) {
+		if d := differences(wanted, s.Properties); s.Main == main && (nearest == nil || len(d) < len(nearest)) {
 			nearest = d
 		}
 	}
