@@ -51,7 +51,7 @@ lint: $(GOLANGCI)
 demo: build build/bench build/apps/sample.jar tools
 	@integration/scripts/demo.sh
 
-bench: build build/bench apps
+bench: build build/bench bench-apps
 	@$(SETUP) --peers 17 25
 	build/bench $(BENCH)
 

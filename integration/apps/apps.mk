@@ -13,14 +13,15 @@ apps: build/apps/sample.jar $(THIRD_PARTY) $(BOOT) build/apps/micronaut.jar buil
 # that removing a file counts as a change.
 inputs = $1/pom.xml $(shell test ! -d $1/src || find $1/src)
 
+MVN = MAVEN_OPTS="-Djansi.mode=strip -Djansi.noreset=true $$MAVEN_OPTS" JAVA_HOME="$(CURDIR)/build/jdk/default" \
+	mvn --batch-mode --quiet
 GOALS := -Dmaven.test.skip package
 
 # Builds, from clean, the project whose pom is the first prerequisite.
 define maven
 	@echo "building $(<D) with Maven"
 	@mkdir -p build/apps && rm -rf $(<D)/target
-	@MAVEN_OPTS="-Djansi.mode=strip -Djansi.noreset=true $$MAVEN_OPTS" JAVA_HOME="$(CURDIR)/build/jdk/default" \
-		mvn --batch-mode --quiet --file $< $(GOALS)
+	@$(MVN) --file $< $(GOALS)
 endef
 
 build/apps/sample.jar: $(call inputs,integration/sample) | tools
@@ -53,3 +54,5 @@ build/apps/surefire/pom.xml: GOALS := test
 build/apps/surefire/pom.xml: $(call inputs,integration/apps/surefire) | tools
 	$(maven)
 	@rm -rf $(@D) $(<D)/target && cp -r $(<D) $(@D)
+
+include integration/apps/tools.mk
