@@ -11,32 +11,31 @@ import (
 
 // An AddRequest asks for jars, fat jars, wars and folders to be stored as one classpath.
 type AddRequest struct {
-	// Name is the classpath's. One that exists gets a new version. If Name is
-	// empty, Add takes the classpath that has these Paths, or else a name that
-	// is free, made from the first of them.
+	// Name names the classpath. An existing classpath gets a new version. If Name is empty, Add uses the
+	// classpath that has these Paths, or else makes a free name from the first path.
 	Name  string
 	Paths []string
-	// Keep has the classpath served even after its files are gone.
+	// Keep makes the cache serve the classpath even after its files are deleted.
 	Keep bool
-	// Memory, if set, has Add fail rather than take about that many bytes.
+	// Memory, if set, makes Add fail rather than use more than about that many bytes.
 	Memory int64
-	// Progress, if set, hears how many of the sources' bytes are stored.
+	// Progress, if set, is called with the number of source bytes that are stored so far.
 	Progress func(done, total int64)
 
-	// reload takes Paths and Keep from the classpath as it is once the lock is
-	// held, so as not to undo an add that came in between.
+	// reload makes Add read Paths and Keep from the stored classpath once it holds the lock, so that it does
+	// not undo a concurrent Add.
 	reload bool
 }
 
 // Added is the outcome of [Cache.Add].
 type Added struct {
 	Version    *Version
-	NewClasses int   // ROM classes that the cache did not have
-	NewBytes   int64 // by which the file grew
+	NewClasses int   // NewClasses counts the ROM classes that the cache did not have.
+	NewBytes   int64 // NewBytes is how much the file grew.
 }
 
-// Add stores a classpath. When it returns, that is on the disk; if it fails,
-// the cache is as it was. It waits for other writers until ctx ends.
+// Add stores a classpath and syncs it to disk. If it fails, the cache is unchanged. It waits for other writers
+// until ctx ends.
 func (c *Cache) Add(ctx context.Context, req AddRequest) (Added, error) {
 	if len(req.Paths) == 0 {
 		return Added{}, errors.New("a classpath needs at least one file")
@@ -84,14 +83,14 @@ func (t *tx) add(req AddRequest) (Added, error) {
 	}
 	keep := req.Keep || req.Name == "" && p.Keep
 	if slices.Equal(p.Paths, req.Paths) && p.Keep == keep && !p.Derived {
-		// Many may have queued to reload one classpath; the first did it for all.
+		// Many processes may wait to reload one classpath, and only the first has work to do.
 		v, err := t.Versions().ByID(p.Version)
 		if err == nil && (req.reload || !anyForgeable(v.Sources)) && !v.outdated() {
 			return Added{Version: v}, nil
 		}
 	}
 
-	l := loader{ingest: ingest{tx: t, maxEntries: req.Memory / entryMemory}}
+	l := loader{jarSplitter: jarSplitter{tx: t, maxEntries: req.Memory / entryMemory}}
 	v, err := l.load(req.Paths, req.Progress)
 	if err != nil {
 		return Added{}, err
@@ -101,7 +100,7 @@ func (t *tx) add(req AddRequest) (Added, error) {
 	return Added{Version: v, NewClasses: l.newClasses}, nil
 }
 
-// putCurrent names and stores v, and stores p with that as its version.
+// putCurrent names and stores v, and makes it the current version of p.
 func (t *tx) putCurrent(p *Classpath, v *Version) {
 	v.Classpath, v.Digest = p.Name, v.digest()
 	name := p.Name + "-" + v.Digest.Short()
@@ -160,7 +159,7 @@ func numbered(stem string, n int) string {
 	return safeName(stem + "-" + strconv.Itoa(n))
 }
 
-// digest covers all that a JVM can see of a version, and nothing of its sources.
+// digest hashes everything that a JVM can see of a version. It leaves out the paths and times of the sources.
 func (v *Version) digest() Digest {
 	parts := []string{v.MainClass, strings.Join(v.Options, "\n"), strconv.Itoa(len(v.Members))}
 	for _, m := range slices.Concat(v.Members, v.Origins) {

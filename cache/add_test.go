@@ -203,7 +203,7 @@ func TestFailedAddNamesTheFileAndLeavesTheCacheAsItWas(t *testing.T) {
 	c, dir := ct.New(t), t.TempDir()
 	good := ct.Jar(t, "good.jar", jartest.File("enough to be flushed", ct.Noise(1, 2<<20)))
 	corrupt := jartest.Build(t, jartest.File("x", strings.Repeat("text", 100)))
-	corrupt[31] = 0xff // no type of deflate block
+	corrupt[31] = 0xff // No deflate block has this type.
 	ct.OK(t, syscall.Mkfifo(dir+"/pipe.jar", 0o600))
 	for _, bad := range []string{
 		dir + "/missing.jar", dir + "/pipe.jar", filepath.Dir(c.Path()),

@@ -16,20 +16,20 @@ const (
 	// maxInline is the largest jar entry that is kept as its jar compressed it,
 	// to be inflated whole when it is read.
 	maxInline = 4 << 20
-	// maxHeight is that of a large file within jars nested as deep as may be.
+	// maxHeight is the height of the outermost blob when a large file lies in jars nested maxDepth deep.
 	maxHeight = maxDepth + 2
 )
 
-// A blob is content: either bytes of its own, or a run of extents of others.
-// That is how a jar is stored without a second copy of its classes.
+// A blob holds content, either as bytes of its own or as a list of extents of other blobs. Extents let a jar be
+// stored without a second copy of its classes.
 type blob struct {
-	size     int64 // of the content
+	size     int64 // size is the inflated size.
 	deflated bool
 	data     []byte
 	extents  []extent
-	height   int        // of the blobs below it: more than that of any extent's
-	digest   Digest     // zero in a chunk, which has no identity
-	class    *jar.Class // set in a ROM class
+	height   int        // height exceeds that of every extent's blob, which rules out cycles.
+	digest   Digest     // digest is zero in a chunk, which is never looked up by content.
+	class    *jar.Class // class is nil unless the blob is a ROM class.
 
 	inflate  sync.Once
 	inflated []byte
@@ -40,12 +40,12 @@ type blob struct {
 type extent struct {
 	blob           ID
 	offset, length int64
-	end            int64 // derived: in the content that the extent is part of
+	end            int64 // end is where the extent ends in its own blob. It is not stored.
 }
 
 var (
 	blobLayout    = layout[blob]{kindBlob, (*blob).code}
-	contentLayout = layout[blob]{kindBlob, (*blob).codeContent} // for reading only
+	contentLayout = layout[blob]{kindBlob, (*blob).codeContent} // This one skips the class fields and must not write.
 )
 
 func (b *blob) codeContent(c *codec.Coder) {
@@ -84,13 +84,12 @@ func (b *blob) code(c *codec.Coder) {
 }
 
 func (s *ReadView) blob(id ID) (*blob, error) {
-	return blobLayout.load(s, id, s.blobs, (*blob).revisited)
+	return blobLayout.load(s, id, s.blobs, (*blob).worthCaching)
 }
 
-// revisited reports whether reading through some content comes back to b, as it
-// does to a list of extents, to the chunk with a jar's headers, and to whatever
-// takes several reads.
-func (b *blob) revisited() bool { return b.height > 0 || b.digest == Digest{} || b.size > chunkSize }
+// worthCaching reports whether a sequential reader will need b again. That is so for a list of extents, for the
+// chunk with a jar's headers, and for any blob that takes several reads.
+func (b *blob) worthCaching() bool { return b.height > 0 || b.digest == Digest{} || b.size > chunkSize }
 
 // Content describes stored bytes.
 type Content struct {
@@ -160,7 +159,7 @@ func (r blobReader) ReadAt(p []byte, offset int64) (int, error) {
 
 func (b *blob) isDeflatedChunk() bool { return b.deflated && b.digest == Digest{} }
 
-// readInflated fills p from the content of a deflated blob, which it keeps only if p takes a part.
+// readInflated fills p from the content of a deflated blob. It caches the content only after a partial read.
 func (b *blob) readInflated(p []byte, offset int64) (err error) {
 	switch {
 	case offset > b.size-int64(len(p)):

@@ -21,7 +21,7 @@ import (
 	"classfs/cache/internal/store"
 )
 
-// Errors to test for with [errors.Is].
+// Callers test for these errors with [errors.Is].
 var (
 	// ErrForeign reports a file that is not a cache. It is never written to.
 	ErrForeign = store.ErrForeign
@@ -70,8 +70,8 @@ func Create(path string) (*Cache, error) {
 
 func isEmptyFile(info fs.FileInfo) bool { return info.Mode().IsRegular() && info.Size() == 0 }
 
-// Empty returns the snapshot of a cache that holds nothing.
-func Empty() *ReadView { return newSnapshot(nil, store.Superblock{}) }
+// Empty returns a ReadView of a cache that holds nothing.
+func Empty() *ReadView { return newReadView(nil, store.Superblock{}) }
 
 // FormatOf returns the format version of the cache at path, even one that is
 // too new or too damaged to open.
@@ -91,15 +91,15 @@ func FormatOf(path string) (int, error) {
 // Path returns the file's path, absolute and free of links.
 func (c *Cache) Path() string { return c.path }
 
-// Close closes the file. Snapshots of it can no longer be read.
+// Close closes the file, after which its ReadViews can no longer be read.
 func (c *Cache) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.file.Close()
 }
 
-// DropPages frees the memory that the file's pages and decoded records take, once
-// what was read from them lives elsewhere: on a mount, or in plain copies.
+// DropPages frees the file's pages and decoded records. Callers use it once the content lives elsewhere in
+// memory: under a mount, or in plain copies.
 func (c *Cache) DropPages() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -127,14 +127,13 @@ func (c *Cache) refresh() error {
 	case err != nil || head == last:
 		return err
 	case head.Lineage != last.Lineage || head.Generation <= last.Generation || head.End <= last.End:
-		return c.reopen() // another file was copied over it, so what was decoded no longer holds
+		return c.reopen() // Another file was copied over this one, so the decoded records are invalid.
 	}
 	c.latest = c.latest.at(head)
 	return nil
 }
 
-// reopen follows the path to the file now there. The one before stays open
-// until no snapshot of it is left.
+// reopen opens the file that the path names now. The old file stays open until no ReadView refers to it.
 func (c *Cache) reopen() error {
 	file, info, err := openRegular(c.path, os.O_RDONLY)
 	if err != nil {
@@ -144,7 +143,7 @@ func (c *Cache) reopen() error {
 	if err != nil {
 		return errors.Join(err, file.Close())
 	}
-	c.file, c.info, c.latest = file, info, newSnapshot(file, head)
+	c.file, c.info, c.latest = file, info, newReadView(file, head)
 	return nil
 }
 
@@ -168,7 +167,7 @@ func openRegular(path string, flag int) (*os.File, fs.FileInfo, error) {
 
 // WithPath returns err as "path: cause", naming the file once.
 func WithPath(path string, err error) error {
-	if direct, ok := err.(*fs.PathError); ok { //nolint:errorlint // only the outermost layer can be peeled
+	if direct, ok := err.(*fs.PathError); ok { //nolint:errorlint // Only the outermost error can be unwrapped.
 		err = direct.Err
 	}
 	return fmt.Errorf("%s: %w", path, err)

@@ -75,7 +75,7 @@ func TestManyWritersReadersAndCompactionsAtOnce(t *testing.T) {
 	c, lib := ct.New(t), jartest.Nested(t, "lib.jar", library("lib", 30)...)
 	var writing, reading errgroup.Group
 	for w := range writers {
-		own := ct.Must(cache.Open(c.Path())) // as another process would have
+		own := ct.Must(cache.Open(c.Path())) // Each goroutine opens the cache, as another process would.
 		var paths []string
 		for round := range rounds {
 			name := fmt.Sprintf("app%d-%d", w, round)
@@ -105,7 +105,7 @@ func TestManyWritersReadersAndCompactionsAtOnce(t *testing.T) {
 	ct.Equal(t, "classpaths", len(ct.Names(ct.Now(c).Classpaths())), writers*rounds)
 }
 
-func TestCompactionKeepsIDsModeAndOldSnapshots(t *testing.T) {
+func TestCompactionKeepsIDsModeAndOldReadViews(t *testing.T) {
 	c, path := ct.New(t), ct.Jar(t, "app.jar", library("old", 50)...)
 	old, oldBytes := ct.Add(t, c, path).Version, readFile(path)
 	current := ct.Add(t, c, ct.Rewrite(t, path, ct.Class("New", ""))).Version
@@ -120,7 +120,7 @@ func TestCompactionKeepsIDsModeAndOldSnapshots(t *testing.T) {
 	ct.Equal(t, "the current version", ct.Must(after.Versions().ByID(current.ID)).Name, current.Name)
 	_, err := after.Versions().ByID(old.ID)
 	ct.Is(t, err, cache.ErrNotFound)
-	ct.Equal(t, "the old snapshot reads on", string(ct.Must(before.ReadAll(old.Members[0].Blob))) == oldBytes, true)
+	ct.Equal(t, "the old ReadView still reads", string(ct.Must(before.ReadAll(old.Members[0].Blob))) == oldBytes, true)
 	ct.Equal(t, "ids are not used again", ct.AddVM(t, c, "vm").ID > current.ID, true)
 }
 

@@ -11,11 +11,11 @@ import (
 	"classfs/cache/codec"
 )
 
-// Object is what all named things in the cache have.
+// Object holds the fields that all named things in the cache have.
 type Object struct {
 	ID      ID
-	Name    string // one path element
-	Created int64  // seconds since 1970
+	Name    string // Name is one path element.
+	Created int64  // Created is in seconds since 1970.
 }
 
 func (o *Object) code(c *codec.Coder) {
@@ -40,9 +40,9 @@ func CheckName(name string) error {
 	return nil
 }
 
-// safeName returns name as one that can stand in a class path and in a jar: URL.
+// safeName changes name so that it can appear in a class path and in a jar: URL.
 func safeName(name string) string {
-	safe := []byte(name[max(len(name)-maxName, 0):]) // the end holds the extension
+	safe := []byte(name[max(len(name)-maxName, 0):]) // The end is kept for its extension.
 	for i, b := range safe {
 		if strings.IndexByte("/:!", b) >= 0 || b <= unicode.MaxASCII && unicode.IsControl(rune(b)) {
 			safe[i] = '_'
@@ -59,11 +59,11 @@ type Table[T any] struct {
 	s       *ReadView
 	prefix  string
 	layout  layout[T]
-	digests *lru.Cache[int64, *T]
+	decoded *lru.Cache[int64, *T]
 }
 
 // ByID returns the object with this ID.
-func (t Table[T]) ByID(id ID) (*T, error) { return t.layout.load(t.s, id, t.digests, nil) }
+func (t Table[T]) ByID(id ID) (*T, error) { return t.layout.load(t.s, id, t.decoded, nil) }
 
 // Named returns the object with this name.
 func (t Table[T]) Named(name string) (*T, error) { return t.under(t.prefix + name) }
@@ -101,7 +101,7 @@ func (t Table[T]) All() ([]*T, error) {
 	return all, nil
 }
 
-// put stores value, whose Object is o, and files it under its name.
+// put stores value, whose Object is o, and indexes it by its name.
 func (t Table[T]) put(into *tx, o Object, value *T) {
 	t.layout.store(into, o.ID, value)
 	into.pending[t.prefix+o.Name] = o.ID.value()

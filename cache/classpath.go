@@ -10,8 +10,7 @@ import (
 	"classfs/cache/codec"
 )
 
-// A Jar is a jar under a file name. Its own Name, STEM-DIGEST, is that of the
-// folder that holds the file.
+// A Jar is a stored jar with a file name. Its Name, STEM-DIGEST, names the folder that holds the file.
 type Jar struct {
 	Object
 	File string
@@ -27,8 +26,8 @@ func (j *Jar) code(c *codec.Coder) {
 	codec.Int(c, &j.Tree)
 }
 
-// NameJar returns the jar with this file name and digest. If the cache does not
-// hold it, its ID is 0, and its names are those that it would get.
+// NameJar returns the jar with this file name and digest. If the cache does not hold it, the result has the ID
+// 0 and the names that it would get.
 func (s *ReadView) NameJar(file string, digest Digest) (Jar, error) {
 	file = safeName(file)
 	// Two files can have one stem and one digest, such as app.jar and its copy, app.
@@ -51,7 +50,7 @@ func (j *Jar) Path() string { return "jars/" + j.Name + "/" + j.File }
 // Stem returns the name that a classpath takes from its first file.
 func Stem(file string) string {
 	base := path.Base(file)
-	if namesJar(base) && len(base) > len(".jar") {
+	if hasJarExtension(base) && len(base) > len(".jar") {
 		base = strings.TrimSuffix(base, path.Ext(base))
 	}
 	return safeName(base)
@@ -60,21 +59,21 @@ func Stem(file string) string {
 // A Member is a jar of a version, and where it came from.
 type Member struct {
 	Jar
-	Source int    // index in the version's Sources
-	Within string // the way from there, such as "!/BOOT-INF/lib/x.jar"
+	Source int    // Source is an index into the version's Sources.
+	Within string // Within is the path inside the source, such as "!/BOOT-INF/lib/x.jar".
 }
 
-// A Version is the content that a classpath had at some time. Only its Sources
-// change, when they are found to have moved without a change of content.
+// A Version is the content that a classpath had at some time. Only its Sources change, when the files get new
+// stamps but keep their content.
 type Version struct {
 	Object
 	Digest    Digest
 	Classpath string
 	Sources   []Source
-	Members   []Member // the class path, in order
-	Origins   []Member // the fat jars that members were taken from
+	Members   []Member // Members is the class path, in order.
+	Origins   []Member // Origins are the fat jars that members were taken from.
 	MainClass string
-	Options   []string // JVM options that the main jar's manifest stands for
+	Options   []string // Options are the JVM options that replace the main jar's Add-Opens and the like.
 }
 
 func (v *Version) code(c *codec.Coder) {
@@ -110,11 +109,10 @@ func (v *Version) IsOf(fat Digest) bool { return len(v.Origins) == 1 && v.Origin
 // A Classpath is a name for whatever some files hold now.
 type Classpath struct {
 	Object
-	Paths   []string // absolute
-	Keep    bool     // serve the last version when a path is gone
+	Paths   []string // Paths are absolute.
+	Keep    bool     // Keep makes the cache serve the last version after a path is deleted.
 	Version ID
-	// Derived marks content that a program made from Paths, if there are any,
-	// and that only that program can make again.
+	// Derived marks content that a program generated, from Paths if there are any. The cache cannot reload it.
 	Derived bool
 	// Pulled is the digest of the first file that came from a registry, or zero.
 	Pulled Digest
@@ -140,12 +138,10 @@ func (p *Classpath) Gone() bool {
 	return false
 }
 
-// ErrGone reports a classpath that serves nothing because a source is missing
-// or, if it is derived, has moved.
+// ErrGone reports a classpath whose source is missing, or a derived classpath whose source has changed.
 var ErrGone = errors.New("its source is gone")
 
-// Current returns the version of a classpath that its files hold now,
-// reloading them first if they have moved.
+// Current returns the version that a classpath's files hold now. It reloads them first if they have changed.
 func (c *Cache) Current(ctx context.Context, name string) (*Version, error) {
 	s, err := c.ReadView()
 	if err != nil {

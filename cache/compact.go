@@ -14,42 +14,41 @@ import (
 
 // A Compaction says what [Cache.Compact] keeps.
 type Compaction struct {
-	// Choose tells the sieve what to keep. If it returns false, the file stays as it is.
-	Choose func(*Sieve) bool
+	// Choose fills the set of objects to keep. If it returns false, the file stays as it is.
+	Choose func(*KeepSet) bool
 	// Switch, if set, is called when the new file is ready. It must call
 	// install, which puts it in place, or else return an error.
 	Switch func(install func() error) error
 }
 
-// Compact replaces the file with one that holds only what is chosen and whole.
-// Objects keep their IDs. Readers go on reading the old file for as long as
-// they hold a snapshot of it.
+// Compact replaces the file with one that holds only the chosen objects that are intact. Objects keep their
+// IDs. Readers go on reading the old file for as long as they hold a ReadView of it.
 func (c *Cache) Compact(ctx context.Context, plan Compaction) error {
 	old, err := c.lock(ctx)
 	if err != nil {
 		return WithPath(c.path, err)
 	}
 	defer old.Close()
-	head, err := store.Settle(device(old))
+	head, err := store.Recover(wrapDevice(old))
 	if err != nil {
 		return WithPath(c.path, err)
 	}
-	sieve, err := newSieve(old, head)
+	keepSet, err := newKeepSet(old, head)
 	if err != nil {
 		return WithPath(c.path, err)
 	}
-	if !plan.Choose(sieve) {
+	if !plan.Choose(keepSet) {
 		return nil
 	}
-	if err := sieve.freeDropped(old); err != nil {
+	if err := keepSet.freeDropped(old); err != nil {
 		return WithPath(c.path, err)
 	}
-	next, err := newSuccessor(c.path)
+	next, err := newReplacementFile(c.path)
 	if err != nil {
 		return WithPath(c.path, err)
 	}
 	defer next.discard()
-	if err := sieve.copyTo(next.File, head); err != nil {
+	if err := keepSet.copyTo(next.File, head); err != nil {
 		return WithPath(c.path, err)
 	}
 	if plan.Switch == nil {
@@ -59,8 +58,8 @@ func (c *Cache) Compact(ctx context.Context, plan Compaction) error {
 }
 
 // copyTo writes the kept records, and an index derived from them.
-func (v *Sieve) copyTo(file *os.File, head store.Superblock) error {
-	dev := device(file)
+func (k *KeepSet) copyTo(file *os.File, head store.Superblock) error {
+	dev := wrapDevice(file)
 	blank := store.Blank(head.Lineage, head.NextID)
 	if _, err := dev.WriteAt(blank, 0); err != nil {
 		return err
@@ -69,16 +68,16 @@ func (v *Sieve) copyTo(file *os.File, head store.Superblock) error {
 	if err != nil {
 		return err
 	}
-	for _, id := range v.order {
-		record, err := store.Read(v.s.file, v.records[id].ref)
+	for _, id := range k.order {
+		record, err := store.Read(k.s.file, k.records[id].ref)
 		if err != nil {
 			return err
 		}
 		t.pending[byID+id.value()] = btree.FormatRef(t.w.Append(record))
 	}
-	// In the order they were made, which decides what a shared key names.
-	for _, id := range slices.Sorted(maps.Keys(v.kept)) {
-		if err := v.index(t, id); err != nil {
+	// Objects are indexed oldest first, so that a key that several share names the newest.
+	for _, id := range slices.Sorted(maps.Keys(k.kept)) {
+		if err := k.index(t, id); err != nil {
 			return err
 		}
 	}
@@ -86,8 +85,8 @@ func (v *Sieve) copyTo(file *os.File, head store.Superblock) error {
 }
 
 // index makes the rows that find an object by something other than its ID.
-func (v *Sieve) index(t *tx, id ID) error {
-	switch s := v.s; v.records[id].kind {
+func (k *KeepSet) index(t *tx, id ID) error {
+	switch s := k.s; k.records[id].kind {
 	case kindBlob:
 		return indexWith(t, id, s.blob, func(b *blob) {
 			if b.class != nil {
@@ -101,7 +100,7 @@ func (v *Sieve) index(t *tx, id ID) error {
 		if err != nil {
 			return err
 		}
-		return v.indexEntries(t, tree)
+		return k.indexEntries(t, tree)
 	case kindJar:
 		return indexWith(t, id, s.Jars().ByID, func(j *Jar) {
 			t.pending[jarByName+j.Name] = id.value()
@@ -130,12 +129,12 @@ func indexWith[T any](t *tx, id ID, load func(ID) (*T, error), index func(*T)) e
 }
 
 // indexEntries makes the rows by which a later add finds what a tree holds already.
-func (v *Sieve) indexEntries(t *tx, tree *Tree) error {
+func (k *KeepSet) indexEntries(t *tx, tree *Tree) error {
 	for i, e := range tree.Entries {
 		if e.Kind != File {
 			continue
 		}
-		b, err := v.s.blob(e.Ref)
+		b, err := k.s.blob(e.Ref)
 		if err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ import (
 	"classfs/cache/report"
 )
 
-// records returns where the records of a whole cache lie.
+// records returns where the records of an intact cache lie.
 func records(file []byte) []store.Scanned {
 	var all []store.Scanned
 	for scanned, err := range store.Scan(bytes.NewReader(file), int64(len(file))) {
@@ -27,7 +27,7 @@ func records(file []byte) []store.Scanned {
 }
 
 // checkDamaged checks that a damaged copy of the fixture says so, serves nothing
-// wrong, and is whole after a compaction. It returns whether that lost anything.
+// wrong, and is intact after a compaction. It returns whether that lost anything.
 func checkDamaged(t *testing.T, dir string, file []byte, truth []string) (lost bool) {
 	t.Helper()
 	c := openCopy(t, dir, file)
@@ -53,7 +53,7 @@ func checkDamaged(t *testing.T, dir string, file []byte, truth []string) (lost b
 
 func TestDamageToAnyRecordIsFoundAndCostsAtMostWhatNeedsIt(t *testing.T) {
 	file, dir, r := []byte(readFile(fixtures[len(fixtures)-1])), t.TempDir(), rand.New(rand.NewPCG(1, 1))
-	truth := ct.Must(describe(ct.Must(cache.SnapshotOf(bytes.NewReader(file)))))
+	truth := ct.Must(describe(ct.Must(cache.ReadViewOf(bytes.NewReader(file)))))
 	for _, record := range records(file) {
 		for _, at := range []int{r.IntN(17), r.IntN(int(record.Size))} {
 			damaged := bytes.Clone(file)
@@ -94,14 +94,14 @@ func FuzzReader(f *testing.F) {
 		file := bytes.Clone(whole)
 		copy(file[int(offset)%len(file):], patch)
 		if reseal {
-			for _, slot := range []int{0, 4096} {
-				binary.LittleEndian.PutUint64(file[slot+52:], xxhash.Sum64(file[slot:slot+52]))
+			for _, at := range []int{0, 4096} {
+				binary.LittleEndian.PutUint64(file[at+52:], xxhash.Sum64(file[at:at+52]))
 			}
 			for _, r := range layout {
 				binary.LittleEndian.PutUint64(file[r.Offset:], xxhash.Sum64(file[r.Offset:][8:r.Size])^uint64(r.Offset))
 			}
 		}
-		s, err := cache.SnapshotOf(bytes.NewReader(file))
+		s, err := cache.ReadViewOf(bytes.NewReader(file))
 		if err != nil {
 			return
 		}
@@ -119,8 +119,8 @@ func FuzzReader(f *testing.F) {
 				_, _, _ = s.Describe(entry.Blob)
 			}
 		}
-		if sieve, err := s.Sieve(); err == nil {
-			keepAll(sieve)
+		if keepSet, err := s.KeepSet(); err == nil {
+			keepAll(keepSet)
 		}
 	})
 }

@@ -16,18 +16,18 @@ import (
 // ErrOutdated reports content that was made from files that have changed since.
 var ErrOutdated = errors.New("its class path has changed since it was read")
 
-// A Derivation is content that a program made, to be added to a derived classpath.
+// A Derivation is content that a program generated, to be added to a derived classpath.
 type Derivation struct {
 	Name string
-	// About says in full what Name stands for, and is served as the file "about".
-	// What the classpath held under another About is dropped.
+	// About is the full text that Name abbreviates, and is served as the file "about". Entries that were stored
+	// with another About are dropped.
 	About string
-	// Paths are the files that it was made from, if any, and Sources what
-	// [Survey] found for them no later than they were read.
+	// Paths are the files that the content was made from, if any. Sources is what [Survey] returned for them
+	// before they were read.
 	Paths   []string
 	Sources []Source
-	// Entries holds content by slash-separated path. None may be named as a class
-	// or a jar is, so that no JVM can load it unawares and rom/ never shows it.
+	// Entries holds content by slash-separated path. No path may name a class or a jar, so that no JVM loads an
+	// entry by accident and rom/ never shows one.
 	Entries map[string][]byte
 }
 
@@ -36,23 +36,22 @@ const (
 	derivedFile = "derived.jar"
 )
 
-// Derive adds entries to a derived classpath, in the place of any with the same
-// paths. What was made from other Sources is dropped. It waits for other writers
-// until ctx ends.
+// Derive adds entries to a derived classpath, replacing any with the same paths. It drops entries that were
+// made from other Sources. It waits for other writers until ctx ends.
 func (c *Cache) Derive(ctx context.Context, d Derivation) error {
 	if err := CheckName(d.Name); err != nil {
 		return err
 	}
 	for path := range d.Entries {
-		if !isTreePath(path) || path == aboutEntry || namesJar(path) || strings.HasSuffix(path, ".class") {
+		if !isTreePath(path) || path == aboutEntry || hasJarExtension(path) || strings.HasSuffix(path, ".class") {
 			return fmt.Errorf("%q cannot name a derived entry", path)
 		}
 	}
-	if anyForgeable(d.Sources) { // nothing else would show that the entries are outdated
+	if anyForgeable(d.Sources) { // Without a ctime, nothing would show that the entries are outdated.
 		return errors.New("its class path lies on a filesystem that keeps no ctime")
 	}
 	if len(d.Sources) == 0 {
-		d.Sources = []Source{{}} // every member needs one, and a file with no path never appears
+		d.Sources = []Source{{}} // Every member needs a source, and an empty path never changes.
 	}
 	return c.update(ctx, func(t *tx) error { return t.derive(d) })
 }
@@ -69,26 +68,26 @@ func (t *tx) derive(d Derivation) error {
 	if err != nil {
 		return err
 	}
-	news, err := t.newsOf(d.Entries, older)
-	if err != nil || len(news) == 0 { // JVMs that start together all bring the same
+	changed, err := t.changedEntries(d.Entries, older)
+	if err != nil || len(changed) == 0 { // JVMs that start together all send the same entries.
 		return err
 	}
-	news[aboutEntry] = sectionOf([]byte(d.About))
-	// Each member stays twice the size of the one before it, so there are few,
-	// and an entry is rewritten only when its jar grows by half.
-	for len(older) > 0 && older[0].Size < 2*news.size() {
-		if err := t.absorb(news, older[0]); err != nil {
+	changed[aboutEntry] = inMemory([]byte(d.About))
+	// Each member stays at least twice the size of the next newer one. That keeps the members few, and an entry
+	// is rewritten only when its jar grows by half.
+	for len(older) > 0 && older[0].Size < 2*changed.size() {
+		if err := t.addUnchanged(changed, older[0]); err != nil {
 			return err
 		}
 		older = older[1:]
 	}
 
-	l := loader{ingest: ingest{tx: t}, version: Version{Sources: d.Sources}}
-	stored, err := l.putWritten(news.write)
+	l := loader{jarSplitter: jarSplitter{tx: t}, version: Version{Sources: d.Sources}}
+	stored, err := l.putWritten(changed.write)
 	if err != nil {
 		return err
 	}
-	if err := l.enrol(&l.version.Members, derivedFile, stored, 0, ""); err != nil {
+	if err := l.addMember(&l.version.Members, derivedFile, stored, 0, ""); err != nil {
 		return err
 	}
 	l.version.Members = append(l.version.Members, older...)
@@ -97,7 +96,7 @@ func (t *tx) derive(d Derivation) error {
 	return nil
 }
 
-// stillValid returns the members of p, newest first, if d adds to them.
+// stillValid returns the members of p, newest first, unless d makes them outdated.
 func (t *tx) stillValid(p *Classpath, d Derivation) ([]Member, error) {
 	if p.Version == 0 {
 		return nil, nil
@@ -115,19 +114,19 @@ func (t *tx) stillValid(p *Classpath, d Derivation) ([]Member, error) {
 	return v.Members, nil
 }
 
-// newsOf returns those entries that members do not serve already.
-func (t *tx) newsOf(entries map[string][]byte, members []Member) (contents, error) {
-	news := contents{}
+// changedEntries returns the entries that members lack or hold with other content.
+func (t *tx) changedEntries(entries map[string][]byte, members []Member) (jarContents, error) {
+	changed := jarContents{}
 	for path, content := range entries {
 		same, err := t.serves(members, path, content)
 		if err != nil {
 			return nil, err
 		}
 		if !same {
-			news[path] = sectionOf(content)
+			changed[path] = inMemory(content)
 		}
 	}
-	return news, nil
+	return changed, nil
 }
 
 // serves reports whether the first of members to hold path has this content there.
@@ -148,15 +147,15 @@ func (t *tx) serves(members []Member, path string, content []byte) (bool, error)
 	return false, nil
 }
 
-// absorb adds to news those entries of m that it does not replace.
-func (t *tx) absorb(news contents, m Member) error {
+// addUnchanged adds the entries of m to changed, except those that changed replaces.
+func (t *tx) addUnchanged(changed jarContents, m Member) error {
 	tree, err := t.Tree(m.Tree)
 	if err != nil {
 		return err
 	}
 	for i, e := range tree.Entries {
-		if path := tree.Path(i); e.Kind == File && news[path] == nil {
-			news[path] = io.NewSectionReader(lazyBlob{t.ReadView, e.Ref}, 0, e.Size)
+		if path := tree.Path(i); e.Kind == File && changed[path] == nil {
+			changed[path] = io.NewSectionReader(lazyBlob{t.ReadView, e.Ref}, 0, e.Size)
 		}
 	}
 	return nil
@@ -176,23 +175,19 @@ func (b lazyBlob) ReadAt(p []byte, offset int64) (int, error) {
 	return r.ReadAt(p, offset)
 }
 
-// contents is a jar to be, by path.
-type contents map[string]*io.SectionReader
-
-func sectionOf(b []byte) *io.SectionReader {
-	return io.NewSectionReader(bytes.NewReader(b), 0, int64(len(b)))
-}
+// jarContents holds the entries of a jar that has yet to be written, by path.
+type jarContents map[string]*io.SectionReader
 
 // size returns about how large the jar will be.
-func (c contents) size() (size int64) {
-	const headers = 30 + 46 // local and central, each followed by the name
+func (c jarContents) size() (size int64) {
+	const headers = 30 + 46 // An entry has a local and a central header, each followed by its name.
 	for path, content := range c {
 		size += headers + 2*int64(len(path)) + content.Size()
 	}
 	return size
 }
 
-func (c contents) write(w io.Writer) error {
+func (c jarContents) write(w io.Writer) error {
 	out := jar.NewWriter(w)
 	for _, path := range slices.Sorted(maps.Keys(c)) {
 		if err := out.Store(path, c[path]); err != nil {

@@ -15,30 +15,30 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// errDiskFull reports that the cache would take the space that it leaves to the user.
+// errDiskFull reports that the cache would take the disk space that it leaves free for the user.
 var errDiskFull = fmt.Errorf("%w: its disk has next to %w", ErrFull, syscall.ENOSPC)
 
-// A disk is the size and the free space of a filesystem. Both are 0 if it does not tell.
-type disk struct{ size, free int64 }
+// A diskSpace is the size and the free space of a filesystem. Both are 0 if they are unknown.
+type diskSpace struct{ size, free int64 }
 
-func diskOf(file io.ReaderAt) disk {
+func diskSpaceOf(file io.ReaderAt) diskSpace {
 	var st unix.Statfs_t
 	if f, ok := file.(*os.File); !ok || unix.Fstatfs(int(f.Fd()), &st) != nil {
-		return disk{}
+		return diskSpace{}
 	}
-	return disk{int64(st.Blocks) * st.Bsize, int64(st.Bavail) * st.Bsize}
+	return diskSpace{int64(st.Blocks) * st.Bsize, int64(st.Bavail) * st.Bsize}
 }
 
 // spare returns how much more the cache may take.
-func (d disk) spare() int64 {
+func (d diskSpace) spare() int64 {
 	if d.size == 0 {
 		return DefaultLimits.Hard
 	}
 	return d.free - min(d.size/20, 512<<20)
 }
 
-// limits returns those that hold on this disk until others are set.
-func (d disk) limits() Limits {
+// limits returns the default limits for a cache on this disk.
+func (d diskSpace) limits() Limits {
 	if d.size == 0 {
 		return DefaultLimits
 	}
@@ -52,30 +52,29 @@ func (c *Cache) CheckDisk(n int64) error {
 		return err
 	}
 	defer dir.Close()
-	if diskOf(dir).spare() < n {
+	if diskSpaceOf(dir).spare() < n {
 		return WithPath(c.path, errDiskFull)
 	}
 	return nil
 }
 
-// freeDropped gives the space of the records that are not kept back at once, if
-// the new file would otherwise not fit on the disk and then does. Should we be
-// killed now, the next repair drops the same.
-func (v *Sieve) freeDropped(old *os.File) error {
-	d := diskOf(old)
-	need := v.size + v.size/16 + 64<<10 - d.free
+// freeDropped punches holes in the old file where dropped records lie, but only if the new file needs that
+// space to fit on the disk. If the process is killed afterwards, the next repair drops the same records.
+func (k *KeepSet) freeDropped(old *os.File) error {
+	d := diskSpaceOf(old)
+	need := k.size + k.size/16 + 64<<10 - d.free
 	if d.size == 0 || need <= 0 {
 		return nil
 	}
 	var dropped []store.Ref
-	for id, record := range v.records {
-		if !v.kept[id] {
+	for id, record := range k.records {
+		if !k.kept[id] {
 			dropped = append(dropped, record.ref)
 		}
 	}
 	slices.SortFunc(dropped, func(a, b store.Ref) int { return cmp.Compare(a.Offset, b.Offset) })
 	const block = 4096
-	var holes [][2]int64 // from and to
+	var holes [][2]int64 // Each hole is a start and an end offset.
 	for _, ref := range dropped {
 		if n := len(holes); n > 0 && holes[n-1][1] == ref.Offset {
 			holes[n-1][1] += int64(ref.Size)

@@ -13,19 +13,19 @@ import (
 
 // Intercept puts wrap between every writer and its file until the test ends.
 func Intercept(t testing.TB, wrap func(store.Device) store.Device) {
-	plain := device
-	device = wrap
-	t.Cleanup(func() { device = plain })
+	plain := wrapDevice
+	wrapDevice = wrap
+	t.Cleanup(func() { wrapDevice = plain })
 }
 
-// SnapshotOf reads a cache that need not be a file.
-func SnapshotOf(r io.ReaderAt) (*ReadView, error) {
+// ReadViewOf reads a cache that need not be a file.
+func ReadViewOf(r io.ReaderAt) (*ReadView, error) {
 	head, err := store.Head(r)
-	return newSnapshot(r, head), err
+	return newReadView(r, head), err
 }
 
-// Sieve returns what a compaction would choose from.
-func (s *ReadView) Sieve() (*Sieve, error) { return newSieve(s.file, s.head) }
+// KeepSet returns what a compaction would choose from.
+func (s *ReadView) KeepSet() (*KeepSet, error) { return newKeepSet(s.file, s.head) }
 
 // Fill stores a ROM class for each name, whose content is the name, without the cost of jars.
 func (c *Cache) Fill(ctx context.Context, names []string) error {

@@ -10,7 +10,7 @@ import (
 
 var errBadExtent = fmt.Errorf("%w: an extent lies outside its blob", ErrDamaged)
 
-// readStored fills p from the bytes that b stores. Those of a chunk count as inflated.
+// readStored fills p from the bytes that b stores. A deflated chunk is read as if it were stored inflated.
 func (s *ReadView) readStored(b *blob, p []byte, offset int64) error {
 	if b.isDeflatedChunk() {
 		return b.readInflated(p, offset)
@@ -30,8 +30,8 @@ func (s *ReadView) readStored(b *blob, p []byte, offset int64) error {
 	}
 	extents := b.extents[endsAfter(offset) : last+1]
 
-	g := gatherers.Get().(*gatherer)
-	defer gatherers.Put(g)
+	g := extentReaders.Get().(*extentReader)
+	defer extentReaders.Put(g)
 	if err := g.locate(s, extents); err != nil {
 		return err
 	}
@@ -53,9 +53,9 @@ func (s *ReadView) readStored(b *blob, p []byte, offset int64) error {
 	return nil
 }
 
-// A gatherer loads the blobs of a run of extents. In a jar these are, by turns,
-// a chunk of headers and small entries that were mostly stored side by side.
-type gatherer struct {
+// An extentReader loads the blobs of a run of extents. In a jar, these alternate between a chunk of headers and
+// small entries, most of which lie side by side in the file.
+type extentReader struct {
 	refs    []store.Ref
 	window  store.Window
 	entry   blob
@@ -63,16 +63,16 @@ type gatherer struct {
 	chunkID ID
 }
 
-var gatherers = sync.Pool{New: func() any { return new(gatherer) }}
+var extentReaders = sync.Pool{New: func() any { return new(extentReader) }}
 
-func (g *gatherer) locate(s *ReadView, extents []extent) (err error) {
+func (g *extentReader) locate(s *ReadView, extents []extent) (err error) {
 	g.refs, g.chunk = g.refs[:0], nil
 	g.window.Reset()
 	for i, e := range extents {
 		var ref store.Ref
 		if i >= 2 && extents[i-2].blob == e.blob {
 			ref = g.refs[i-2]
-		} else if ref, err = s.place(e.blob); err != nil {
+		} else if ref, err = s.recordOf(e.blob); err != nil {
 			return err
 		}
 		g.refs = append(g.refs, ref)
@@ -81,7 +81,7 @@ func (g *gatherer) locate(s *ReadView, extents []extent) (err error) {
 }
 
 // part returns the blob at the first of refs. It is valid until the next call.
-func (g *gatherer) part(s *ReadView, id ID, refs []store.Ref) (*blob, error) {
+func (g *extentReader) part(s *ReadView, id ID, refs []store.Ref) (*blob, error) {
 	if g.chunk != nil && id == g.chunkID {
 		return g.chunk, nil
 	}
@@ -91,7 +91,7 @@ func (g *gatherer) part(s *ReadView, id ID, refs []store.Ref) (*blob, error) {
 			return nil, err
 		}
 		g.entry = blob{}
-		if err := contentLayout.decode(record, id, ref, &g.entry); err != nil || !g.entry.revisited() {
+		if err := contentLayout.decode(record, id, ref, &g.entry); err != nil || !g.entry.worthCaching() {
 			return &g.entry, err
 		}
 	}

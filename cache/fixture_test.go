@@ -33,7 +33,7 @@ func makeFixture(t *testing.T, fixture string) {
 	ct.AddVM(t, c, "jdk")
 	ct.OK(t, c.Relocate(t.Context(), dir, "/srv/example"))
 	compact(t, c)
-	ct.OK(t, c.Fill(t.Context(), classNames(100))) // so that the index has a branch
+	ct.OK(t, c.Fill(t.Context(), classNames(100))) // This many classes give the index a branch.
 	ct.OK(t, c.SetLimits(t.Context(), cache.Limits{Soft: 1 << 30, Hard: 2 << 30}))
 	jartest.Save(t, fixture, []byte(readFile(c.Path())))
 }
@@ -81,7 +81,7 @@ func each[T any](table cache.Table[T], note func(error, ...any), visit func(*T))
 	}
 }
 
-func TestTheFixturesOpenWhole(t *testing.T) {
+func TestTheFixturesOpenIntact(t *testing.T) {
 	for i, fixture := range fixtures {
 		t.Run(fixture, func(t *testing.T) { checkFixture(t, fixture, *writeFixture && i == len(fixtures)-1) })
 	}

@@ -24,7 +24,7 @@ func contents(s *cache.ReadView, tree cache.ID) (map[string]string, error) {
 		return nil, err
 	}
 	files := map[string]string{}
-	// By position, as the mount finds them.
+	// The entries are found by position, as the mount finds them.
 	for position := 0; ; position++ {
 		spot, err := s.Locate(t, position)
 		if errors.Is(err, cache.ErrNotFound) {
@@ -114,7 +114,7 @@ func fatJar(t testing.TB, salt string, libs ...jartest.Entry) []jartest.Entry {
 }
 
 // keepAll is the choice of a compaction that drops only what is superseded or damaged.
-func keepAll(s *cache.Sieve) bool {
+func keepAll(s *cache.KeepSet) bool {
 	for _, p := range s.Classpaths {
 		s.Keep(p.ID, math.MaxInt64)
 	}

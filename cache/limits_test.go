@@ -31,7 +31,7 @@ func limited(t *testing.T, hard int64) *cache.Cache {
 	return c
 }
 
-func TestClaimsAndTheSidecarCountTowardsTheHardLimit(t *testing.T) {
+func TestReservationsAndTheSidecarCountTowardsTheHardLimit(t *testing.T) {
 	c, path := limited(t, 1<<20), ct.Jar(t, "app.jar", jartest.File("x", ct.Noise(1, 600<<10)))
 	release := ct.Must(c.Reserve(600 << 10))
 	checkUnchanged(t, c.Path(), func() { ct.Is(t, tryAdd(t, c, path), cache.ErrFull) })
@@ -40,7 +40,7 @@ func TestClaimsAndTheSidecarCountTowardsTheHardLimit(t *testing.T) {
 	ct.Is(t, tryAdd(t, c, path), cache.ErrFull)
 	ct.OK(t, os.Remove(copied))
 	ct.Add(t, c, path)
-	ct.OK(t, c.SetLimits(t.Context(), cache.Limits{Soft: 1, Hard: 64 << 10})) // even though it is full
+	ct.OK(t, c.SetLimits(t.Context(), cache.Limits{Soft: 1, Hard: 64 << 10})) // It succeeds even though the cache is full.
 }
 
 func TestConcurrentWritersNeverPassTheHardLimit(t *testing.T) {

@@ -23,7 +23,7 @@ var (
 
 // A loader reads the files of a classpath into a new version.
 type loader struct {
-	ingest
+	jarSplitter
 	version Version
 }
 
@@ -45,7 +45,7 @@ func (l *loader) load(paths []string, progress func(done, total int64)) (*Versio
 		switch {
 		case e.Kind == jar.Folder:
 			err = l.loadFolder(i)
-		case e.Kind == jar.Jar || !e.Listed: // java skips a bad file; a user who names one wants to know
+		case e.Kind == jar.Jar || !e.Listed: // java skips a bad file, but a user who names one wants the error.
 			err = l.loadJar(i)
 		}
 		if sources[i].Moved() {
@@ -77,9 +77,8 @@ func CheckSources(paths []string) (size int64, err error) {
 	return size, nil
 }
 
-// Survey returns what a JVM searches given these absolute paths, and each of
-// those places as a source. It waits for the stamps of files that were just
-// written to settle.
+// Survey returns the places that a JVM searches given these absolute paths, and a Source for each. If a file
+// was just written, it waits until a further write would change the file's stamp.
 func Survey(paths []string) ([]jar.Element, []Source, error) {
 	for attempt := 1; ; attempt++ {
 		start := time.Now()
@@ -92,7 +91,7 @@ func Survey(paths []string) ([]jar.Element, []Source, error) {
 		seen := map[string]bool{}
 		for i, e := range elements {
 			if !e.Listed {
-				e.Path = paths[e.Root] // with its links, any of which may be re-pointed
+				e.Path = paths[e.Root] // This spelling keeps the symbolic links, which may be re-pointed.
 			}
 			sources[i], seen[e.Path] = Inspect(e.Path), true
 			if at := sources[i].Stamp.SettlesAt(); at.After(settled) {
@@ -112,37 +111,37 @@ func Survey(paths []string) ([]jar.Element, []Source, error) {
 	}
 }
 
-// holds reports whether path, which has no links, is the folder dir or lies in it.
-func holds(dir, path string) bool {
+// isWithin reports whether path, which has no links, is the folder dir or lies in it.
+func isWithin(path, dir string) bool {
 	resolved, err := filepath.EvalSymlinks(dir)
 	return err == nil && strings.HasPrefix(path+"/", strings.TrimSuffix(resolved, "/")+"/")
 }
 
-// holdsMount reports whether a walk of path would enter a mounted cache, whose
-// links may wait for the lock that the walker holds.
+// holdsMount reports whether a walk of path would enter a mounted cache. That could deadlock, because following
+// a link on the mount may need the lock that the walker holds.
 func holdsMount(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return false
 	}
-	all, _ := mounts.All() // without /proc nothing is known to be mounted
-	return slices.ContainsFunc(all, func(m mounts.Mount) bool { return holds(path, m.Dir) })
+	all, _ := mounts.All() // Without /proc, no mounts are known.
+	return slices.ContainsFunc(all, func(m mounts.Mount) bool { return isWithin(m.Dir, path) })
 }
 
 // loadFolder stores a folder as a jar, so that it can have an archive like any other.
 func (l *loader) loadFolder(source int) error {
 	dir := l.version.Sources[source].Path
-	if holds(dir, l.dir) {
+	if isWithin(l.dir, dir) {
 		return errHoldsCache
 	}
 	stored, err := l.putWritten(func(w io.Writer) error { return jar.PackFolder(w, dir) })
 	if err != nil {
 		return err
 	}
-	return l.enrol(&l.version.Members, filepath.Base(dir)+".jar", stored, source, "")
+	return l.addMember(&l.version.Members, filepath.Base(dir)+".jar", stored, source, "")
 }
 
 func (l *loader) putWritten(write func(io.Writer) error) (stored storedJar, err error) {
-	err = l.queueed(write, func(r *io.SectionReader) (err error) {
+	err = l.viaScratchFile(write, func(r *io.SectionReader) (err error) {
 		stored, err = l.putJar(r, 1)
 		return err
 	})
@@ -181,12 +180,12 @@ func (l *loader) loadJar(source int) error {
 		}
 	}
 	if flat == nil {
-		return l.enrol(&v.Members, filepath.Base(path), stored, source, "")
+		return l.addMember(&v.Members, filepath.Base(path), stored, source, "")
 	}
 	if err := l.loadMembers(flat, stored, source); err != nil {
 		return err
 	}
-	return l.enrol(&v.Origins, filepath.Base(path), stored, source, "")
+	return l.addMember(&v.Origins, filepath.Base(path), stored, source, "")
 }
 
 // loadMembers stores the flattened form of a fat jar.
@@ -214,15 +213,15 @@ func (l *loader) loadMembers(flat *boot.Layout, fat storedJar, source int) error
 		if m.Path != "" {
 			within = "!/" + m.Path
 		}
-		if err := l.enrol(&l.version.Members, m.Name, stored, source, within); err != nil {
+		if err := l.addMember(&l.version.Members, m.Name, stored, source, within); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// enrol gives a stored jar a file name and appends it to list.
-func (l *loader) enrol(list *[]Member, file string, stored storedJar, source int, within string) error {
+// addMember gives a stored jar a file name and appends it to list.
+func (l *loader) addMember(list *[]Member, file string, stored storedJar, source int, within string) error {
 	j, err := l.NameJar(file, stored.Digest)
 	if err != nil {
 		return err

@@ -23,16 +23,16 @@ var (
 	errStopped = errors.New("the writer is dead")
 )
 
-// A machine knows which of the writes to each file a power cut would spare. The
+// A powerSimulator knows which of the writes to each file a power cut would spare. The
 // real files stand for its page cache.
-type machine struct {
+type powerSimulator struct {
 	*rand.Rand
-	files map[uint64]*platter // by inode
-	fuse  int                 // steps until the writer dies
-	lying bool                // its disk ignores syncs
+	files       map[uint64]*diskFile // The keys are inodes.
+	stepsLeft   int                  // The writer dies when this reaches zero.
+	ignoresSync bool
 }
 
-type platter struct {
+type diskFile struct {
 	durable  []byte
 	unsynced []change
 }
@@ -52,29 +52,29 @@ func (c change) apply(file []byte) []byte {
 	return file
 }
 
-type simulated struct {
+type simulatedDevice struct {
 	store.Device
-	*machine
-	*platter
+	*powerSimulator
+	*diskFile
 }
 
-func (m *machine) attach(d store.Device) store.Device {
+func (m *powerSimulator) attach(d store.Device) store.Device {
 	info := ct.Must(d.(interface{ Stat() (fs.FileInfo, error) }).Stat())
 	inode := cache.StampOf(info).Inode
 	if m.files[inode] == nil || info.Size() == 0 {
-		m.files[inode] = &platter{durable: ct.Must(io.ReadAll(io.NewSectionReader(d, 0, info.Size())))}
+		m.files[inode] = &diskFile{durable: ct.Must(io.ReadAll(io.NewSectionReader(d, 0, info.Size())))}
 	}
-	return simulated{d, m, m.files[inode]}
+	return simulatedDevice{d, m, m.files[inode]}
 }
 
-func (m *machine) step(do func() error) error {
-	if m.fuse--; m.fuse < 0 {
+func (m *powerSimulator) step(do func() error) error {
+	if m.stepsLeft--; m.stepsLeft < 0 {
 		return errStopped
 	}
 	return do()
 }
 
-func (s simulated) WriteAt(p []byte, offset int64) (n int, err error) {
+func (s simulatedDevice) WriteAt(p []byte, offset int64) (n int, err error) {
 	err = s.step(func() error {
 		s.unsynced = append(s.unsynced, change{int(offset), bytes.Clone(p)})
 		n, err = s.Device.WriteAt(p, offset)
@@ -83,16 +83,16 @@ func (s simulated) WriteAt(p []byte, offset int64) (n int, err error) {
 	return n, err
 }
 
-func (s simulated) Truncate(size int64) error {
+func (s simulatedDevice) Truncate(size int64) error {
 	return s.step(func() error {
 		s.unsynced = append(s.unsynced, change{offset: int(size)})
 		return s.Device.Truncate(size)
 	})
 }
 
-func (s simulated) Sync() error {
+func (s simulatedDevice) Sync() error {
 	return s.step(func() error {
-		for ; len(s.unsynced) > 0 && !s.lying; s.unsynced = s.unsynced[1:] {
+		for ; len(s.unsynced) > 0 && !s.ignoresSync; s.unsynced = s.unsynced[1:] {
 			s.durable = s.unsynced[0].apply(s.durable)
 		}
 		return nil
@@ -100,7 +100,7 @@ func (s simulated) Sync() error {
 }
 
 // cutPower leaves the file at path with each unsynced change kept, dropped or torn.
-func (m *machine) cutPower(t *testing.T, path string) {
+func (m *powerSimulator) cutPower(t *testing.T, path string) {
 	p := m.files[cache.StampOf(ct.Must(os.Stat(path))).Inode]
 	clear(m.files)
 	for _, c := range p.unsynced {
@@ -119,11 +119,11 @@ func (m *machine) cutPower(t *testing.T, path string) {
 	jartest.Save(t, path, p.durable)
 }
 
-// A ledger lists, for each classpath and archive slot, the files that it may
+// expectedFiles lists, for each classpath and spec key, the files that it may
 // hold: the one last acknowledged, or "" if none was, and those tried since.
-type ledger map[string][]string
+type expectedFiles map[string][]string
 
-func (l ledger) note(name, file string, err error) {
+func (l expectedFiles) note(name, file string, err error) {
 	switch {
 	case err == nil:
 		l[name] = []string{file}
@@ -134,7 +134,7 @@ func (l ledger) note(name, file string, err error) {
 	}
 }
 
-func (l ledger) check(path string) error {
+func (l expectedFiles) check(path string) error {
 	c, err := cache.Open(path)
 	if err != nil {
 		return err
@@ -161,24 +161,24 @@ func (l ledger) check(path string) error {
 }
 
 // runSchedule makes a chain of writes, most of which end in a kill or a power cut.
-func (m *machine) runSchedule(t *testing.T, path string, jars []string) error {
-	promised := ledger{}
+func (m *powerSimulator) runSchedule(t *testing.T, path string, jars []string) error {
+	promised := expectedFiles{}
 	var kind, n int
 	var file string
 	for round := range 8 {
-		if round == 0 || m.IntN(3) > 0 { // else the same again, as after a failure
+		if round == 0 || m.IntN(3) > 0 { // Otherwise the last write is repeated, as after a failure.
 			kind, n, file = m.IntN(5), m.IntN(2), jars[m.IntN(len(jars))]
 		}
-		m.fuse = 1 + m.IntN(10)
+		m.stepsLeft = 1 + m.IntN(10)
 		c := ct.Must(cache.Open(path))
 		var err error
 		switch kind {
 		case 0:
 			err = c.Compact(t.Context(), cache.Compaction{Choose: keepAll, Switch: m.step})
 		case 1:
-			slot := fmt.Sprint("slot", n, round)
-			err = c.Publish(t.Context(), &cache.Archive{SpecKey: slot, File: "app.jsa"}, file, nil)
-			promised.note(slot, file, err)
+			specKey := fmt.Sprint("spec", n, round)
+			err = c.Publish(t.Context(), &cache.Archive{SpecKey: specKey, File: "app.jsa"}, file, nil)
+			promised.note(specKey, file, err)
 		default:
 			name := fmt.Sprint("app", n)
 			_, err = c.Add(t.Context(), cache.AddRequest{Name: name, Paths: []string{file}})
@@ -198,17 +198,17 @@ func (m *machine) runSchedule(t *testing.T, path string, jars []string) error {
 	return nil
 }
 
-func simulate(t *testing.T, lying bool) error {
+func simulate(t *testing.T, ignoresSync bool) error {
 	lib := jartest.Nested(t, "lib.jar", library("lib", 5)...)
 	jars := []string{
 		ct.Jar(t, "a.jar", ct.Class("A", "1")), ct.Jar(t, "b.jar", ct.Class("A", "2"), lib),
 		ct.Jar(t, "c.jar", lib, jartest.File("x", ct.Noise(1, 20<<10))), ct.Jar(t, "d.jar", library("d", 40)...),
 	}
-	m := &machine{lying: lying}
+	m := &powerSimulator{ignoresSync: ignoresSync}
 	cache.Intercept(t, m.attach)
 	blank, path := readFile(ct.New(t).Path()), t.TempDir()+"/test.cfs"
 	for seed := range *schedules {
-		m.Rand, m.files = rand.New(rand.NewPCG(uint64(seed), 0)), map[uint64]*platter{}
+		m.Rand, m.files = rand.New(rand.NewPCG(uint64(seed), 0)), map[uint64]*diskFile{}
 		if err := m.runSchedule(t, jartest.Save(t, path, []byte(blank)), jars); err != nil {
 			return fmt.Errorf("schedule %d: %w", seed, err)
 		}

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// remoteScheme begins the source of a pulled version. No such file ever
-// appears, so the version never goes stale.
+// remoteScheme begins the source paths of a pulled version. No such file ever exists, so the version never goes
+// stale.
 const remoteScheme = "oci://"
 
 // Import stores the jars at paths as a kept classpath that came from the
@@ -26,7 +26,7 @@ func (c *Cache) Import(ctx context.Context, name, ref string, paths []string) (v
 		if err != nil {
 			return err
 		}
-		l := loader{ingest: ingest{tx: t}}
+		l := loader{jarSplitter: jarSplitter{tx: t}}
 		v = &l.version
 		for i, path := range paths {
 			v.Sources = append(v.Sources, Source{Path: path})
@@ -42,9 +42,9 @@ func (c *Cache) Import(ctx context.Context, name, ref string, paths []string) (v
 	return v, err
 }
 
-// NameForPull returns the name for a classpath that comes from a repository as
-// pushed. That is one of the repository's own if another classpath has taken it:
-// many are called app, and a new version would have the other's collected.
+// NameForPull returns the name for a classpath that was pushed to a repository under the name pushed. If
+// another classpath has that name, it adds a hash of the repository: many classpaths are called app, and one
+// must not supersede another.
 func (s *ReadView) NameForPull(pushed, repository string) string {
 	own := safeName(pushed + "-" + DigestOfStrings(repository).Short()[:8])
 	if _, err := s.Classpaths().Named(own); err == nil {
@@ -68,8 +68,8 @@ func (p *Classpath) isFrom(repository string) bool {
 // IsPulled reports whether v was stored by [Cache.Import].
 func (v *Version) IsPulled() bool { return strings.HasPrefix(v.Sources[0].Path, remoteScheme) }
 
-// Files returns the jars that v was made from, in order: its members, but a fat
-// jar in the place of those that were taken from it.
+// Files returns the jars that v was made from, in order. A fat jar replaces the members that were taken from
+// it.
 func (v *Version) Files() []Member {
 	files := slices.Concat(v.Origins, v.Members)
 	slices.SortStableFunc(files, func(a, b Member) int { return a.Source - b.Source })

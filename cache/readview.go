@@ -13,11 +13,11 @@ import (
 	"classfs/cache/internal/store"
 )
 
-// An ID numbers an object for as long as the cache holds it. Objects refer to
-// each other by ID, never by place, so that they can be moved and replaced.
+// An ID numbers an object for as long as the cache holds it. Objects refer to each other by ID, never by
+// offset, so that they can be moved and replaced.
 type ID uint32
 
-// The kinds of record. The numbers are part of the format.
+// These are the kinds of record. The numbers are part of the format.
 const (
 	kindBlob store.Kind = btree.Kind + 1 + iota
 	kindTree
@@ -34,8 +34,8 @@ const firstRecord = store.Start
 // The index is one map, and the first byte of a key says what it finds. The
 // letters are part of the format.
 const (
-	byID          = "o" // id → the object's place
-	byClass       = "c" // see rom.go
+	byID          = "o" // id → the record's offset and size
+	byClass       = "c" // rom.go describes these keys.
 	byEntry       = "e" // entry name, NUL, digest → blob
 	byDigest      = "b" // digest → blob
 	treeByDigest  = "t" // digest of a jar → tree
@@ -54,15 +54,15 @@ const (
 // What its methods return is shared and must not be changed.
 type ReadView struct {
 	*reader
-	head    store.Superblock
-	index   btree.Tree
-	pending map[string]string // what a transaction has changed so far
-	scanned map[ID]found      // in a sieve, what stands in for the index
-	census  func() (*OriginIndex, error)
+	head        store.Superblock
+	index       btree.Tree
+	pending     map[string]string    // pending holds a transaction's uncommitted index changes.
+	scanned     map[ID]scannedRecord // scanned replaces the index during a compaction.
+	originIndex func() (*OriginIndex, error)
 }
 
-// reader is what the snapshots of one file share. Records never change, so what
-// was decoded from an offset holds for all of them.
+// A reader is shared by all ReadViews of one file. Records never change, so what was decoded from an offset is
+// valid for all of them.
 type reader struct {
 	file     io.ReaderAt
 	trees    *lru.Cache[int64, *Tree]
@@ -72,16 +72,16 @@ type reader struct {
 }
 
 func newLRU[K comparable, V any](size int) *lru.Cache[K, V] {
-	c, _ := lru.New[K, V](size) // fails only for a size below 1
+	c, _ := lru.New[K, V](size) // New fails only for a size below 1.
 	return c
 }
 
-func newSnapshot(file io.ReaderAt, head store.Superblock) *ReadView {
+func newReadView(file io.ReaderAt, head store.Superblock) *ReadView {
 	empty := ReadView{index: btree.New(file), reader: &reader{
 		file:     file,
 		trees:    newLRU[int64, *Tree](64),
 		versions: newLRU[int64, *Version](64),
-		blobs:    newLRU[int64, *blob](128), // a JVM reads its jars by turns
+		blobs:    newLRU[int64, *blob](128), // A JVM alternates between many jars.
 		merged:   newLRU[ID, *Tree](8),
 	}}
 	return empty.at(head)
@@ -96,14 +96,14 @@ func (s *ReadView) purge() {
 	s.index.Purge()
 }
 
-// at returns the snapshot of another commit to the same file.
+// at returns a ReadView of another commit to the same file.
 func (s *ReadView) at(head store.Superblock) *ReadView {
 	next := &ReadView{reader: s.reader, head: head, index: s.index.At(head.Root)}
-	next.census = sync.OnceValues(next.takeCensus)
+	next.originIndex = sync.OnceValues(next.buildOriginIndex)
 	return next
 }
 
-// Lineage tells caches apart: two snapshots that share it agree on what each ID means.
+// Lineage identifies a cache across compactions. Two ReadViews that share it agree on what each ID means.
 func (s *ReadView) Lineage() uint64 { return s.head.Lineage }
 
 // SameFile reports whether s and other are states of one file. Compaction
@@ -133,8 +133,8 @@ func (s *ReadView) find(key string) (ID, error) {
 	return parseID(value), err
 }
 
-// place returns where an object's record lies.
-func (s *ReadView) place(id ID) (store.Ref, error) {
+// recordOf returns where an object's record lies.
+func (s *ReadView) recordOf(id ID) (store.Ref, error) {
 	if record, ok := s.scanned[id]; ok {
 		return record.ref, nil
 	}
@@ -142,8 +142,8 @@ func (s *ReadView) place(id ID) (store.Ref, error) {
 	return btree.ParseRef(value), err
 }
 
-// value returns id as it stands in keys and values: big-endian, so that objects
-// written together are neighbours in the index.
+// value encodes id for keys and values. It is big-endian, so that objects written together are neighbours in
+// the index.
 func (id ID) value() string { return string(binary.BigEndian.AppendUint32(nil, uint32(id))) }
 
 // parseID reads the ID that a value starts with, or returns 0, which names nothing.
@@ -160,15 +160,15 @@ type layout[T any] struct {
 	code func(*T, *codec.Coder)
 }
 
-// load reads an object. Unless digests is nil, it looks there first and, if worthy
-// is nil or agrees, leaves the object there.
-func (l layout[T]) load(s *ReadView, id ID, digests *lru.Cache[int64, *T], worthy func(*T) bool) (*T, error) {
-	ref, err := s.place(id)
+// load reads an object. If decoded is not nil, load looks there first, and adds the object to it unless
+// worthCaching returns false.
+func (l layout[T]) load(s *ReadView, id ID, decoded *lru.Cache[int64, *T], worthCaching func(*T) bool) (*T, error) {
+	ref, err := s.recordOf(id)
 	if err != nil {
 		return nil, err
 	}
-	if digests != nil {
-		if object, ok := digests.Get(ref.Offset); ok {
+	if decoded != nil {
+		if object, ok := decoded.Get(ref.Offset); ok {
 			return object, nil
 		}
 	}
@@ -180,8 +180,8 @@ func (l layout[T]) load(s *ReadView, id ID, digests *lru.Cache[int64, *T], worth
 	if err := l.decode(record, id, ref, object); err != nil {
 		return nil, err
 	}
-	if digests != nil && (worthy == nil || worthy(object)) {
-		digests.Add(ref.Offset, object)
+	if decoded != nil && (worthCaching == nil || worthCaching(object)) {
+		decoded.Add(ref.Offset, object)
 	}
 	return object, nil
 }
@@ -195,7 +195,7 @@ func (l layout[T]) decode(record store.Record, id ID, ref store.Ref, object *T) 
 	return nil
 }
 
-// store appends an object, in the place of any that had this id.
+// store appends an object, which replaces any that had this id.
 func (l layout[T]) store(t *tx, id ID, object *T) {
 	t.payload = codec.Append(t.payload[:0], func(c *codec.Coder) { l.code(object, c) })
 	ref := t.w.Append(store.Record{ID: uint32(id), Kind: l.kind, Payload: t.payload})

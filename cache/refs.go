@@ -6,23 +6,23 @@ import (
 	"classfs/cache/internal/store"
 )
 
-// needs returns the objects that an object refers to.
-func (v *Sieve) needs(id ID, kind store.Kind) (ids []ID, err error) {
+// refsOf returns the objects that an object refers to.
+func (k *KeepSet) refsOf(id ID, kind store.Kind) (ids []ID, err error) {
 	switch kind {
 	case kindBlob:
-		return refs(v.s.blob(id))
+		return refs(k.s.blob(id))
 	case kindTree:
-		return refs(v.s.Tree(id))
+		return refs(k.s.Tree(id))
 	case kindJar:
-		return refs(v.s.Jars().ByID(id))
+		return refs(k.s.Jars().ByID(id))
 	case kindVersion:
-		return refs(v.s.Versions().ByID(id))
+		return refs(k.s.Versions().ByID(id))
 	case kindClasspath:
-		return refs(v.s.Classpaths().ByID(id))
+		return refs(k.s.Classpaths().ByID(id))
 	case kindArchive:
-		return refs(v.s.Archives().ByID(id))
+		return refs(k.s.Archives().ByID(id))
 	case kindVM:
-		return refs(v.s.VMs().ByID(id))
+		return refs(k.s.VMs().ByID(id))
 	}
 	return nil, nil
 }

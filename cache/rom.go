@@ -7,8 +7,8 @@ import (
 	"classfs/cache/codec"
 )
 
-// ROM classes are indexed by name, so that they can be listed like folders and
-// so that the classes of one jar change few index nodes:
+// A ROM class is a well-formed class file, which is stored once however many jars hold it.
+// The index orders them by name, so that they list like folders and one jar changes few nodes:
 //
 //	"c" org/                   → a class below it
 //	"c" org/Foo/               → a class below it
@@ -53,8 +53,8 @@ func (s *ReadView) ROMFolder(folder string) (ID, error) { return s.find(byClass 
 
 // A ROMEntry is a folder of class names or one version of a class.
 type ROMEntry struct {
-	Folder  string // its last element; empty for a class
-	Content        // of a class; for a folder only Blob is set, as by ROMFolder
+	Folder  string // Folder is the folder's last element, or empty for a class.
+	Content        // A folder has only Blob set, to the result of ROMFolder.
 }
 
 // ROMEntries yields what is directly in folder, which is empty or ends in a slash.
@@ -74,7 +74,7 @@ func (s *ReadView) ROMEntries(folder string) iter.Seq2[ROMEntry, error] {
 					_, entry.Content, _ = parseClassRow(row.Key, row.Value)
 				} else {
 					entry.Folder, _, _ = strings.Cut(rest, "/")
-					from = prefix + entry.Folder + "0" // '0' follows '/': skip all below
+					from = prefix + entry.Folder + "0" // '0' follows '/', so this skips everything in the folder.
 				}
 				if !yield(entry, nil) {
 					return

@@ -51,10 +51,10 @@ func TestOpeningAndFindingReadAboutAsMuchInALargeCache(t *testing.T) {
 	cost := func(classes int) *countingReader {
 		path, names := cacheOf(t, classes)
 		r := &countingReader{ReaderAt: strings.NewReader(readFile(path))}
-		findClass(t, ct.Must(cache.SnapshotOf(r)), names[classes/2])
+		findClass(t, ct.Must(cache.ReadViewOf(r)), names[classes/2])
 		return r
 	}
-	// One more level of the index, on each of the two ways down: by name, and by id.
+	// The index has one more level, and is searched twice: by name and by id.
 	if small, large := cost(1000), cost(100_000); large.reads > small.reads+2 || large.bytes > 32<<10 {
 		t.Errorf("%d reads of %d bytes in all, against %d of %d", large.reads, large.bytes, small.reads, small.bytes)
 	}

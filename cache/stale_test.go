@@ -14,11 +14,11 @@ import (
 // staleClasses lists the names of the stale ROM classes.
 func staleClasses(t *testing.T, c *cache.Cache) string {
 	t.Helper()
-	census := ct.Must(ct.Now(c).OriginIndex())
-	isStale := census.StaleClasses()
+	originIndex := ct.Must(ct.Now(c).OriginIndex())
+	isStale := originIndex.StaleClasses()
 	var names []string
 	ct.OK(t, ct.Now(c).EachROMClass(func(name string, class cache.Content) {
-		_, stale := census.Best(census.OfClass(class.Blob))
+		_, stale := originIndex.Best(originIndex.OfClass(class.Blob))
 		ct.Equal(t, name+" is stale, asked singly", stale, isStale(class.Blob))
 		if stale {
 			names = append(names, name)
@@ -40,7 +40,7 @@ func TestClassesGoStaleWithTheirSourceAndComeBackIfUnchanged(t *testing.T) {
 	ct.Equal(t, "stale after the reload", staleClasses(t, c), "")
 
 	ct.Rewrite(t, path, same, shared, ct.Class("Edited", "2"))
-	ct.OK(t, os.Chtimes(path, time.Time{}, time.Unix(1, 0))) // only the ctime is sure to tell
+	ct.OK(t, os.Chtimes(path, time.Time{}, time.Unix(1, 0))) // Only the ctime is sure to show the change.
 	checkJar(t, c, ct.Must(c.Current(t.Context(), "app")).Members[0].Jar, path, unzip(readFile(path)))
 	ct.Equal(t, "stale after an edit", staleClasses(t, c), "Edited")
 }
@@ -67,9 +67,9 @@ func TestAGoneSourceIsServedOnlyIfKept(t *testing.T) {
 
 func TestArchivesGoStaleWhenSupersededOrTheirVersionDoes(t *testing.T) {
 	c, path := ct.New(t), ct.Jar(t, "app.jar")
-	a := cache.Archive{SpecKey: "slot", App: "app", Version: ct.Add(t, c, path).Version.ID}
+	a := cache.Archive{SpecKey: "spec", App: "app", Version: ct.Add(t, c, path).Version.ID}
 	old, latest := ct.Publish(t, c, a, "old"), ct.Publish(t, c, a, ct.Noise(1, 300<<10))
-	ct.Equal(t, "in the slot", ct.Must(ct.Now(c).ArchiveForSpec("slot")).ID, latest.ID)
+	ct.Equal(t, "the latest for its spec", ct.Must(ct.Now(c).ArchiveForSpec("spec")).ID, latest.ID)
 	ct.Equal(t, "its image", read(c, latest.Image.Blob) == ct.Noise(1, 300<<10), true)
 	stale := ct.Must(ct.Now(c).OriginIndex()).ArchiveStale
 	ct.Equal(t, "old and latest are stale", [2]bool{stale(old), stale(latest)}, [2]bool{true, false})

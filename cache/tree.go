@@ -8,34 +8,34 @@ import (
 	"classfs/cache/codec"
 )
 
-// maxSpan bounds the entries of a tree, with those of all trees nested in it.
+// maxSpan bounds a tree's span, which is the number of its entries and those of all trees nested in it.
 const maxSpan = 1<<24 - 16
 
 // EntryKind says what an [Entry] is.
 type EntryKind uint8
 
-// The kinds of entry. The numbers are part of the format.
+// These are the kinds of entry. The numbers are part of the format.
 const (
 	Folder  EntryKind = iota
-	File              // Ref is a blob
-	Class             // Ref is a ROM class
-	Program           // a file that may be executed
-	Link              // Ref is a blob that holds the target
-	Nested            // the inside of the jar beside it: x.jar! for x.jar. Ref is a tree
+	File              // Ref is a blob.
+	Class             // Ref is a ROM class.
+	Program           // Ref is a blob, and the file is executable.
+	Link              // Ref is a blob that holds the target.
+	Nested            // Ref is the tree of the jar beside it: x.jar! lists x.jar.
 )
 
 // An Entry is one name in a [Tree].
 type Entry struct {
-	Name     string // one path element
+	Name     string // Name is one path element.
 	Kind     EntryKind
 	Ref      ID
-	Size     int64 // of the content; for Nested, the span of its tree
-	Modified int64 // seconds since 1970
-	Children int   // of a Folder
+	Size     int64 // Size is the content's size or, for Nested, the span of its tree.
+	Modified int64 // Modified is in seconds since 1970.
+	Children int   // Children counts the entries of a Folder.
 
-	First  int // index of a Folder's first child
+	First  int // First is the index of a Folder's first child.
 	Parent int
-	Member int // in a merged tree, the member that the entry comes from
+	Member int // Member is, in a merged tree, the member that the entry comes from.
 }
 
 // A Tree lists the inside of a jar or a VM. Entry 0 is the root, and each
@@ -45,12 +45,12 @@ type Entry struct {
 // in it, so that one integer names a file at any depth.
 type Tree struct {
 	Entries []Entry
-	nests   []nest
+	nested  []nestedTree
 	span    int
 }
 
-// A nest is a Nested entry and the position of its tree's root.
-type nest struct{ entry, position int }
+// A nestedTree is the index of a Nested entry and the position of its tree's root.
+type nestedTree struct{ entry, position int }
 
 var treeLayout = layout[Tree]{kindTree, (*Tree).code}
 
@@ -68,7 +68,7 @@ func (t *Tree) code(c *codec.Coder) {
 	}
 }
 
-// link derives what is not stored, and reports whether the entries form a tree.
+// link computes the fields that are not stored, and reports whether the entries form a tree.
 func (t *Tree) link() bool {
 	next := 1
 	t.span = len(t.Entries)
@@ -84,7 +84,7 @@ func (t *Tree) link() bool {
 			next++
 		}
 		if e.Kind == Nested {
-			t.nests = append(t.nests, nest{i, t.span})
+			t.nested = append(t.nested, nestedTree{i, t.span})
 			t.span += int(min(e.Size, maxSpan))
 		}
 	}
@@ -130,40 +130,40 @@ func (t *Tree) Position(index int) int {
 	if t.Entries[index].Kind != Nested {
 		return index
 	}
-	return t.nests[sort.Search(len(t.nests), func(i int) bool { return t.nests[i].entry >= index })].position
+	return t.nested[sort.Search(len(t.nested), func(i int) bool { return t.nested[i].entry >= index })].position
 }
 
-// A Spot is an entry found by its position.
-type Spot struct {
-	Tree   *Tree  // the innermost one
-	Index  int    // in Tree
-	Base   int    // the position of Tree's root
-	Within string // the way to Tree, such as "!/BOOT-INF/lib/x.jar"
-	Jar    ID     // the blob of the nested jar that Tree lists; 0 in the outermost
+// A LocatedEntry is an entry that was found by its position.
+type LocatedEntry struct {
+	Tree   *Tree  // Tree is the innermost tree, which holds the entry.
+	Index  int    // Index is the entry's index in Tree.
+	Base   int    // Base is the position of Tree's root.
+	Within string // Within is the path to Tree, such as "!/BOOT-INF/lib/x.jar".
+	Jar    ID     // Jar is the blob of the nested jar that Tree lists, or 0 in the outermost tree.
 }
 
 // Entry returns the entry itself.
-func (p Spot) Entry() Entry { return p.Tree.Entries[p.Index] }
+func (p LocatedEntry) Entry() Entry { return p.Tree.Entries[p.Index] }
 
 // Locate returns the entry at a position of t.
-func (s *ReadView) Locate(t *Tree, position int) (Spot, error) {
-	p := Spot{Tree: t, Index: position}
+func (s *ReadView) Locate(t *Tree, position int) (LocatedEntry, error) {
+	p := LocatedEntry{Tree: t, Index: position}
 	for p.Index >= len(p.Tree.Entries) {
 		t := p.Tree
 		if p.Index >= t.span {
-			return Spot{}, ErrNotFound
+			return LocatedEntry{}, ErrNotFound
 		}
-		n := t.nests[sort.Search(len(t.nests), func(i int) bool { return t.nests[i].position > p.Index })-1]
+		n := t.nested[sort.Search(len(t.nested), func(i int) bool { return t.nested[i].position > p.Index })-1]
 		inner, err := s.Tree(t.Entries[n.entry].Ref)
 		if err != nil {
-			return Spot{}, err
+			return LocatedEntry{}, err
 		}
 		path := t.nestedPath(n.entry)
 		file, _ := t.Find(path)
-		p = Spot{inner, p.Index - n.position, p.Base + n.position, p.Within + "!/" + path, file.Ref}
+		p = LocatedEntry{inner, p.Index - n.position, p.Base + n.position, p.Within + "!/" + path, file.Ref}
 	}
 	return p, nil
 }
 
-// nestedPath returns the path of the jar whose inside is the entry at index.
+// nestedPath returns the path of the jar that the Nested entry at index lists.
 func (t *Tree) nestedPath(index int) string { return strings.TrimSuffix(t.Path(index), "!") }

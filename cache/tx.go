@@ -16,19 +16,19 @@ import (
 // the caller would wait.
 var ErrBusy = errors.New("locked by another process")
 
-// A tx is a change in the making. Its look-ups see its own writes; its scans do not.
+// A tx is a write transaction. Its look-ups see its own writes, but its scans do not.
 type tx struct {
 	*ReadView
-	// before is what the change builds on. Unlike the tx, any goroutine may read it.
+	// before is the state that the transaction started from. Unlike the tx, any goroutine may read it.
 	before  *ReadView
 	w       *store.Writer
-	meter   *meter // nil in a compaction
-	dir     string // of the cache, for scratch files
-	payload []byte // reused from record to record
+	quota   *quotaFile // quota is nil in a compaction.
+	dir     string     // dir is the cache's folder, where scratch files go.
+	payload []byte     // payload is a buffer that all records reuse.
 }
 
-// device lets tests stand between a transaction and its file.
-var device = func(file store.Device) store.Device { return file }
+// wrapDevice lets tests intercept a transaction's file operations.
+var wrapDevice = func(file store.Device) store.Device { return file }
 
 // update commits what change writes, or nothing if it fails. It waits for the
 // lock until ctx ends.
@@ -38,15 +38,15 @@ func (c *Cache) update(ctx context.Context, change func(*tx) error) error {
 		return WithPath(c.path, err)
 	}
 	defer file.Close()
-	m := &meter{File: file, c: c, release: func() {}}
+	m := &quotaFile{File: file, c: c, release: func() {}}
 	defer func() { m.release() }()
-	t, err := begin(device(m), filepath.Dir(c.path))
+	t, err := begin(wrapDevice(m), filepath.Dir(c.path))
 	if err != nil {
 		return WithPath(c.path, err)
 	}
-	t.meter = m
+	t.quota = m
 	err = change(t)
-	if t.w.Err() != nil { // the cause of whatever else went wrong
+	if t.w.Err() != nil { // A write error is the cause of any other error.
 		err = WithPath(c.path, t.w.Err())
 	}
 	if err != nil || len(t.pending) == 0 {
@@ -63,8 +63,8 @@ func begin(dev store.Device, dir string) (*tx, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Its own reader, since offsets that it has seen are reused if it aborts.
-	t := &tx{ReadView: newSnapshot(w, w.Base()), before: newSnapshot(dev, w.Base()), w: w, dir: dir}
+	// The transaction gets its own reader, because the offsets that it caches are reused if it aborts.
+	t := &tx{ReadView: newReadView(w, w.Base()), before: newReadView(dev, w.Base()), w: w, dir: dir}
 	t.pending = map[string]string{}
 	return t, nil
 }
@@ -100,7 +100,7 @@ func (c *Cache) lock(ctx context.Context) (*os.File, error) {
 		if err := Flock(ctx, file); err != nil {
 			return nil, errors.Join(err, file.Close())
 		}
-		// The holder before us may have replaced the file.
+		// The previous holder of the lock may have replaced the file.
 		if now, err := os.Stat(c.path); err == nil && os.SameFile(now, opened) {
 			return file, nil
 		}
@@ -110,9 +110,8 @@ func (c *Cache) lock(ctx context.Context) (*os.File, error) {
 	}
 }
 
-// Flock takes the exclusive lock on f, which lasts until f is closed. It tries
-// once even if ctx has ended, and fails with [ErrBusy]. It polls, because a
-// thread that waits in flock cannot be called back.
+// Flock takes the exclusive lock on f, which lasts until f is closed. It tries once even if ctx has ended, and
+// fails with [ErrBusy]. It polls, because a blocking flock cannot be cancelled.
 func Flock(ctx context.Context, f *os.File) error { return flock(ctx, f, unix.LOCK_EX) }
 
 // FlockShared is [Flock] for the shared lock.
@@ -132,7 +131,7 @@ func flock(ctx context.Context, f *os.File, how int) error {
 	}
 }
 
-// lockBriefly is for a lock that is held for one small write.
+// lockBriefly waits half a second for a lock that others hold only for one small write.
 func lockBriefly(f *os.File) error {
 	ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
 	defer cancel()

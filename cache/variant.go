@@ -25,7 +25,7 @@ func (t *tx) putVariant(base Content, path string) (Content, error) {
 	if err != nil {
 		return Content{}, err
 	}
-	a, stored := assembly{t: t, below: b.height}, t.contentOf(b)
+	a, stored := blobBuilder{t: t, childHeight: b.height}, t.contentOf(b)
 	ours, theirs := make([]byte, chunkSize), make([]byte, chunkSize)
 	for a.size < base.Size {
 		n := min(chunkSize, base.Size-a.size)
@@ -35,7 +35,7 @@ func (t *tx) putVariant(base Content, path string) (Content, error) {
 			return Content{}, err
 		}
 		if bytes.Equal(ours[:n], theirs[:n]) {
-			a.refer(base.Blob, a.size, n)
+			a.addExtent(base.Blob, a.size, n)
 		} else if err := a.copyUpTo(f, a.size+n); err != nil {
 			return Content{}, err
 		}

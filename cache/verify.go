@@ -10,11 +10,10 @@ import (
 	"classfs/cache/internal/store"
 )
 
-// Verify checks every record, and that all that is named can be read back with
-// the digest that it was stored under. It returns one error for each thing that
-// is not whole. Progress, if not nil, hears how far it is.
+// Verify checks every record, and that every object reads back with the digest that it was stored under. It
+// returns one error for each damaged thing. It reports its progress unless progress is nil.
 func (s *ReadView) Verify(progress func(done, total int64)) []error {
-	v := verifier{s: s, whole: map[ID]bool{}}
+	v := verifier{s: s, intact: map[ID]bool{}}
 	if progress == nil {
 		progress = func(_, _ int64) {}
 	}
@@ -43,7 +42,7 @@ func (s *ReadView) Verify(progress func(done, total int64)) []error {
 
 type verifier struct {
 	s        *ReadView
-	whole    map[ID]bool
+	intact   map[ID]bool
 	read     atomic.Int64
 	progress func()
 	problems []error
@@ -56,7 +55,7 @@ func (v *verifier) note(what string, err error) {
 }
 
 func verifyEach[T any](v *verifier, noun string, table Table[T], check func(*T) error) {
-	list, _ := table.List() // the index was checked as a whole
+	list, _ := table.List() // The scan of the index has reported any error.
 	for _, o := range list {
 		object, err := table.ByID(o.ID)
 		if err == nil {
@@ -67,9 +66,9 @@ func verifyEach[T any](v *verifier, noun string, table Table[T], check func(*T) 
 	}
 }
 
-// blob may run on several goroutines, since it only reads v.whole.
+// blob may run on several goroutines, since it only reads v.intact.
 func (v *verifier) blob(id ID) error {
-	if v.whole[id] {
+	if v.intact[id] {
 		return nil
 	}
 	b, err := v.s.blob(id)
@@ -85,7 +84,7 @@ func (v *verifier) blob(id ID) error {
 }
 
 func (v *verifier) tree(id ID) error {
-	if v.whole[id] {
+	if v.intact[id] {
 		return nil
 	}
 	t, err := v.s.Tree(id)
@@ -93,16 +92,16 @@ func (v *verifier) tree(id ID) error {
 		return err
 	}
 	errs := v.files(t.Entries)
-	v.whole[id] = true // already, so that a cycle ends
+	v.intact[id] = true // Marking comes first, so that a cycle ends.
 	for i, e := range t.Entries {
 		if e.Kind == Nested {
 			errs[i] = v.tree(e.Ref)
 		}
 		if errs[i] != nil {
-			v.whole[id] = false
+			v.intact[id] = false
 			return fmt.Errorf("%s: %w", t.Path(i), errs[i])
 		}
-		v.whole[e.Ref] = true
+		v.intact[e.Ref] = true
 	}
 	return nil
 }

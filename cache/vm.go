@@ -14,7 +14,7 @@ import (
 // A VM is a Java runtime image that the cache holds.
 type VM struct {
 	Object
-	// Identity stands for what the image was made from.
+	// Identity identifies what the image was made from.
 	Identity string
 	Tree     ID
 	Size     int64
@@ -50,7 +50,7 @@ func (c *Cache) AddVM(ctx context.Context, name, identity, home string) (vm *VM,
 			return err
 		}
 		vm = &VM{Object: t.newObject(name), Identity: identity, Tree: t.newID()}
-		var root sapling
+		var root treeBuilder
 		err = fs.WalkDir(os.DirFS(home), ".", func(name string, d fs.DirEntry, err error) error {
 			if err != nil {
 				return err
@@ -64,7 +64,7 @@ func (c *Cache) AddVM(ctx context.Context, name, identity, home string) (vm *VM,
 		if err != nil {
 			return err
 		}
-		tree, err := root.grow()
+		tree, err := root.build()
 		if err == nil {
 			treeLayout.store(t, vm.Tree, tree)
 			t.VMs().put(t, vm.Object, vm)

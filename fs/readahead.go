@@ -12,41 +12,41 @@ import (
 	"classfs/fs/view"
 )
 
-// A readahead does across the small files of a folder what the kernel does
-// within a large one. Most of their cost is the round trip, so for a reader that
-// takes them all in order, as cp, tar and grep do, the rest of the folder goes
-// into the page cache at once. A JVM picks its classes, and gets only those.
+// A readahead prefetches the small files of a folder, as the kernel does within a large file. Most of their
+// cost is the round trip, so the rest of the folder goes into the page cache at once for a sequential reader
+// such as cp, tar or grep. A JVM reads classes in no order, and gets only those that it asks for.
 type readahead struct {
 	mu    sync.Mutex
-	next  view.ID // what an orderly reader would ask for
-	order int     // rises with each orderly read and falls with any other
+	next  view.ID // next is what a sequential reader would ask for.
+	score int     // score rises with each sequential read and falls with any other.
 }
 
 const (
-	orderConvincing = 8
-	orderCeiling    = 16
-	disorderPenalty = 4
-	maxAhead        = 2 << 20 // bytes
+	scoreToPrefetch   = 8
+	maxScore          = 16
+	randomReadPenalty = 4
+	maxPrefetch       = 2 << 20 // It is in bytes.
 )
 
-// readAhead is told of each file whose start is read.
+// readAhead is called for each file whose start is read.
 func (s *server) readAhead(v view.View, n view.Node) {
 	r := &s.readahead
-	// One at a time: storing waits for any page that another reader has asked for.
+	// Only one request prefetches at a time, because storing waits for any page that another reader has asked
+	// for.
 	if n.Siblings.Last == 0 || smallSize(n) == 0 || !r.mu.TryLock() {
 		return
 	}
 	defer r.mu.Unlock()
 	if n.ID == nextSmall(v, n.Siblings.First, n.ID) || r.next >= n.Siblings.First && n.ID == nextSmall(v, r.next, n.ID) {
-		r.order = min(r.order+1, orderCeiling)
+		r.score = min(r.score+1, maxScore)
 	} else {
-		r.order = max(r.order-disorderPenalty, 0)
+		r.score = max(r.score-randomReadPenalty, 0)
 	}
-	if r.next = n.ID + 1; r.order < orderConvincing {
+	if r.next = n.ID + 1; r.score < scoreToPrefetch {
 		return
 	}
 	var files []view.Node
-	for size := int64(0); r.next <= n.Siblings.Last && size < maxAhead; r.next++ {
+	for size := int64(0); r.next <= n.Siblings.Last && size < maxPrefetch; r.next++ {
 		if file, err := v.Node(r.next); err == nil && smallSize(file) > 0 {
 			files, size = append(files, file), size+max(smallSize(file), block)
 		}
@@ -55,7 +55,7 @@ func (s *server) readAhead(v view.View, n view.Node) {
 	for share := range slices.Chunk(files, max(len(files)/runtime.GOMAXPROCS(0)+1, 8)) {
 		group.Go(func() error { return s.store(share) })
 	}
-	_ = group.Wait() // the reader meets the error if it gets that far
+	_ = group.Wait() // The reader gets the error itself if it reaches that file.
 }
 
 // smallSize returns the size of a file that one request can carry, or else 0.
@@ -89,7 +89,7 @@ func (s *server) store(files []view.Node) error {
 			return err
 		}
 		if err := s.kernel.store(n.ID, buf); err != nil {
-			return err // the folder has not been listed
+			return err // The kernel does not know the file, as the folder was never listed.
 		}
 		s.served(content.Size())
 	}

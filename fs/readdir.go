@@ -25,11 +25,11 @@ type listing struct {
 	nodes []view.Node
 }
 
-// A handle may come from an earlier server; such a folder is listed afresh.
+// A handle identifies an open folder. If an earlier server issued it, the folder is listed again.
 type handle struct{ node, number uint64 }
 
-// OpenDir lets the kernel keep the listing of a folder that never changes. With
-// zero-message open it would keep all, and miss what another process adds.
+// OpenDir lets the kernel cache the listing of a folder that never changes. If the server declined OPENDIR as
+// it does OPEN, the kernel would cache every listing and miss what other processes add.
 func (s *server) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
 	if id := view.ID(in.NodeId); !id.Grows() && id != view.RootID {
 		out.OpenFlags = fuse.FOPEN_CACHE_DIR | fuse.FOPEN_KEEP_CACHE
@@ -59,7 +59,7 @@ func (s *server) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryL
 
 func (s *server) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
 	l, err := s.listing(in)
-	// What a replaced file held must not be planted in the kernel after it was evicted.
+	// Entries of a replaced cache file must not return to the kernel's cache after they were evicted.
 	current := err == nil && l.of.SameFile(s.now.Load().ReadView)
 	for e, n := range l.from(in.Offset) {
 		entry := out.AddDirLookupEntry(e)
@@ -67,7 +67,7 @@ func (s *server) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEn
 			break
 		}
 		if current && !n.Volatile {
-			_ = s.fillEntry(entry, n) // left empty, the kernel looks it up and hears the error
+			_ = s.fillEntry(entry, n) // If the entry stays empty, the kernel looks it up and gets the error.
 		}
 	}
 	return s.status(err)
@@ -87,7 +87,7 @@ func (l listing) from(offset uint64) iter.Seq2[fuse.DirEntry, view.Node] {
 func (s *server) listing(in *fuse.ReadIn) (listing, error) {
 	id, h := view.ID(in.NodeId), handle{in.NodeId, in.Fh}
 	if id == view.RootID && fromSelf(&in.InHeader) {
-		return listing{of: s.now.Load().ReadView}, nil // a source folder that holds the mount does not hold the tree
+		return listing{of: s.now.Load().ReadView}, nil // A source folder that holds the mount must not include it.
 	}
 	s.listings.mu.Lock()
 	l, ok := s.listings.open[h]

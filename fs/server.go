@@ -26,30 +26,30 @@ const (
 // A server answers the kernel. It keeps nothing that another server would need
 // in order to take over, and every request can be answered twice.
 type server struct {
-	fuse.RawFileSystem // the defaults
-	*timeline
+	fuse.RawFileSystem // It answers the requests that server does not implement.
+	*viewTracker
 	listings  listings
 	readahead readahead
-	door      door
+	rootPerms rootPermissions
 	owner     fuse.Owner
 }
 
 // status turns an error into an errno. Whatever is unexpected becomes EIO, and
 // the log has its cause.
 func (s *server) status(err error) fuse.Status {
-	s.chores.busy.Store(true)
+	s.tasks.busy.Store(true)
 	if err == nil {
 		return fuse.OK
 	}
-	if errno, ok := err.(syscall.Errno); ok { //nolint:errorlint // a wrapped errno is about some other file
+	if errno, ok := err.(syscall.Errno); ok { //nolint:errorlint // A wrapped errno is about some other file.
 		return fuse.Status(errno)
 	}
 	if errors.Is(err, cache.ErrNotFound) {
-		return fuse.Status(syscall.ESTALE) // has the kernel look the path up again
+		return fuse.Status(syscall.ESTALE) // ESTALE makes the kernel look the path up again.
 	}
 	s.log.Error("request failed", "error", err)
 	s.kernel.traffic.Failures.Add(1)
-	s.chores.report(err)
+	s.tasks.requestRepair(err)
 	return fuse.EIO
 }
 
@@ -71,7 +71,7 @@ func (s *server) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *
 	case parent.ID.Grows():
 		return fuse.ENOENT
 	}
-	out.SetEntryTimeout(forever) // with node 0: the kernel remembers that the name is absent
+	out.SetEntryTimeout(forever) // With node 0, the kernel remembers that the name is absent.
 	return fuse.OK
 }
 
@@ -101,13 +101,13 @@ func (s *server) fillAttr(out *fuse.Attr, n view.Node) (timeout time.Duration, e
 	*out = fuse.Attr{
 		Ino: uint64(n.ID), Mode: n.Mode, Owner: s.owner,
 		Size: uint64(size), Blocks: uint64(size+511) / 512, Blksize: block,
-		Nlink: 1, // for a folder, tells find that the number of subfolders is unknown
+		Nlink: 1, // For a folder, 1 tells find that the number of subfolders is unknown.
 	}
 	out.SetTimes(&mtime, &mtime, &mtime)
 	switch {
 	case n.ID == view.RootID:
-		s.door.follow(s.cache.Path(), out)
-		return doorTimeout, nil
+		s.rootPerms.apply(s.cache.Path(), out)
+		return rootTimeout, nil
 	case n.Volatile:
 		return 0, nil
 	}
@@ -133,10 +133,10 @@ func (s *server) Readlink(_ <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.St
 	return []byte(target), s.status(err)
 }
 
-// Open refuses, once, so that the kernel opens files by itself and keeps their pages.
+// Open returns ENOSYS, after which the kernel opens files without asking and keeps their pages.
 func (*server) Open(<-chan struct{}, *fuse.OpenIn, *fuse.OpenOut) fuse.Status { return fuse.ENOSYS }
 
-// Flush refuses, once, so that closing a file needs no request either.
+// Flush returns ENOSYS, after which closing a file needs no request either.
 func (*server) Flush(<-chan struct{}, *fuse.FlushIn) fuse.Status { return fuse.ENOSYS }
 
 func (s *server) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadResult, fuse.Status) {
@@ -161,12 +161,12 @@ func (s *server) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.Read
 }
 
 func (s *server) served(bytes int64) {
-	s.chores.served.Add(bytes)
+	s.tasks.served.Add(bytes)
 	s.kernel.traffic.Bytes.Add(bytes)
 }
 
 func (s *server) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, dest []byte) (uint32, fuse.Status) {
-	if !view.IsXattr(name) { // ls -l and exec ask for others
+	if !view.IsXattr(name) { // ls -l and exec ask for other attributes.
 		return 0, fuse.ENODATA
 	}
 	s.catchUp()
@@ -196,14 +196,14 @@ func reply(dest, value []byte) (uint32, fuse.Status) {
 	return uint32(len(value)), fuse.OK
 }
 
-// StatFs is also how other processes ask whether the server is alive, and have
-// it forget what they have removed.
+// StatFs also serves as a ping. Other processes use it to check that the server is alive, and to make it evict
+// what they have removed.
 func (s *server) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
 	s.catchUp()
 	s.evict()
-	snapshot := s.now.Load().ReadView
-	limits, _ := snapshot.Limits() // the defaults, in a damaged cache
-	free := uint64(max(limits.Hard-snapshot.Size(), 0)) / block
+	readView := s.now.Load().ReadView
+	limits, _ := readView.Limits() // A damaged cache yields the defaults.
+	free := uint64(max(limits.Hard-readView.Size(), 0)) / block
 	*out = fuse.StatfsOut{Bsize: block, Frsize: block, Blocks: uint64(limits.Hard) / block, Bfree: free, Bavail: free, NameLen: 1024}
 	return fuse.OK
 }

@@ -5,21 +5,21 @@ import (
 	"sync/atomic"
 )
 
-// Traffic counts what a server has been asked and has given.
+// Traffic counts a server's requests and replies.
 type Traffic struct {
-	Bytes    atomic.Int64 // of file content
-	Failures atomic.Int64 // requests answered with EIO
+	Bytes    atomic.Int64 // Bytes counts the file content served.
+	Failures atomic.Int64 // Failures counts the requests answered with EIO.
 	requests [64]atomic.Int64
 }
 
-// operations names the opcodes of linux/fuse.h that a server has work with.
+// operations names the opcodes of linux/fuse.h that a server implements.
 var operations = [len(Traffic{}.requests)]string{
 	1: "lookup", 3: "getattr", 5: "readlink", 15: "read", 17: "statfs",
 	22: "getxattr", 23: "listxattr", 27: "opendir", 28: "readdir", 44: "readdir",
 }
 
 func (t *Traffic) count(request []byte) {
-	const opcodeAt = 4 // in the header of a request
+	const opcodeAt = 4 // This is an offset in the request's header.
 	opcode := binary.NativeEndian.Uint32(request[opcodeAt:])
 	t.requests[min(int(opcode), len(t.requests)-1)].Add(1)
 }

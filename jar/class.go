@@ -9,8 +9,8 @@ import (
 
 const (
 	classMagic       = "\xca\xfe\xba\xbe"
-	oldestMajor      = 45 // Java 1.0
-	firstPreviewable = 56 // from Java 12 on, the minor version is 0 or marks preview features
+	oldestMajor      = 45 // Java 1.0 has this version.
+	firstPreviewable = 56 // From Java 12 on, the minor version is 0 or marks preview features.
 	previewMinor     = 0xffff
 
 	accModule = 0x8000
@@ -22,44 +22,44 @@ var (
 	errTruncatedClass = errors.New("class file is cut short")
 )
 
-// Class is what a class file says of itself. Names have slashes: java/lang/Object.
+// Class is the identity of a class file. Names have slashes: java/lang/Object.
 type Class struct {
 	Name         string
-	Super        string // empty for java/lang/Object and module-info
+	Super        string // Super is empty for java/lang/Object and module-info.
 	Interfaces   []string
 	Major, Minor uint16
 }
 
 // ParseClass checks the structure of a class file and returns its identity, which does not refer to b.
 // It accepts versions newer than it knows. It looks neither into attributes nor at descriptors.
-func ParseClass(b []byte) (Class, error) { return parseClass(b, inquiry{}) }
+func ParseClass(b []byte) (Class, error) { return parseClass(b, classQuery{}) }
 
 // MethodsOf checks a class file like [ParseClass], and returns the names of the methods that it declares.
 func MethodsOf(b []byte) (methods []string, err error) {
-	_, err = parseClass(b, inquiry{methods: &methods})
+	_, err = parseClass(b, classQuery{methods: &methods})
 	return methods, err
 }
 
 // Uses is how a class file refers to methods of one name.
 type Uses struct {
-	Owners []string // the classes on which it calls one
-	Spelt  bool     // it holds the name as a string, as reflection needs
+	Owners []string // Owners are the classes on which it calls such a method.
+	Spelt  bool     // Spelt says that it holds the name as a string, as reflection needs.
 }
 
 // UsesOf checks a class file like [ParseClass], and returns how it refers to a method.
 func UsesOf(b []byte, method string) (uses Uses, err error) {
-	_, err = parseClass(b, inquiry{method: method, uses: &uses})
+	_, err = parseClass(b, classQuery{method: method, uses: &uses})
 	return uses, err
 }
 
-// An inquiry holds where to put what a caller wants besides a class's identity.
-type inquiry struct {
+// A classQuery says which results a caller wants besides a class's identity, and where to put them.
+type classQuery struct {
 	methods *[]string
 	method  string
 	uses    *Uses
 }
 
-func parseClass(b []byte, ask inquiry) (Class, error) {
+func parseClass(b []byte, query classQuery) (Class, error) {
 	r := classReader{b: b}
 	if string(r.take(len(classMagic))) != classMagic {
 		return Class{}, errors.New("not a class file")
@@ -73,7 +73,7 @@ func parseClass(b []byte, ask inquiry) (Class, error) {
 		return Class{}, fmt.Errorf("no such class file version: %d.%d", c.Major, c.Minor)
 	}
 
-	var onStack [1024]int // enough for nearly every class
+	var onStack [1024]int // This is enough for nearly every class.
 	pool := constantPool{class: b, offsets: onStack[:min(count, len(onStack))]}
 	if count > len(onStack) {
 		pool.offsets = make([]int, count)
@@ -91,8 +91,8 @@ func parseClass(b []byte, ask inquiry) (Class, error) {
 	for n := r.u16(); n > 0 && r.err == nil; n-- {
 		c.Interfaces = append(c.Interfaces, r.className(pool, r.u16()))
 	}
-	r.members(pool, nil) // fields
-	r.members(pool, ask.methods)
+	r.members(pool, nil) // The fields come first.
+	r.members(pool, query.methods)
 	r.attributes(pool)
 	if r.pos < len(b) {
 		r.fail(errors.New("class file has bytes after its end"))
@@ -100,8 +100,8 @@ func parseClass(b []byte, ask inquiry) (Class, error) {
 	if r.err != nil {
 		return Class{}, r.err
 	}
-	if ask.uses != nil {
-		*ask.uses = pool.usesOf(ask.method)
+	if query.uses != nil {
+		*query.uses = pool.usesOf(query.method)
 	}
 	return c, nil
 }
@@ -110,7 +110,7 @@ func parseClass(b []byte, ask inquiry) (Class, error) {
 type classReader struct {
 	b     []byte
 	pos   int
-	names int // bytes in the class names read so far
+	names int // names counts the bytes in the class names read so far.
 	err   error
 }
 

@@ -31,9 +31,9 @@ const (
 
 // constantShape describes the constants of one tag.
 type constantShape struct {
-	size          uint8       // of the fixed part after the tag; 0 if the tag is unknown
-	since         uint8       // the first major version that allows it
-	first, second constantTag // what its first two 16-bit words refer to, if anything
+	size          uint8       // size covers the fixed part after the tag. It is 0 for an unknown tag.
+	since         uint8       // since is the first major version that allows the tag.
+	first, second constantTag // The first two 16-bit words must refer to these tags, unless 0.
 }
 
 var constantShapes = [256]constantShape{
@@ -59,7 +59,7 @@ var constantShapes = [256]constantShape{
 // constantPool finds constants in place in their class file.
 type constantPool struct {
 	class   []byte
-	offsets []int // of each constant's tag; 0 for an index that holds none
+	offsets []int // offsets locates each constant's tag, and is 0 for an unused index.
 }
 
 // read fills in the offsets from r, and checks every constant.
@@ -77,7 +77,7 @@ func (p constantPool) read(r *classReader, major uint16) {
 			valid = isModifiedUTF8(r.take(int(r.u16())))
 		case tagLong, tagDouble:
 			r.take(int(shape.size))
-			i++ // these take two slots
+			i++ // These constants take two indexes.
 			valid = i < len(p.offsets)
 		default:
 			r.take(int(shape.size))
@@ -88,22 +88,22 @@ func (p constantPool) read(r *classReader, major uint16) {
 		}
 	}
 	for i := 1; i < len(p.offsets) && r.err == nil; i++ {
-		if !p.refersRightly(uint16(i)) {
+		if !p.refsAreValid(uint16(i)) {
 			r.fail(fmt.Errorf("constant %d refers to the wrong kind of constant", i))
 		}
 	}
 }
 
-func (p constantPool) refersRightly(index uint16) bool {
+func (p constantPool) refsAreValid(index uint16) bool {
 	tag, body := p.tag(index), p.body(index)
 	if tag == tagMethodHandle {
 		kind, target := body[0], p.tag(be.Uint16(body[1:]))
 		switch kind {
-		case 1, 2, 3, 4: // get or put a field
+		case 1, 2, 3, 4: // These get or put a field.
 			return target == tagFieldref
-		case 5, 8: // invoke virtual, construct
+		case 5, 8: // These invoke a virtual method or a constructor.
 			return target == tagMethodref
-		case 6, 7: // invoke static or special
+		case 6, 7: // These invoke a static or special method.
 			return target == tagMethodref || target == tagInterfaceMethodref
 		default:
 			return kind == 9 && target == tagInterfaceMethodref
@@ -166,7 +166,7 @@ func (p constantPool) text(index uint16) string {
 // isModifiedUTF8 reports whether b is in the JVM's encoding: UTF-16 units of one to three bytes, none zero.
 func isModifiedUTF8(b []byte) bool {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for len(b) >= 8 { // nearly all of it is ASCII, which this skips a word at a time
+	for len(b) >= 8 { // Nearly all text is ASCII, which this loop skips a word at a time.
 		if w := le.Uint64(b); (w|(w-ones))&highs != 0 {
 			break
 		}

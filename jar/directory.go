@@ -22,21 +22,21 @@ const (
 	locatorSignature = "PK\x06\x07"
 	endSignature     = "PK\x05\x06"
 
-	centralLen = 46 // name length at 28, extra length at 30, comment length at 32, local header offset at 42
-	end64Len   = 56 // entries at 32, directory size at 40, directory offset at 48
-	locatorLen = 20 // offset of the zip64 end at 8
-	endLen     = 22 // entries at 10, directory size at 12, directory offset at 16, comment length at 20
+	centralLen = 46 // It has the name, extra and comment lengths at 28, 30 and 32, and the local header's offset at 42.
+	end64Len   = 56 // It has the entry count at 32, and the directory's size and offset at 40 and 48.
+	locatorLen = 20 // It has the offset of the zip64 end at 8.
+	endLen     = 22 // It has the entry count at 10, the directory's size and offset at 12 and 16, and the comment length at 20.
 )
 
 var le = binary.LittleEndian
 
 // directory says where a central directory lies.
 type directory struct {
-	base        int64 // what to add to the offsets in it
+	base        int64 // base must be added to the offsets in the directory.
 	start, size int64
 	end         [endLen]byte
 	endOffset   int64
-	stated      uint64 // how many entries the end record claims
+	stated      uint64 // stated is how many entries the end record claims.
 	padded      bool
 }
 
@@ -82,7 +82,7 @@ func (d *directory) place(end, size, offset uint64) bool {
 	return true
 }
 
-// plausible tells an end record before padding from bytes that only look like one.
+// plausible distinguishes a real end record that is followed by padding from bytes that only look like one.
 func (d *directory) plausible(r io.ReaderAt) bool {
 	return recordAt(r, d.start, centralSignature, 4) != nil && recordAt(r, d.base, localSignature, 4) != nil
 }
@@ -153,7 +153,7 @@ func (d *directory) headerOffsets(r io.ReaderAt, maxEntries int) (offsets []uint
 
 // plainZip returns the zip in r from d.base on, with no comment or padding and with a true count.
 func (d *directory) plainZip(r io.ReaderAt, count int) *io.SectionReader {
-	// Always a zip64 end, since it can describe any directory.
+	// The end record is always a zip64 one, since that can describe any directory.
 	offset := uint64(d.start - d.base)
 	end := make([]byte, end64Len+locatorLen+endLen)
 	copy(end, end64Signature)
@@ -163,7 +163,7 @@ func (d *directory) plainZip(r io.ReaderAt, count int) *io.SectionReader {
 	locator := end[end64Len:]
 	copy(locator, locatorSignature)
 	le.PutUint64(locator[8:], offset+uint64(d.size))
-	le.PutUint32(locator[16:], 1) // disks
+	le.PutUint32(locator[16:], 1) // The zip has one disk.
 	copy(locator[locatorLen:], endSignature)
 	le.PutUint16(locator[locatorLen+10:], math.MaxUint16)
 

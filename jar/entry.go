@@ -18,11 +18,11 @@ const maxDeflateRatio = 1032
 // empty or absolute, or hold "..".
 type Entry struct {
 	Name     string
-	Size     int64 // inflated
-	RawSize  int64 // as stored
+	Size     int64 // Size is the inflated size.
+	RawSize  int64 // RawSize is the stored size.
 	Deflated bool
-	CRC32    uint32    // as stated, and never checked
-	Modified time.Time // in UTC, which a time without a zone is taken to be
+	CRC32    uint32    // CRC32 is what the jar states, and is never checked.
+	Modified time.Time // Modified is in UTC. A time without a zone is taken as UTC.
 	// HeaderOffset is where its local header lies in the reader given to [Open],
 	// unless the jar is irregular.
 	HeaderOffset int64
@@ -76,7 +76,7 @@ func (e *Entry) ReadAll(limit int64) ([]byte, error) {
 	}
 	b := make([]byte, e.Size)
 	if _, err = io.ReadFull(r, b); err == nil {
-		_, err = io.Copy(io.Discard, r) // fails if there is more
+		_, err = io.Copy(io.Discard, r) // This fails if there is more data.
 	}
 	return b, errors.Join(err, r.Close())
 }
@@ -87,7 +87,7 @@ type entryReader struct {
 	entry   *Entry
 	src     io.Reader
 	left    int64
-	decoder *decoder // nil for a stored entry
+	decoder *decoder // decoder is nil for an uncompressed entry.
 	err     error
 }
 
@@ -118,8 +118,8 @@ func (r *entryReader) Close() error {
 	return nil
 }
 
-// ReadClass returns the contents of an entry the size of a class file. It returns
-// nothing for one that is nil or that a JVM could not load.
+// ReadClass returns the contents of a class file's entry. It returns nil if e is nil, unreadable or over 16
+// MiB.
 func ReadClass(e *Entry) []byte {
 	if e == nil {
 		return nil

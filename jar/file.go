@@ -1,5 +1,5 @@
-// Package jar reads jars, manifests and class files the way the JDK does, and writes
-// deterministic jars. What java accepts it accepts, so that classfs can stand in for java.
+// Package jar reads jars, manifests and class files the way the JDK does, and writes deterministic jars. It
+// accepts whatever java accepts, so that classfs can stand in for java.
 package jar
 
 import (
@@ -13,11 +13,11 @@ import (
 	"github.com/klauspost/compress/zip"
 )
 
-// The limits of one jar. Input beyond them is refused with [ErrLimit].
+// A jar beyond these limits is refused with [ErrLimit].
 const (
 	MaxEntries    = 1 << 21
-	MaxEntrySize  = 16 << 30 // bytes, inflated
-	MaxNameLength = 4096     // bytes
+	MaxEntrySize  = 16 << 30 // It counts inflated bytes.
+	MaxNameLength = 4096     // It counts bytes.
 
 	maxDirectorySize = 512 << 20
 )
@@ -39,7 +39,7 @@ type File struct {
 
 	r      io.ReaderAt
 	size   int64
-	start  int64 // where the jar's own offsets count from
+	start  int64 // The jar's own offsets count from start.
 	byName func() map[string]*Entry
 }
 
@@ -81,7 +81,7 @@ func OpenAtMost(r io.ReaderAt, size int64, maxEntries int) (*File, error) {
 			return nil, fmt.Errorf("%w: entries claim more bytes than the file holds", ErrLimit)
 		}
 		room -= zf.CompressedSize64
-		//nolint:staticcheck // only the 32-bit fields tell that a 64-bit one was used
+		//nolint:staticcheck // Only the 32-bit fields show that a 64-bit one was used.
 		f.Irregular = f.Irregular || max(zf.CompressedSize, zf.UncompressedSize, offsets[i]) == math.MaxUint32
 		entries[i] = Entry{
 			Name:         zf.Name,

@@ -36,7 +36,7 @@ func patch(b []byte, signature string, offset int, data string) []byte {
 type zipCase struct {
 	name      string
 	jar       []byte
-	want      string // the contents of the entry "x"; "" if the jar is refused
+	want      string // want is the content of the entry "x", or "" if the jar is refused.
 	irregular bool
 }
 

@@ -48,7 +48,7 @@ func (d *decoder) fromReader(r io.Reader) io.Reader {
 }
 
 func (d *decoder) reset(src flate.Reader) io.Reader {
-	_ = d.flate.(flate.Resetter).Reset(src, nil) // never fails
+	_ = d.flate.(flate.Resetter).Reset(src, nil) // Reset never fails.
 	return d.flate
 }
 
@@ -59,7 +59,7 @@ func (d *decoder) hasMore() bool {
 	return n > 0
 }
 
-// release returns d to the pool, without its hold on the source.
+// release drops d's references to its source and returns d to the pool.
 func (d *decoder) release() {
 	d.slice.Reset(nil)
 	d.stream.Reset(nil)

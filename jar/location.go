@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// location is what a file: URL names. To a class loader only a trailing slash makes it a folder.
+// A location is what a file: URL names. A class loader treats it as a folder only if the URL ends in a slash.
 type location struct {
 	path   string
 	folder bool
@@ -40,7 +40,7 @@ func resolve(jarPath, ref string) (location, error) {
 	case err != nil, name == "", !folder && host != "" && !strings.EqualFold(host, "localhost"):
 		return location{}, nil //nolint:nilerr // java loads nothing from a URL that it cannot decode
 	case !strings.HasPrefix(ref, "/"):
-		// Only a relative URL loses its dot segments by spelling, whatever links lie on the way.
+		// java removes "." and ".." only from a relative URL, and does so without regard to symbolic links.
 		last := path.Base(ref)
 		return location{path.Join(path.Dir(jarPath), name), folder || last == "." || last == ".."}, nil
 	case slices.Contains(strings.Split(name, "/"), ".."):

@@ -12,16 +12,16 @@ import (
 // ManifestName is the usual spelling of the manifest's entry name.
 const ManifestName = "META-INF/MANIFEST.MF"
 
-// The JDK's limits.
+// These limits are the JDK's.
 const (
 	maxManifestSize  = 16_000_000
-	maxManifestLine  = 512 // with its line ending
+	maxManifestLine  = 512 // The line ending counts.
 	maxAttributeName = 70
 )
 
 // Manifest is the main section of a jar's manifest. The zero value is an empty one.
 type Manifest struct {
-	attributes map[string]string // by lower-case name
+	attributes map[string]string // The keys are lower-case names.
 }
 
 // Get returns the value of an attribute, whose name may be in any case, or "".

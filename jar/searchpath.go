@@ -17,22 +17,22 @@ const maxListed = 1 << 16
 // Kind says what a class loader finds at an [Element].
 type Kind int
 
-// The kinds of element.
+// These are the kinds of element.
 const (
 	Jar Kind = iota
 	Folder
 	Missing
-	Unreadable // it exists, but java skips it
+	Unreadable // The file exists, but java skips it.
 )
 
 func (k Kind) String() string { return [...]string{"jar", "folder", "missing", "unreadable"}[k] }
 
 // Element is one place that a class loader searches.
 type Element struct {
-	Path   string // absolute; with links resolved unless Listed
+	Path   string // Path is absolute, and has its links resolved unless Listed is set.
 	Kind   Kind
-	Root   int  // the index of the class path entry that led here
-	Listed bool // it came from a manifest's Class-Path
+	Root   int  // Root is the index of the class path entry that led here.
+	Listed bool // Listed says that it came from a manifest's Class-Path.
 }
 
 // SearchPath returns what the application class loader searches, and in which order, given these
@@ -54,7 +54,7 @@ func SearchPath(paths []string) ([]Element, error) {
 	return s.elements, nil
 }
 
-// canonical is java.io.File.getCanonicalPath: ".." is taken by its spelling only if the path is broken.
+// canonical works like java.io.File.getCanonicalPath. It removes ".." textually only if the path is broken.
 func canonical(path string) (string, error) {
 	if !filepath.IsAbs(path) {
 		cwd, err := syscall.Getwd()

@@ -22,7 +22,7 @@ func (w *Writer) Copy(name string, e *Entry) error {
 		return err
 	}
 	h := header(name)
-	h.ModifiedDate, h.ModifiedTime = e.header.ModifiedDate, e.header.ModifiedTime //nolint:staticcheck // see header
+	h.ModifiedDate, h.ModifiedTime = e.header.ModifiedDate, e.header.ModifiedTime //nolint:staticcheck // CreateRaw ignores Modified.
 	if e.IsDir() {
 		return w.add(h, raw)
 	}
@@ -70,7 +70,7 @@ func header(name string) *zip.FileHeader {
 	const (
 		utf8Names    = 1 << 11
 		version      = 20
-		february1980 = 2<<5 | 1 // still in 1980, where zip's calendar begins, in every time zone
+		february1980 = 2<<5 | 1 // Zip dates begin in 1980, and February is in that year in every time zone.
 	)
 	return &zip.FileHeader{
 		Name: name, Flags: utf8Names, CreatorVersion: version, ReaderVersion: version,

@@ -12,27 +12,26 @@ import (
 	"classfs/cache/snapstore"
 )
 
-// A chooser decides what one collection keeps.
+// A chooser decides what one garbage collection keeps.
 type chooser struct {
-	*cache.Sieve
-	dir    sidecar.Dir
-	usage  usage
-	remove func(cache.ID) bool
-	vault  snapstore.Store
+	*cache.KeepSet
+	dir       sidecar.Dir
+	usage     usage
+	remove    func(cache.ID) bool
+	snapStore snapstore.Store
 
-	snapshots []string // all that there were
+	snapshots []string // snapshots names all snapshots, kept or not.
 
 	versions map[cache.ID]*cache.Version
-	owners   map[cache.ID]cache.ID // by current version, its classpath
-	sizes    map[string]int64      // of the folders of plain copies, once asked for
-	copies   map[string]bool       // folders whose plain copies stay
+	owners   map[cache.ID]cache.ID // owners maps each current version to its classpath.
+	sizes    map[string]int64      // sizes caches the size of each folder of plain copies.
+	copies   map[string]bool       // copies holds the folders whose plain copies are kept.
 	copySize int64
 }
 
 const unlimited = math.MaxInt64
 
-// choose keeps what must stay, and then what is fresh, most recently used
-// first, for as long as there is room.
+// choose keeps everything that is pinned, and then fresh objects, most recently used first, while they fit.
 func (c *chooser) choose(req Request) {
 	c.versions, c.copies = map[cache.ID]*cache.Version{}, map[string]bool{}
 	for _, v := range c.Versions {
@@ -45,14 +44,14 @@ func (c *chooser) choose(req Request) {
 		}
 	}
 	for folder := range c.usage.folders {
-		if !isPrivate(folder) { // a JVM does not need the snapshot that it came from
+		if !isPrivate(folder) { // A restored JVM no longer needs its snapshot.
 			c.keepCopies(folder)
 		}
 	}
 	for _, pinned := range c.pinned() {
 		c.keep(pinned, unlimited)
 	}
-	c.snapshots = c.vault.Names()
+	c.snapshots = c.snapStore.Names()
 	snapshots := c.snapshotUnits(req)
 	if req.OnlyRepair {
 		for _, u := range snapshots {
@@ -62,17 +61,17 @@ func (c *chooser) choose(req Request) {
 		return
 	}
 	need := req.Need
-	// The latest alone may pass the soft limit; else it would be built and
-	// dropped in turns. The rest leave a margin, so that this is seldom needed.
+	// The most recent unit alone may pass the soft limit, or it would be built and dropped over and over. The
+	// others leave a margin, so that collections are rare.
 	limit := c.Limits.Hard - need
-	for _, u := range c.wanted(snapshots) {
+	for _, u := range c.candidates(snapshots) {
 		if c.keep(u, limit) {
 			limit = min(c.Limits.Soft/10*9, c.Limits.Hard-need)
 		}
 	}
 }
 
-// keepAll keeps all but what is to be removed, and what exists only for its sake.
+// keepAll keeps everything except the objects to remove and the versions and archives that depend on them.
 func (c *chooser) keepAll() {
 	removed := map[string]bool{}
 	for _, p := range c.Classpaths {
@@ -95,7 +94,7 @@ func (c *chooser) keepAll() {
 // A unit is kept or dropped as a whole.
 type unit struct {
 	ids     []cache.ID
-	folders []string // that its plain copies would lie in
+	folders []string // folders are where the unit's plain copies lie, if it has any.
 	used    time.Time
 }
 
@@ -137,7 +136,7 @@ func (c *chooser) sizeOf(folder string) int64 {
 	return c.sizes[folder]
 }
 
-// pinned returns what is in use, and what could not be made again.
+// pinned returns the units that are in use or could not be made again.
 func (c *chooser) pinned() []unit {
 	var units []unit
 	for _, vm := range c.VMs {
@@ -163,27 +162,28 @@ func (c *chooser) pinned() []unit {
 	return units
 }
 
-// wanted returns what is worth keeping beside units, all in the order of its worth.
-func (c *chooser) wanted(units []unit) []unit {
-	moved := map[cache.ID]bool{} // by version; only those of live classpaths are entered
+// candidates adds to units everything else that is worth keeping, and sorts them, most valuable first.
+func (c *chooser) candidates(units []unit) []unit {
+	changed := map[cache.ID]bool{} // It has a key for the current version of each live classpath.
 	for _, p := range c.Classpaths {
 		if v := c.versions[p.Version]; v != nil && !c.remove(p.ID) && (p.Keep || !p.Gone()) &&
 			(!p.Derived || !cache.AnyMoved(v.Sources)) {
 			u := c.classpathUnit(p)
-			// It will be reloaded when it is next used, and is the first to go until then.
-			if moved[v.ID] = cache.AnyMoved(v.Sources); moved[v.ID] {
+			// A changed classpath is reloaded at its next use anyway, so it is evicted first.
+			if changed[v.ID] = cache.AnyMoved(v.Sources); changed[v.ID] {
 				u.used = time.Time{}
 			}
 			units = append(units, u)
 		}
 	}
-	seenSlot, seenApp := map[string]bool{}, map[string]bool{}
+	seenSpec, seenApp := map[string]bool{}, map[string]bool{}
 	for _, a := range slices.Backward(c.Archives) {
-		versionMoved, current := moved[a.Version]
-		stale := versionMoved || a.InputsMoved()
-		// The last of an application has the class list for its next version.
-		useful := !seenSlot[a.SpecKey] && (current || a.Version == 0) && (!stale || current && (a.App == "" || !seenApp[a.App]))
-		seenSlot[a.SpecKey], seenApp[a.App] = true, true
+		versionChanged, current := changed[a.Version]
+		stale := versionChanged || a.InputsMoved()
+		// An application's last archive is useful even when stale, since it has the class list for the next
+		// version.
+		useful := !seenSpec[a.SpecKey] && (current || a.Version == 0) && (!stale || current && (a.App == "" || !seenApp[a.App]))
+		seenSpec[a.SpecKey], seenApp[a.App] = true, true
 		if u := c.archiveUnit(a); useful && !c.remove(a.ID) {
 			if stale {
 				u.used = time.Time{}
@@ -197,7 +197,7 @@ func (c *chooser) wanted(units []unit) []unit {
 	return units
 }
 
-// keep keeps a unit with its plain copies if the whole then stays within limit.
+// keep keeps a unit with its plain copies if the total size then stays within limit.
 func (c *chooser) keep(u unit, limit int64) bool {
 	room := limit - c.copySize
 	for _, folder := range u.folders {

@@ -163,7 +163,7 @@ func (r *collection) run(ctx context.Context) error {
 	rewritten := false
 	var holdErr error
 	err := r.cache.Compact(ctx, cache.Compaction{
-		Choose: func(sieve *cache.Sieve) bool {
+		Choose: func(keepSet *cache.KeepSet) bool {
 			info, err := os.Stat(r.cache.Path())
 			// A full disk has what is dropped freed first, so there the choice cannot be undone.
 			if err == nil && r.cache.CheckDisk(info.Size()+info.Size()/16) != nil {
@@ -172,15 +172,15 @@ func (r *collection) run(ctx context.Context) error {
 				}
 			}
 			r.chooser = &chooser{
-				Sieve: sieve, dir: r.dir, vault: snapstore.Of(r.cache.Path()), usage: scanUsage(r.cache.Path()),
+				KeepSet: keepSet, dir: r.dir, snapStore: snapstore.Of(r.cache.Path()), usage: scanUsage(r.cache.Path()),
 				remove: func(id cache.ID) bool { return slices.Contains(r.req.Remove, id) },
 			}
 			r.chooser.choose(r.req)
-			r.Dropped, r.Damage = dropped(sieve), sieve.Damage
-			r.broken = slices.DeleteFunc(slices.Clone(sieve.Classpaths), func(p *cache.Classpath) bool {
-				return r.chooser.remove(p.ID) || p.Derived || sieve.Whole(p.ID)
+			r.Dropped, r.Damage = dropped(keepSet), keepSet.Damage
+			r.broken = slices.DeleteFunc(slices.Clone(keepSet.Classpaths), func(p *cache.Classpath) bool {
+				return r.chooser.remove(p.ID) || p.Derived || keepSet.Intact(p.ID)
 			})
-			rewritten = err != nil || r.req.Rewrite || len(r.Dropped) > 0 || len(r.Damage) > 0 || sieve.Size() < info.Size()/10*9
+			rewritten = err != nil || r.req.Rewrite || len(r.Dropped) > 0 || len(r.Damage) > 0 || keepSet.Size() < info.Size()/10*9
 			if rewritten && r.gate != nil {
 				r.makeRoom()
 			}
@@ -194,7 +194,7 @@ func (r *collection) run(ctx context.Context) error {
 	return r.finish(ctx, func() error { return nil })
 }
 
-func dropped(s *cache.Sieve) []string {
+func dropped(s *cache.KeepSet) []string {
 	var names []string
 	note := func(noun string, o cache.Object) {
 		if !s.Kept(o.ID) {

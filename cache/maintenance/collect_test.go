@@ -75,13 +75,13 @@ func TestWhatCannotBeMadeAgainIsNeverEvicted(t *testing.T) {
 
 func TestCollectingDropsTheSupersededAndThenHasNothingToDo(t *testing.T) {
 	c := ct.New(t)
-	var classes []jartest.Entry // small, so that the index outweighs them
+	var classes []jartest.Entry // The classes are small, so that the index outweighs them.
 	for i := range 500 {
 		classes = append(classes, ct.Class(fmt.Sprintf("p%d/%x", i, ct.Noise(byte(i), 40)), ""))
 	}
 	path := ct.Jar(t, "app.jar", ct.Class("Old", ""))
 	old := ct.Add(t, c, path).Version
-	archive := cache.Archive{SpecKey: "slot", Version: ct.Add(t, c, ct.Rewrite(t, path, classes...)).Version.ID}
+	archive := cache.Archive{SpecKey: "spec", Version: ct.Add(t, c, ct.Rewrite(t, path, classes...)).Version.ID}
 	superseded := ct.Publish(t, c, archive, "first")
 	ct.Publish(t, c, archive, "second")
 	ct.Equal(t, "dropped", strings.Join(collect(t, c).Dropped, ", "), "version "+old.Name+", archive "+superseded.Name)
@@ -110,7 +110,7 @@ func TestCopiesGoWithTheirVersionUnlessTheyAreOpen(t *testing.T) {
 	ct.Is(t, err, fs.ErrNotExist)
 }
 
-func TestPersistMakesRoomInAFullCache(t *testing.T) {
+func TestRetryAfterGCMakesRoomInAFullCache(t *testing.T) {
 	c := ct.New(t)
 	addApp(t, c, "a", 1)
 	addApp(t, c, "b", 2)
@@ -125,7 +125,7 @@ func TestOnlyDamagedClasspathsAreMadeAgain(t *testing.T) {
 	addApp(t, c, "a", 3)
 	ct.OK(t, os.Remove(addApp(t, c, "b", 3).Sources[0].Path))
 	addApp(t, c, "c", 2)
-	addApp(t, c, "d", 1) // whole, but evicted
+	addApp(t, c, "d", 1) // This one is intact, but is evicted.
 	ct.OK(t, c.SetLimits(t.Context(), cache.Limits{Soft: 2 * appSize, Hard: 1 << 30}))
 	flipWithin(t, c, ct.Noise('a', 32))
 	flipWithin(t, c, ct.Noise('b', 32))

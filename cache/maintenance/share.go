@@ -8,8 +8,8 @@ import (
 	"classfs/cache/sidecar"
 )
 
-// Share is [sidecar.Share] for whoever has shared the cache, and so owns its sidecar. The
-// file itself belongs to the member who compacted it last, and is first copied back.
+// Share is [sidecar.Share] for the user who first shared the cache, and so owns its sidecar. The cache file
+// belongs to whoever compacted it last, so Share first rewrites it to own it again.
 func Share(ctx context.Context, c *cache.Cache, access sidecar.Access) error {
 	file, fileErr := os.Stat(c.Path())
 	dir, dirErr := os.Stat(cache.SidecarPath(c.Path()))

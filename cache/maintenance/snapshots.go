@@ -16,7 +16,7 @@ func isPrivate(folder string) bool { return strings.HasPrefix(folder, snapshotFo
 // no part in the cache file, but keeps the plain copies that its JVM has mapped.
 func (c *chooser) snapshotUnits(req Request) []unit {
 	var units []unit
-	for _, s := range c.vault.All() {
+	for _, s := range c.snapStore.All() {
 		if slices.Contains(req.RemoveSnapshots, s.Name) || !req.OnlyRepair && s.Check() != nil {
 			continue
 		}
@@ -33,7 +33,7 @@ func (c *chooser) snapshotUnits(req Request) []unit {
 
 // dropSnapshots removes those that were there at the choice, and were not chosen.
 func (r *collection) dropSnapshots() error {
-	v := r.chooser.vault
+	v := r.chooser.snapStore
 	for _, name := range r.chooser.snapshots {
 		if !r.chooser.copies[snapshotFolder(name)] {
 			if err := v.Remove(name); err != nil {

@@ -20,8 +20,8 @@ const Subtype = "classfs"
 // A Mount is a cache being served.
 type Mount struct {
 	Dir   string
-	Cache string // the file's path
-	Owner int    // the user who mounted it
+	Cache string // Cache is the path of the cache file.
+	Owner int    // Owner is the user who mounted it.
 	// Device is the number that files on the mount have.
 	Device uint64
 }
@@ -49,7 +49,7 @@ func All() ([]Mount, error) {
 // Of returns the mounts of the cache at path that this user can trust: any user
 // can mount anything under any name.
 func Of(cachePath string) []Mount {
-	all, _ := All() // without /proc nothing is known to be mounted
+	all, _ := All() // Without /proc, no mounts are known.
 	return slices.DeleteFunc(all, func(m Mount) bool {
 		return m.Cache != cachePath || m.Owner != 0 && m.Owner != os.Geteuid()
 	})
@@ -58,16 +58,16 @@ func Of(cachePath string) []Mount {
 // ErrSilent reports a server that does not answer.
 var ErrSilent = errors.New("its server does not answer")
 
-// Ping has the server catch up with its cache, and reports whether it did so in time.
-func (m Mount) Ping(patience time.Duration) error {
+// Ping makes the server read the cache's latest commit, and fails if it does not answer in time.
+func (m Mount) Ping(timeout time.Duration) error {
 	answer := make(chan error, 1)
 	go func() {
-		var st unix.Statfs_t // the one request that the kernel never answers itself
+		var st unix.Statfs_t // Statfs is the one request that the kernel never answers itself.
 		err := unix.Statfs(m.Dir, &st)
 		for errors.Is(err, unix.EINTR) {
 			err = unix.Statfs(m.Dir, &st)
 		}
-		if err == nil && st.Bsize == 0 { // what the kernel tells a user whom it keeps out
+		if err == nil && st.Bsize == 0 { // The kernel returns zeros to a user who may not use the mount.
 			err = unix.EACCES
 		}
 		answer <- err
@@ -75,7 +75,7 @@ func (m Mount) Ping(patience time.Duration) error {
 	select {
 	case err := <-answer:
 		return err
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return ErrSilent
 	}
 }

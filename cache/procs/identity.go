@@ -37,10 +37,9 @@ func identify(pid int) string {
 	return strconv.Itoa(pid) + "." + string(fields[startTime])
 }
 
-// KeepDescriptors keeps the descriptors that this process inherited, but for the
-// standard three, from the programs that it starts.
+// KeepDescriptors stops child processes from inheriting this process's descriptors, except the standard three.
 func KeepDescriptors() {
-	entries, _ := os.ReadDir("/proc/self/fd") // close_range would need Linux 5.11
+	entries, _ := os.ReadDir("/proc/self/fd") // The close_range call would need Linux 5.11.
 	for _, entry := range entries {
 		if fd, _ := strconv.Atoi(entry.Name()); fd > 2 {
 			syscall.CloseOnExec(fd)

@@ -1,5 +1,4 @@
-// Package procs finds out which files running processes use, so that nothing is
-// taken from under them.
+// Package procs finds out which files running processes use, so that classfs removes none of them.
 package procs
 
 import (
@@ -34,8 +33,7 @@ func All() []Process {
 // Path returns the path of one of the process's files in /proc.
 func (p Process) Path(name string) string { return fmt.Sprintf("/proc/%d/%s", p.PID, name) }
 
-// Read returns one of those files, or nothing if the process has ended or is
-// not ours to look into.
+// Read returns a file of the process in /proc, or nil if the process has ended or may not be inspected.
 func (p Process) Read(name string) []byte {
 	b, _ := os.ReadFile(p.Path(name))
 	return b
@@ -72,8 +70,8 @@ func (p Process) IsJVM(held []string) bool {
 		slices.ContainsFunc(held, func(path string) bool { return strings.Contains(path, "/libjvm.so") })
 }
 
-// Named returns what follows dir and a slash wherever the process's arguments
-// hold that. A JVM opens the files of its class path only when it needs them.
+// Named returns the paths below dir that the process's arguments mention, relative to dir. They count as used
+// because a JVM opens the files of its class path only when it needs them.
 func (p Process) Named(dir string) []string {
 	var below []string
 	for _, arg := range p.Args {

@@ -21,7 +21,7 @@ func TestAProcessShowsWhatItHoldsAndNames(t *testing.T) {
 	defer func() { ct.OK(t, errors.Join(stdin.Close(), child.Wait())) }()
 
 	var p procs.Process
-	for len(p.Args) < 2 { // the arguments show a moment after exec
+	for len(p.Args) < 2 { // The arguments show only a moment after exec.
 		all := procs.All()
 		p = all[slices.IndexFunc(all, func(p procs.Process) bool { return p.PID == child.Process.Pid })]
 	}

@@ -1,5 +1,5 @@
-// Package recovered turns panics into errors. A bug of ours must not keep an
-// application from starting, in whichever goroutine it strikes.
+// Package recovered turns panics into errors. A bug in classfs must not keep an application from starting,
+// whichever goroutine it occurs in.
 package recovered
 
 import (
@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Call returns what f does, or its panic as an error.
+// Call returns the error of f, or its panic as an error.
 func Call(f func() error) (err error) {
 	defer func() {
 		if bug := recover(); bug != nil {

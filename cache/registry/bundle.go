@@ -11,7 +11,7 @@ import (
 	"classfs/cache/codec"
 )
 
-// Limits on a bundle, far above real applications.
+// These limits on a bundle are far above what real applications need.
 const (
 	maxBundleSize = 4 << 20
 	maxBlobs      = 16384
@@ -25,16 +25,16 @@ type bundle struct {
 	name   string
 	files  []file
 	offers []Offer
-	packs  packs // These have a layer of their own.
+	packs  packs // The packs are listed in a layer of their own.
 }
 
-// A file is a jar. One that holds other jars is sent as those and its shell, the
-// bytes around them, so that a new version shares them with the last.
+// A file is a jar. A fat jar is sent as its nested jars plus its shell, which is the bytes around them, so that
+// a new version shares the unchanged libraries with the last.
 type file struct {
 	name string
 	blob
 	shell  blob
-	nested []nested // in the order of their offsets
+	nested []nested // The nested jars are in the order of their offsets.
 }
 
 type nested struct {
@@ -42,15 +42,14 @@ type nested struct {
 	blob
 }
 
-// An Offer is an archive in a registry. Of its Object, Version, Image and List
-// nothing is set.
+// An Offer is an archive in a registry. Its Object, Version, Image and List are not set.
 type Offer struct {
 	cache.Archive
-	image, list packed
+	image, list gzipped
 }
 
-// A packed is content, and the blob that holds it compressed.
-type packed struct{ content, gzip blob }
+// A gzipped pairs some content with the blob that holds it compressed.
+type gzipped struct{ content, gzip blob }
 
 func (b *blob) code(c *codec.Coder) {
 	c.Fixed(b.digest[:])
@@ -60,18 +59,18 @@ func (b *blob) code(c *codec.Coder) {
 
 func (b *bundle) code(c *codec.Coder) {
 	c.String(&b.name)
-	room := maxBlobs
-	bounded(c, &room, &b.files, func(f *file) {
+	budget := maxBlobs
+	boundedList(c, &budget, &b.files, func(f *file) {
 		c.String(&f.name)
 		f.code(c)
 		f.shell.code(c)
-		bounded(c, &room, &f.nested, func(n *nested) {
+		boundedList(c, &budget, &f.nested, func(n *nested) {
 			codec.Int(c, &n.offset)
 			n.code(c)
 		})
 	})
-	room = maxArchives
-	bounded(c, &room, &b.offers, func(o *Offer) { o.code(c) })
+	budget = maxArchives
+	boundedList(c, &budget, &b.offers, func(o *Offer) { o.code(c) })
 }
 
 func (o *Offer) code(c *codec.Coder) {
@@ -84,28 +83,29 @@ func (o *Offer) code(c *codec.Coder) {
 	codec.Int(c, &o.Classes)
 	c.Strings(&o.Args)
 	c.Bool(&o.IgnoresMtime)
-	room := maxBlobs
-	bounded(c, &room, &o.Inputs, func(in *cache.Input) { in.Code(c) })
+	budget := maxBlobs
+	boundedList(c, &budget, &o.Inputs, func(in *cache.Input) { in.Code(c) })
 	o.Recipe.Code(c)
 }
 
-// bounded is codec.List for a stranger's bytes. It takes the elements out of room.
-func bounded[T any](c *codec.Coder, room *int, list *[]T, layout func(*T)) {
+// boundedList is codec.List for untrusted input. It refuses more than budget elements, and deducts them from
+// it.
+func boundedList[T any](c *codec.Coder, budget *int, list *[]T, layout func(*T)) {
 	n := len(*list)
 	codec.Int(c, &n)
 	if c.Decoding() {
-		fits := n >= 0 && n <= *room
+		fits := n >= 0 && n <= *budget
 		if c.Require(fits); !fits || n == 0 {
 			return
 		}
-		*list, *room = make([]T, n), *room-n
+		*list, *budget = make([]T, n), *budget-n
 	}
 	for i := range *list {
 		layout(&(*list)[i])
 	}
 }
 
-// parseBundle trusts nothing in data.
+// parseBundle decodes and validates untrusted data.
 func parseBundle(data []byte) (*bundle, error) {
 	b := new(bundle)
 	if codec.Decode(data, b.code) != nil || len(data) > maxBundleSize {
@@ -156,7 +156,8 @@ func (o *Offer) check() error {
 	r := o.Recipe
 	paths := slices.DeleteFunc([]string{r.Root, r.Dir, r.Home}, func(p string) bool { return p == "" })
 	for _, in := range o.Inputs {
-		// A launch reads each input of the stated size, and a pipe's is 0.
+		// A launch reads any input that has the stated size. Size 0 would match a pipe, and the read would
+		// hang.
 		if in.Stamp.Size <= 0 && in.Stamp != (cache.Stamp{}) {
 			return fmt.Errorf("the input %q has no size", in.Path)
 		}

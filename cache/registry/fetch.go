@@ -17,9 +17,9 @@ import (
 // A fetcher gets content from the nearest place that has it.
 type fetcher struct {
 	*Remote
-	snapshot *cache.ReadView
-	local    []string // jars on this machine
-	packed   map[blob]place
+	view    *cache.ReadView
+	local   []string // local lists jars on this machine that may save a download.
+	inPacks map[blob]packLocation
 }
 
 func has(s *cache.ReadView, b blob) bool {
@@ -29,21 +29,21 @@ func has(s *cache.ReadView, b blob) bool {
 
 // read lets use read b from the cache, or else from the registry.
 func (f fetcher) read(ctx context.Context, b blob, use func(io.Reader) error) error {
-	if !has(f.snapshot, b) {
-		if at, ok := f.packed[b]; ok {
+	if !has(f.view, b) {
+		if at, ok := f.inPacks[b]; ok {
 			return at.read(b.size, use)
 		}
 		return f.fetch(ctx, b.descriptor(jarType), use)
 	}
-	held, _ := f.snapshot.ContentOf(b.digest)
-	r, err := f.snapshot.Open(held.Blob)
+	held, _ := f.view.ContentOf(b.digest)
+	r, err := f.view.Open(held.Blob)
 	if err != nil {
 		return err
 	}
 	return use(r)
 }
 
-// fetchFile has group write a jar to path, each part at its own place.
+// fetchFile starts tasks in group that write a jar to path, each part at its own offset.
 func (f fetcher) fetchFile(ctx context.Context, group *errgroup.Group, jar file, path string) {
 	part := func(b blob, places ...[2]int64) {
 		group.Go(func() error {
@@ -52,7 +52,7 @@ func (f fetcher) fetchFile(ctx context.Context, group *errgroup.Group, jar file,
 			})
 		})
 	}
-	if has(f.snapshot, jar.blob) {
+	if has(f.view, jar.blob) {
 		part(jar.blob, [2]int64{0, jar.size})
 		return
 	}
@@ -68,7 +68,7 @@ func (f fetcher) fetchFile(ctx context.Context, group *errgroup.Group, jar file,
 	}
 }
 
-// scatter deals r out to places, which are offsets and sizes.
+// scatter copies consecutive ranges of r to places in out, each given as an offset and a size.
 func scatter(out io.WriterAt, r io.Reader, places [][2]int64) error {
 	for _, place := range places {
 		if _, err := io.CopyN(io.NewOffsetWriter(out, place[0]), r, place[1]); err != nil {
@@ -89,14 +89,14 @@ func writeTo(path string, write func(*os.File) error) error {
 	return errors.Join(write(out), out.Close())
 }
 
-func (f fetcher) fetchImage(ctx context.Context, image packed, path string) error {
+func (f fetcher) fetchImage(ctx context.Context, image gzipped, path string) error {
 	return writeTo(path, func(out *os.File) error { return f.unpack(ctx, image, out) })
 }
 
 var errNotAsStated = errors.New("it does not unpack to the content that the bundle states")
 
 // unpack writes no more than the stated size, whatever the blob would inflate to.
-func (f fetcher) unpack(ctx context.Context, p packed, w io.Writer) error {
+func (f fetcher) unpack(ctx context.Context, p gzipped, w io.Writer) error {
 	checked := func(r io.Reader) error {
 		hash := sha256.New()
 		n, err := io.Copy(io.MultiWriter(w, hash), io.LimitReader(r, p.content.size+1))
@@ -105,7 +105,7 @@ func (f fetcher) unpack(ctx context.Context, p packed, w io.Writer) error {
 		}
 		return err
 	}
-	if has(f.snapshot, p.content) {
+	if has(f.view, p.content) {
 		return f.read(ctx, p.content, checked)
 	}
 	return f.fetch(ctx, p.gzip.descriptor(imageType), func(r io.Reader) error {

@@ -16,11 +16,11 @@ import (
 	"classfs/cache/codec"
 )
 
-// Registries limit the layers of a manifest, some to 200. With these, and the two
-// that describe it, an artifact has fewer than 100.
+// Registries limit the layers of a manifest, some to 200. These limits keep an artifact below 100 layers,
+// counting the two that describe it.
 const (
 	maxJarLayers      = 64
-	maxPushedArchives = 16 // of two layers each
+	maxPushedArchives = 16 // Each archive takes two layers.
 )
 
 // A pack is a layer that holds several jars, one after another.
@@ -32,14 +32,14 @@ type pack struct {
 type packs []pack
 
 func (all *packs) code(c *codec.Coder) {
-	room := 2 * maxBlobs
-	bounded(c, &room, (*[]pack)(all), func(p *pack) {
+	budget := 2 * maxBlobs
+	boundedList(c, &budget, (*[]pack)(all), func(p *pack) {
 		p.code(c)
-		bounded(c, &room, &p.parts, func(part *blob) { part.code(c) })
+		boundedList(c, &budget, &p.parts, func(part *blob) { part.code(c) })
 	})
 }
 
-// parsePacks trusts nothing in data.
+// parsePacks decodes and validates untrusted data.
 func parsePacks(data []byte) (all packs, err error) {
 	if codec.Decode(data, all.code) != nil || slices.ContainsFunc(all, func(p pack) bool {
 		left := p.size
@@ -53,7 +53,7 @@ func parsePacks(data []byte) (all packs, err error) {
 	return all, nil
 }
 
-// A part is a jar, or the shell of one, on its way into a layer.
+// A part is a jar, or the shell of a fat jar, that has yet to be put in a layer.
 type part struct {
 	name string
 	blob
@@ -73,8 +73,8 @@ func groupOf(name string) int {
 	return 1 + int(cache.DigestOfStrings(name)[0])%(maxJarLayers-1)
 }
 
-// layJars turns the parts into layers: one each, unless those would be too many.
-func (p *packer) layJars() (layers []layer, err error) {
+// jarLayers turns the parts into layers. Each gets its own, unless that would make too many.
+func (p *artifactBuilder) jarLayers() (layers []layer, err error) {
 	groups := make([][]part, maxJarLayers)
 	for i, part := range p.parts {
 		if len(p.parts) > maxJarLayers {
@@ -113,17 +113,17 @@ func (p *packer) layJars() (layers []layer, err error) {
 	return layers, nil
 }
 
-// A place is where a part lies in a pack, which is fetched once for all of its parts.
-type place struct {
+// A packLocation is where a part lies in a pack. The pack is fetched once for all of its parts.
+type packLocation struct {
 	offset int64
 	fetch  func() (file string, err error)
 }
 
-// places returns the parts of packs, which are fetched into dir when they are needed.
-func (r *Remote) places(ctx context.Context, all packs, dir string) map[blob]place {
-	places := map[blob]place{}
+// locateParts returns the location of each part of the packs, which are fetched into dir on demand.
+func (r *Remote) locateParts(ctx context.Context, all packs, dir string) map[blob]packLocation {
+	locations := map[blob]packLocation{}
 	for _, p := range all {
-		at := place{fetch: sync.OnceValues(func() (string, error) {
+		at := packLocation{fetch: sync.OnceValues(func() (string, error) {
 			file := filepath.Join(dir, "pack-"+p.digest.String())
 			return file, writeTo(file, func(out *os.File) error {
 				return r.fetch(ctx, p.descriptor(packType), func(in io.Reader) error {
@@ -133,14 +133,14 @@ func (r *Remote) places(ctx context.Context, all packs, dir string) map[blob]pla
 			})
 		})}
 		for _, part := range p.parts {
-			places[part] = at
+			locations[part] = at
 			at.offset += part.size
 		}
 	}
-	return places
+	return locations
 }
 
-func (at place) read(size int64, use func(io.Reader) error) error {
+func (at packLocation) read(size int64, use func(io.Reader) error) error {
 	name, err := at.fetch()
 	if err != nil {
 		return err

@@ -20,8 +20,7 @@ import (
 	"classfs/cache/sidecar"
 )
 
-// A Pull brings one artifact into a cache. It holds off other pulls into that
-// cache until it is closed.
+// A Pull downloads one artifact into a cache. It blocks other pulls into that cache until it is closed.
 type Pull struct {
 	// Name is that of the classpath, and Offers are its archives, the newest last.
 	Name   string
@@ -31,11 +30,11 @@ type Pull struct {
 	cache  *cache.Cache
 	files  []file
 	packs  packs
-	dir    string // for scratch files
+	dir    string // dir holds scratch files.
 	lock   *os.File
 }
 
-// Begin fetches and checks what describes the artifact.
+// Begin fetches and checks the artifact's manifest and bundle.
 func (r *Remote) Begin(ctx context.Context, c *cache.Cache) (*Pull, error) {
 	if err := r.connect(); err != nil {
 		return nil, err
@@ -64,7 +63,7 @@ func (p *Pull) Close() error { return errors.Join(os.RemoveAll(p.dir), p.lock.Cl
 
 func (r *Remote) fetchBundle(ctx context.Context) (*bundle, error) {
 	top, body, err := r.repo.FetchReference(ctx, r.repo.Reference.Reference)
-	if errors.Is(err, errdef.ErrNotFound) { // without the reference, which the caller adds
+	if errors.Is(err, errdef.ErrNotFound) { // The caller adds the reference to the message.
 		return nil, errdef.ErrNotFound
 	}
 	if err != nil {
@@ -110,7 +109,7 @@ func (r *Remote) fetchSmall(ctx context.Context, layer ocispec.Descriptor) ([]by
 // cache, the classpath first. It takes what it can from the cache, or from the
 // jars at local. It returns the version, and where its files lie until the pull is closed.
 func (p *Pull) Store(ctx context.Context, keep []Offer, local []string) (v *cache.Version, paths []string, err error) {
-	// What was to come from the cache may prove damaged, and is fetched once that is mended.
+	// Content that was to come from the cache may be damaged. The retry after the repair downloads it.
 	err = maintenance.RetryAfterGC(ctx, p.cache, 0, func() (err error) {
 		if err := errors.Join(os.RemoveAll(p.dir), sidecar.Of(p.cache.Path()).Mkdir(p.dir)); err != nil {
 			return err
@@ -127,16 +126,16 @@ func (p *Pull) store(ctx context.Context, keep []Offer, local []string) (v *cach
 		return nil, nil, err
 	}
 	v = p.current(s)
-	keep = slices.DeleteFunc(slices.Clone(keep), func(o Offer) bool { // so that polling a tag writes nothing
+	keep = slices.DeleteFunc(slices.Clone(keep), func(o Offer) bool { // Polling an unchanged tag must write nothing.
 		a, err := s.ArchiveForSpec(o.SpecKey)
 		return v != nil && err == nil && a.Version == v.ID && has(s, o.image.content)
 	})
-	need, err := p.findRoom(ctx, s, keep)
+	need, err := p.ensureSpace(ctx, s, keep)
 	if err != nil {
 		return nil, nil, err
 	}
 	group, fetching := transfers(ctx)
-	f := fetcher{Remote: p.remote, snapshot: s, local: local, packed: p.remote.places(fetching, p.packs, p.dir)}
+	f := fetcher{Remote: p.remote, view: s, local: local, inPacks: p.remote.locateParts(fetching, p.packs, p.dir)}
 	lists := make([]bytes.Buffer, len(keep))
 	image := func(i int) string { return filepath.Join(p.dir, "image-"+strconv.Itoa(i)) }
 	for i, o := range keep {
@@ -186,9 +185,9 @@ func (p *Pull) current(s *cache.ReadView) *cache.Version {
 	return v
 }
 
-// findRoom refuses what cannot fit before any of it is fetched. It returns about
-// how much the cache will grow.
-func (p *Pull) findRoom(ctx context.Context, s *cache.ReadView, keep []Offer) (need int64, err error) {
+// ensureSpace refuses an artifact that cannot fit, before any of it is fetched. It returns about how much the
+// cache will grow.
+func (p *Pull) ensureSpace(ctx context.Context, s *cache.ReadView, keep []Offer) (need int64, err error) {
 	var total int64
 	add := func(b blob, held bool) {
 		if total += b.size; !held && !has(s, b) {
@@ -205,11 +204,11 @@ func (p *Pull) findRoom(ctx context.Context, s *cache.ReadView, keep []Offer) (n
 		add(o.image.content, false)
 		add(o.list.content, false)
 	}
-	var packed int64
+	var packBytes int64
 	for _, pack := range p.packs {
-		packed += pack.size
+		packBytes += pack.size
 	}
-	if limits, err := s.Limits(); err == nil && max(total, packed) > limits.Hard {
+	if limits, err := s.Limits(); err == nil && max(total, packBytes) > limits.Hard {
 		return 0, fmt.Errorf("%s: %w: it is larger than the hard limit", p.remote, cache.ErrFull)
 	}
 	return need, maintenance.RetryAfterGC(ctx, p.cache, need, func() error { return p.cache.CheckRoom(need) })
@@ -222,7 +221,7 @@ func (p *Pull) List(ctx context.Context, o Offer) ([]byte, error) {
 		return nil, err
 	}
 	var list bytes.Buffer
-	if err := (fetcher{Remote: p.remote, snapshot: s}).unpack(ctx, o.list, &list); err != nil {
+	if err := (fetcher{Remote: p.remote, view: s}).unpack(ctx, o.list, &list); err != nil {
 		return nil, cache.WithPath(p.remote.String(), err)
 	}
 	return list.Bytes(), nil
@@ -231,7 +230,7 @@ func (p *Pull) List(ctx context.Context, o Offer) ([]byte, error) {
 // HasImage reports whether the offer is more than a class list.
 func (o Offer) HasImage() bool { return o.image.content.size > 0 }
 
-// StoreList adds an archive with no image to the cache, for the sake of its class list.
+// StoreList adds an archive that has only a class list, and no image, to the cache.
 func (p *Pull) StoreList(ctx context.Context, a *cache.Archive, list []byte) error {
 	empty := filepath.Join(p.dir, "empty")
 	if err := os.WriteFile(empty, nil, 0o600); err != nil {

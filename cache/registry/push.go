@@ -22,7 +22,7 @@ import (
 
 // Pushed is the outcome of [Remote.Push].
 type Pushed struct {
-	Digest   string // of the manifest
+	Digest   string // Digest is that of the manifest.
 	Archives int
 }
 
@@ -32,13 +32,13 @@ type layer struct {
 	open func() io.Reader
 }
 
-// Push sends a version with its archives, less the blobs that the registry has.
-// The reference moves last, so it never names what is not all there.
+// Push uploads a version with its archives, skipping blobs that the registry has. It updates the reference
+// last, so that the reference never names an incomplete artifact.
 func (r *Remote) Push(ctx context.Context, s *cache.ReadView, v *cache.Version) (Pushed, error) {
 	if err := r.connect(); err != nil {
 		return Pushed{}, err
 	}
-	p := packer{snapshot: s, bundle: bundle{name: v.Classpath}}
+	p := artifactBuilder{view: s, bundle: bundle{name: v.Classpath}}
 	for _, m := range v.Files() {
 		if err := p.addFile(m.Jar); err != nil {
 			return Pushed{}, cache.WithPath(m.File, err)
@@ -48,10 +48,10 @@ func (r *Remote) Push(ctx context.Context, s *cache.ReadView, v *cache.Version) 
 		return Pushed{}, err
 	}
 	data := codec.Encode(p.bundle.code)
-	if _, err := parseBundle(data); err != nil { // nor would anybody take it
+	if _, err := parseBundle(data); err != nil { // No pull would accept this bundle.
 		return Pushed{}, cache.WithPath(v.Classpath, err)
 	}
-	jars, err := p.layJars()
+	jars, err := p.jarLayers()
 	if err != nil {
 		return Pushed{}, err
 	}
@@ -73,7 +73,7 @@ func (r *Remote) Push(ctx context.Context, s *cache.ReadView, v *cache.Version) 
 
 func (r *Remote) send(ctx context.Context, manifest ocispec.Manifest, layers []layer) (digest string, err error) {
 	group, sending := transfers(ctx)
-	// The largest first, so that it is not the last to end.
+	// The largest layers start first, so that they do not delay the end.
 	for _, l := range slices.SortedFunc(slices.Values(layers), func(a, b layer) int { return cmp.Compare(b.Size, a.Size) }) {
 		group.Go(func() error {
 			if there, err := r.repo.Blobs().Exists(sending, l.Descriptor); there || err != nil {
@@ -98,13 +98,13 @@ func inMemory(mediaType string, data []byte) layer {
 	return layer{content.NewDescriptorFromBytes(mediaType, data), func() io.Reader { return bytes.NewReader(data) }}
 }
 
-// A packer cuts what a cache holds into layers.
-type packer struct {
-	snapshot *cache.ReadView
-	bundle   bundle
-	parts    []part  // the jars
-	layers   []layer // all else
-	added    map[blob]bool
+// An artifactBuilder splits a version and its archives into layers.
+type artifactBuilder struct {
+	view   *cache.ReadView
+	bundle bundle
+	parts  []part  // parts are the jars and shells.
+	layers []layer // layers are the archives and class lists.
+	added  map[blob]bool
 }
 
 func measure(r io.Reader) (blob, error) {
@@ -113,8 +113,8 @@ func measure(r io.Reader) (blob, error) {
 	return blob{cache.Digest(hash.Sum(nil)), size}, err
 }
 
-// add takes content into the artifact, once. Only a jar has a name.
-func (p *packer) add(mediaType, name string, open func() io.Reader) (blob, error) {
+// add puts content into the artifact, unless it is there already. Only a jar has a name.
+func (p *artifactBuilder) add(mediaType, name string, open func() io.Reader) (blob, error) {
 	b, err := measure(open())
 	if p.added == nil {
 		p.added = map[blob]bool{}
@@ -130,8 +130,8 @@ func (p *packer) add(mediaType, name string, open func() io.Reader) (blob, error
 	return b, err
 }
 
-func (p *packer) addFile(j cache.Jar) error {
-	whole, err := p.snapshot.Open(j.Blob)
+func (p *artifactBuilder) addFile(j cache.Jar) error {
+	whole, err := p.view.Open(j.Blob)
 	if err != nil {
 		return err
 	}
@@ -185,33 +185,33 @@ func nestedIn(whole *io.SectionReader) (apart []nested, names map[int64]string, 
 	slices.SortFunc(all, func(a, b nested) int { return cmp.Compare(a.offset, b.offset) })
 	var end int64
 	for _, n := range all {
-		if n.offset >= end { // entries may overlap
+		if n.offset >= end { // Entries may overlap.
 			apart, end = append(apart, n), n.offset+n.size
 		}
 	}
 	return apart, names, nil
 }
 
-// addArchives takes the latest archive of each of v's slots, the newest last.
-func (p *packer) addArchives(v *cache.Version) error {
-	all, err := p.snapshot.ArchivesByAge()
+// addArchives adds the latest archive of v for each spec key, the newest last.
+func (p *artifactBuilder) addArchives(v *cache.Version) error {
+	all, err := p.view.ArchivesByAge()
 	if err != nil {
 		return err
 	}
 	all = slices.DeleteFunc(all, func(a *cache.Archive) bool {
-		latest, err := p.snapshot.ArchiveForSpec(a.SpecKey)
+		latest, err := p.view.ArchiveForSpec(a.SpecKey)
 		return a.Version != v.ID || a.Recipe.Feature == 0 || err != nil || latest.ID != a.ID
 	})
 	for _, a := range all[max(len(all)-maxPushedArchives, 0):] {
 		o := Offer{Archive: *a}
 		o.Inputs = slices.Clone(a.Inputs)
-		for i := range o.Inputs { // these two mean nothing elsewhere
+		for i := range o.Inputs { // A ctime and an inode mean nothing on another machine.
 			o.Inputs[i].Stamp.Ctime, o.Inputs[i].Stamp.Inode = 0, 0
 		}
-		if o.image, err = p.addPacked(imageType, a.Image); err != nil {
+		if o.image, err = p.addGzipped(imageType, a.Image); err != nil {
 			return err
 		}
-		if o.list, err = p.addPacked(listType, a.List); err != nil {
+		if o.list, err = p.addGzipped(listType, a.List); err != nil {
 			return err
 		}
 		p.bundle.offers = append(p.bundle.offers, o)
@@ -219,19 +219,19 @@ func (p *packer) addArchives(v *cache.Version) error {
 	return nil
 }
 
-func (p *packer) addPacked(mediaType string, c cache.Content) (packed, error) {
-	plain, err := p.snapshot.Open(c.Blob)
+func (p *artifactBuilder) addGzipped(mediaType string, c cache.Content) (gzipped, error) {
+	plain, err := p.view.Open(c.Blob)
 	if err != nil {
-		return packed{}, err
+		return gzipped{}, err
 	}
 	var out bytes.Buffer
 	zipper := gzip.NewWriter(&out)
 	if _, err := io.Copy(zipper, plain); err != nil {
-		return packed{}, err
+		return gzipped{}, err
 	}
 	if err := zipper.Close(); err != nil {
-		return packed{}, err
+		return gzipped{}, err
 	}
 	zipped, err := p.add(mediaType, "", func() io.Reader { return bytes.NewReader(out.Bytes()) })
-	return packed{blobOf(c), zipped}, err
+	return gzipped{blobOf(c), zipped}, err
 }

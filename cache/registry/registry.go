@@ -27,7 +27,7 @@ import (
 	"classfs/cache"
 )
 
-// The media types.
+// These are the media types of an artifact and its layers.
 const (
 	artifactType = "application/vnd.classfs.classpath.v1"
 	bundleType   = "application/vnd.classfs.bundle.v1"
@@ -41,7 +41,7 @@ const (
 
 // A Remote is a tag or a digest in a registry's repository.
 type Remote struct {
-	// PlainHTTP is set at first only for a registry on loopback.
+	// PlainHTTP turns TLS off. Parse sets it only for a registry on loopback.
 	PlainHTTP bool
 
 	repo         *remote.Repository
@@ -79,31 +79,31 @@ func (r *Remote) connect() error {
 	client := &auth.Client{Client: retry.DefaultClient, Cache: auth.NewCache()}
 	client.SetUserAgent("classfs")
 	_, err := os.UserHomeDir()
-	if err == nil || os.Getenv("DOCKER_CONFIG") != "" { // a service may have neither, and then has no credentials
+	if err == nil || os.Getenv("DOCKER_CONFIG") != "" { // A service may have neither, and then has no credentials.
 		store, err := credentials.NewStoreFromDocker(credentials.StoreOptions{})
 		if err != nil {
 			return err
 		}
 		client.Credential = credentials.Credential(store)
 	}
-	r.repo.Client, r.repo.PlainHTTP = rewinder{client}, r.PlainHTTP
+	r.repo.Client, r.repo.PlainHTTP = resendingClient{client}, r.PlainHTTP
 	return nil
 }
 
-// A rewinder lets a client send a layer again, as after a 429 or a 5xx. The
-// registry library passes on only a reader, so the layer comes in the context.
-type rewinder struct{ *auth.Client }
+// A resendingClient can send a layer again, as after a 429 or a 5xx. The registry library passes on only a
+// reader, so the layer comes in the request's context.
+type resendingClient struct{ *auth.Client }
 
 type layerKey struct{}
 
-func (c rewinder) Do(req *http.Request) (*http.Response, error) {
+func (c resendingClient) Do(req *http.Request) (*http.Response, error) {
 	if l, ok := req.Context().Value(layerKey{}).(layer); ok && req.Body != nil && req.GetBody == nil {
 		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(l.open()), nil }
 	}
 	return c.Client.Do(req)
 }
 
-// A blob is content by its digest.
+// A blob identifies content by its digest and size.
 type blob struct {
 	digest cache.Digest
 	size   int64
@@ -115,7 +115,7 @@ func (b blob) descriptor(mediaType string) ocispec.Descriptor {
 	return ocispec.Descriptor{MediaType: mediaType, Digest: digest.NewDigestFromBytes(digest.SHA256, b.digest[:]), Size: b.size}
 }
 
-// fetch lets use read a blob, and fails if that was not what it should be.
+// fetch lets use read a blob, and fails if the blob does not match its descriptor.
 func (r *Remote) fetch(ctx context.Context, want ocispec.Descriptor, use func(io.Reader) error) error {
 	body, err := r.repo.Blobs().Fetch(ctx, want)
 	if err != nil {

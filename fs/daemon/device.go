@@ -19,7 +19,7 @@ import (
 func connect(cachePath, dir string, o Options) (fs.Connection, error) {
 	var options []string
 	if o.AllowOther {
-		// With zero-message open only the kernel can refuse a reader.
+		// Open requests never reach the server, so only the kernel can check permissions.
 		options = []string{"allow_other", "default_permissions"}
 	}
 	flags, helperOptions := uintptr(unix.MS_RDONLY|unix.MS_NOSUID|unix.MS_NODEV), []string{"ro"}
@@ -33,22 +33,22 @@ func connect(cachePath, dir string, o Options) (fs.Connection, error) {
 	if err != nil {
 		return fs.Connection{}, err
 	}
-	greeting := make([]byte, 64<<10) // the kernel refuses a buffer that a write request might not fit
-	n, err := device.Read(greeting)
+	initRequest := make([]byte, 64<<10) // The kernel refuses a buffer too small for a write request.
+	n, err := device.Read(initRequest)
 	if err != nil {
-		return fs.Connection{}, errors.Join(err, device.Close(), detach(dir))
+		return fs.Connection{}, errors.Join(err, device.Close(), unmountLazily(dir))
 	}
-	return fs.Connection{Device: device, Dir: dir, Greeting: greeting[:n]}, nil
+	return fs.Connection{Device: device, Dir: dir, InitRequest: initRequest[:n]}, nil
 }
 
 func mountDirectly(cachePath, dir string, flags uintptr, options []string) (*os.File, error) {
-	// Not os.Open: that would make it non-blocking, for every process that shares it.
+	// os.Open would make the device non-blocking for every process that shares it.
 	fd, err := unix.Open("/dev/fuse", unix.O_RDWR|unix.O_CLOEXEC, 0)
 	switch {
 	case errors.Is(err, unix.ENOENT), errors.Is(err, unix.ENODEV), errors.Is(err, unix.ENXIO):
 		return nil, errors.New("FUSE is missing: there is no /dev/fuse (load the fuse module, or give the container the device)")
 	case err != nil:
-		return nil, fmt.Errorf("FUSE is not allowed: /dev/fuse: %s", err.Error()) // the helper could not open it either
+		return nil, fmt.Errorf("FUSE is not allowed: /dev/fuse: %s", err.Error()) // fusermount3 could not open it either.
 	}
 	data := fmt.Sprintf("fd=%d,rootmode=%o,user_id=%d,group_id=%d", fd, unix.S_IFDIR, os.Geteuid(), os.Getegid())
 	data = strings.Join(append([]string{data}, options...), ",")
@@ -109,11 +109,11 @@ func socketPair() (ours, theirs *os.File, err error) {
 	return os.NewFile(uintptr(fds[0]), "socket"), os.NewFile(uintptr(fds[1]), "socket"), nil
 }
 
-// release unmounts dir unless it is busy.
-func release(dir string) error { return unmountWith(dir, 0, "-u") }
+// unmountIfIdle unmounts dir unless it is busy.
+func unmountIfIdle(dir string) error { return unmountWith(dir, 0, "-u") }
 
-// detach unmounts dir even if it is busy.
-func detach(dir string) error { return unmountWith(dir, unix.MNT_DETACH, "-uz") }
+// unmountLazily unmounts dir even if it is busy.
+func unmountLazily(dir string) error { return unmountWith(dir, unix.MNT_DETACH, "-uz") }
 
 func unmountWith(dir string, flags int, helperFlag string) error {
 	err := unix.Unmount(dir, flags|unix.UMOUNT_NOFOLLOW)
@@ -126,11 +126,10 @@ func unmountWith(dir string, flags int, helperFlag string) error {
 	return nil
 }
 
-// unmounted waits up to timeout milliseconds, or for good if that is negative,
-// for the kernel to end the connection.
+// unmounted reports whether the kernel has ended the connection. It waits for up to timeout milliseconds.
 func unmounted(device *os.File, timeout int) bool {
 	for {
-		// With no event asked for, only the error that ends it is reported.
+		// Polling for no events reports only the error that ends the connection.
 		n, err := unix.Poll([]unix.PollFd{{Fd: int32(device.Fd())}}, timeout)
 		if !errors.Is(err, unix.EINTR) {
 			return n > 0

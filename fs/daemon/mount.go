@@ -1,8 +1,7 @@
 // Package daemon mounts a cache and keeps it served.
 //
-// A JVM whose FUSE connection is gone dies at its next page fault, so two
-// processes hold the connection: the server, which answers requests, and the
-// keeper, which does nothing else. When either dies the other starts a new one.
+// A JVM whose FUSE connection is gone dies at its next page fault, so two processes hold the connection. The
+// server answers requests, and the watchdog only waits. When either dies, the other starts a new one.
 package daemon
 
 import (
@@ -28,39 +27,39 @@ import (
 
 // Options say how to mount.
 type Options struct {
-	// AllowOther lets other users in, as far as the cache's own mode does.
+	// AllowOther opens the mount to all users whom the cache file's mode lets read.
 	AllowOther bool
 	// NoExec keeps programs on the mount, such as bundled VMs, from being run.
 	NoExec bool
-	// Foreground, if not nil, makes the caller the keeper, and gets the server's log.
-	// Under systemd it also reports readiness, and keeps the mount across restarts.
+	// Foreground, if not nil, makes the calling process the watchdog, and receives the server's log. Under
+	// systemd, Mount then also reports readiness and keeps the mount across restarts.
 	Foreground io.Writer
 	Settings
 }
 
-// patience is how long a live server may take to answer a ping.
-const patience = 2 * time.Second
+// pingTimeout is how long a live server may take to answer a ping.
+const pingTimeout = 2 * time.Second
 
-// Mount serves c at dir and returns once that is ready or, in the foreground,
-// once it is unmounted, which it tries when ctx ends. If c is served there
-// already, Mount has the server replaced, which is how classfs is upgraded.
+// Mount serves c at dir and returns once the mount is ready. In the foreground it returns only after the
+// unmount, which it attempts when ctx ends. If c is served there already, Mount replaces the server, which is
+// how classfs is upgraded.
 func Mount(ctx context.Context, c *cache.Cache, dir string, options Options) error {
 	dir, err := mountPoint(dir)
 	if err != nil {
 		return err
 	}
-	kept, err := reclaim(c.Path(), dir, options)
+	kept, err := restoreConnection(c.Path(), dir, options)
 	if err != nil {
 		return err
 	}
 	if kept != nil {
 		// If this fails the mount stays, and its readers wait for the next start.
-		return daemon{*kept, c.Path(), options.Settings}.keepHere(ctx, options.Foreground)
+		return daemon{*kept, c.Path(), options.Settings}.runInForeground(ctx, options.Foreground)
 	}
 	if m, ok := mountAt(dir); ok {
-		switch err := m.Ping(patience); {
+		switch err := m.Ping(pingTimeout); {
 		case isDead(err):
-			if err := detach(dir); err != nil {
+			if err := unmountLazily(dir); err != nil {
 				return err
 			}
 		case m.Cache != c.Path() || options.Foreground != nil:
@@ -71,11 +70,11 @@ func Mount(ctx context.Context, c *cache.Cache, dir string, options Options) err
 			return replaceServer(m, options.Settings)
 		}
 	}
-	return mountAnew(ctx, c.Path(), dir, options)
+	return mountNew(ctx, c.Path(), dir, options)
 }
 
-func mountAnew(ctx context.Context, cachePath, dir string, options Options) error {
-	if err := errors.Join(prepare(dir, cachePath), checkAddress(options.Metrics)); err != nil {
+func mountNew(ctx context.Context, cachePath, dir string, options Options) error {
+	if err := errors.Join(prepareMountPoint(dir, cachePath), checkAddress(options.Metrics)); err != nil {
 		return err
 	}
 	conn, err := connect(cachePath, dir, options)
@@ -85,18 +84,18 @@ func mountAnew(ctx context.Context, cachePath, dir string, options Options) erro
 	defer conn.Device.Close()
 	d := daemon{conn, cachePath, options.Settings}
 	if options.Foreground == nil {
-		err = d.launch()
-	} else if err = deposit(conn); err == nil {
-		err = d.keepHere(ctx, options.Foreground)
+		err = d.startInBackground()
+	} else if err = storeConnection(conn); err == nil {
+		err = d.runInForeground(ctx, options.Foreground)
 	}
-	// Under systemd, what is in use stays for the next start.
+	// Under systemd, a mount that is in use stays for the next start.
 	if err != nil && !unmounted(conn.Device, 0) && (!systemd.Supervised() || checkUnused(dir) == nil) {
-		_ = detach(dir) // the first error says more
+		_ = unmountLazily(dir) // The first error says more.
 	}
 	return err
 }
 
-// checkAddress reports now what a server could only log.
+// checkAddress reports a bad metrics address to the user. A server could only log it.
 func checkAddress(metrics string) error {
 	if metrics == "" {
 		return nil
@@ -113,8 +112,8 @@ func isDead(ping error) bool {
 	return errors.Is(ping, syscall.ENOTCONN) || errors.Is(ping, syscall.ECONNABORTED)
 }
 
-// mountPoint returns dir as the kernel lists it. It looks into no mount of
-// ours, whose server may be dead or frozen.
+// mountPoint returns dir as the kernel's mount table spells it. It never looks inside a mount, whose server may
+// be dead or frozen.
 func mountPoint(dir string) (string, error) {
 	path := cache.Absolute(dir)
 	for range 40 {
@@ -152,8 +151,8 @@ func allowsOthers(dir string) bool {
 	return len(rows) == 1 && slices.Contains(strings.Split(rows[0].VFSOptions, ","), "allow_other")
 }
 
-// prepare makes sure that dir can be a mount point.
-func prepare(dir, cachePath string) error {
+// prepareMountPoint makes sure that dir can be a mount point.
+func prepareMountPoint(dir, cachePath string) error {
 	switch {
 	case strings.ContainsAny(dir, ":!\n"):
 		return fmt.Errorf("%s: java cannot take a class path that holds ':', '!' or a line break", dir)
@@ -166,8 +165,7 @@ func prepare(dir, cachePath string) error {
 	return nil
 }
 
-// replaceServer ends the server of m, for its keeper to start another from the
-// binary now installed.
+// replaceServer kills the server of m, so that its watchdog starts another from the binary now installed.
 func replaceServer(m mounts.Mount, asked Settings) error {
 	for _, p := range procs.All() {
 		if len(p.Args) > 4 && slices.Equal(p.Args[1:5], []string{Command, string(server), m.Cache, m.Dir}) {
@@ -179,7 +177,7 @@ func replaceServer(m mounts.Mount, asked Settings) error {
 			}
 		}
 	}
-	if err := m.Ping(10 * patience); err != nil { // a server has to start first
+	if err := m.Ping(10 * pingTimeout); err != nil { // The new server has to start first.
 		return cache.WithPath(m.Dir, err)
 	}
 	return nil

@@ -14,29 +14,29 @@ import (
 	"classfs/fs/metrics"
 )
 
-// serve answers the kernel until the mount ends, and sees that there is a keeper.
-func (d daemon) serve(partner *os.File) error {
-	var line lifeline
-	line.socket.Store(partner)
-	log := d.logger(&line)
+// serve answers the kernel until the mount ends, and restarts the watchdog whenever that dies.
+func (d daemon) serve(peer *os.File) error {
+	var toWatchdog watchdogSocket
+	toWatchdog.socket.Store(peer)
+	log := d.logger(&toWatchdog)
 
 	c, _, err := maintenance.Create(d.cachePath)
 	if err == nil {
-		err = startPulse(d.conn.Device)
+		err = startLivenessThread(d.conn.Device)
 	}
 	if err == nil {
 		traffic := new(fs.Traffic)
 		err = fs.Serve(d.conn, c, log, traffic, func() {
-			fmt.Fprint(&line, readyLine)
+			fmt.Fprint(&toWatchdog, readyLine)
 			log.Info("serving", "cache", d.cachePath, "pid", os.Getpid())
-			go d.keepKeeper(&line)
+			go d.superviseWatchdog(&toWatchdog)
 			if d.Metrics != "" {
 				go d.serveMetrics(metrics.Source{Cache: c, Traffic: traffic}, log)
 			}
 		})
 	}
 	if err != nil {
-		fmt.Fprintln(&line, err)
+		fmt.Fprintln(&toWatchdog, err)
 	}
 	return err
 }
@@ -55,23 +55,23 @@ func (d daemon) serveMetrics(source metrics.Source, log *slog.Logger) {
 	}
 }
 
-// A lifeline is the socket to whichever process is the keeper now.
-type lifeline struct{ socket atomic.Pointer[os.File] }
+// A watchdogSocket writes to whichever process is the watchdog now.
+type watchdogSocket struct{ socket atomic.Pointer[os.File] }
 
-func (l *lifeline) Write(p []byte) (int, error) { return l.socket.Load().Write(p) }
+func (w *watchdogSocket) Write(p []byte) (int, error) { return w.socket.Load().Write(p) }
 
-func (d daemon) keepKeeper(line *lifeline) {
+func (d daemon) superviseWatchdog(toWatchdog *watchdogSocket) {
 	for {
-		_, _ = io.Copy(io.Discard, line.socket.Load()) // a keeper sends nothing, so this waits for its end
+		_, _ = io.Copy(io.Discard, toWatchdog.socket.Load()) // A watchdog sends nothing, so this waits for its death.
 		if unmounted(d.conn.Device, 0) {
 			return
 		}
-		next, err := d.spawn(keeper, running)
+		next, err := d.spawn(watchdog, runningBinary)
 		if err != nil {
 			fmt.Fprintln(os.Stderr, err)
 		} else {
-			_ = line.socket.Swap(next).Close() // its other end is gone
+			_ = toWatchdog.socket.Swap(next).Close() // The old socket's other end is gone.
 		}
-		time.Sleep(10 * time.Millisecond) // a keeper that cannot live must not take a whole CPU
+		time.Sleep(10 * time.Millisecond) // A watchdog that keeps crashing must not take a whole CPU.
 	}
 }

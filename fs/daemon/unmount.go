@@ -18,15 +18,15 @@ func Unmount(dir string) error {
 	if !ok {
 		return fmt.Errorf("%s: no cache is mounted here", dir)
 	}
-	if isDead(m.Ping(patience / 10)) {
-		return detach(path) // nothing that uses it can be helped
+	if isDead(m.Ping(pingTimeout / 10)) {
+		return unmountLazily(path) // The processes that use a dead mount are broken already.
 	}
 	if err := checkUnused(path); err != nil {
 		return err
 	}
 	// The kernel may take a moment to let go of the files of a process that has just ended.
 	for deadline := time.Now().Add(300 * time.Millisecond); ; time.Sleep(20 * time.Millisecond) {
-		if err = release(path); err == nil || time.Now().After(deadline) {
+		if err = unmountIfIdle(path); err == nil || time.Now().After(deadline) {
 			return err
 		}
 	}

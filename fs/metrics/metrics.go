@@ -19,7 +19,7 @@ import (
 // A Source is a cache to report on.
 type Source struct {
 	Cache   *cache.Cache
-	Traffic *fs.Traffic // nil unless this process serves it
+	Traffic *fs.Traffic // Traffic is nil unless this process serves the cache.
 }
 
 // Gather returns the metrics of sources in Prometheus' text format.
@@ -116,7 +116,7 @@ func (r reporter) add(name, help, label string, values samples) {
 	}
 }
 
-// quote makes any text a label's value, which must be UTF-8.
+// quote turns any text into a label value, which must be UTF-8.
 func quote(text string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(report.Printable(text)) + `"`
 }

@@ -12,11 +12,11 @@ const datedFile = "dated.jsa"
 
 func (v View) archive(a *cache.Archive) Node {
 	id := func(part int) ID { return v.id(kindArchive, a.ID, part) }
-	of := func(content cache.Content) *facts {
-		return &facts{identity: known(content.Digest), provenance: func(census *cache.OriginIndex) (provenance, error) {
+	of := func(content cache.Content) *xattrSource {
+		return &xattrSource{identity: fixedIdentity(content.Digest), provenance: func(index *cache.OriginIndex) (provenance, error) {
 			// An archive of the JDK's classes alone has no version.
 			ver, _ := v.ReadView.Versions().ByID(a.Version)
-			return provenance{cache.Origin{Version: ver}, census.ArchiveStale(a)}, nil
+			return provenance{cache.Origin{Version: ver}, index.ArchiveStale(a)}, nil
 		}}
 	}
 	args := func() []byte {

@@ -11,8 +11,8 @@ import (
 	"classfs/cache/sidecar"
 )
 
-// reloadPatience bounds the wait for another writer when a link is followed.
-const reloadPatience = time.Minute
+// reloadTimeout bounds the wait for another writer when a link is followed.
+const reloadTimeout = time.Minute
 
 func (v View) classpath(p *cache.Classpath) Node {
 	n := folder(v.id(kindClasspath, p.ID, 0), p.Name, p.Created, func() ([]Node, error) {
@@ -23,13 +23,13 @@ func (v View) classpath(p *cache.Classpath) Node {
 		return links, nil
 	})
 	n.Volatile = true
-	return n.with(&facts{
-		provenance: func(census *cache.OriginIndex) (provenance, error) {
+	return n.with(&xattrSource{
+		provenance: func(index *cache.OriginIndex) (provenance, error) {
 			ver, err := v.ReadView.Versions().ByID(p.Version)
 			if err != nil {
 				return provenance{}, err
 			}
-			return provenance{cache.Origin{Version: ver}, census.Stale(ver)}, nil
+			return provenance{cache.Origin{Version: ver}, index.Stale(ver)}, nil
 		},
 		identity: func() (identity, error) {
 			ver, err := v.ReadView.Versions().ByID(p.Version)
@@ -56,7 +56,7 @@ func (v View) currentLink(id ID, p *cache.Classpath, name string) Node {
 			}
 			return into(last.Name), nil
 		}
-		ctx, cancel := context.WithTimeout(context.Background(), reloadPatience)
+		ctx, cancel := context.WithTimeout(context.Background(), reloadTimeout)
 		defer cancel()
 		current, err := v.cache.Current(ctx, p.Name)
 		switch {

@@ -2,7 +2,7 @@ package view
 
 import "classfs/cache"
 
-// An ID names a node for good and says how to find it, so that the server keeps
+// An ID names a node permanently and says how to find it, so that the server keeps
 // no table of nodes and another server can take over from it:
 //
 //	kind 4 bits | object 36 bits | part 24 bits
@@ -14,7 +14,7 @@ type ID uint64
 // RootID is fixed by FUSE.
 const RootID ID = 1
 
-// The sections follow it.
+// statsID is followed by the IDs of the sections.
 const statsID = RootID + 1
 
 // Grows reports whether id is a folder whose listing changes with the cache.
@@ -25,16 +25,16 @@ func (id ID) kind() kind { return kind(id >> (objectBits + partBits)) }
 type kind uint8
 
 const (
-	kindTop       kind = iota // the root and what is directly in it
-	kindClasspath             // part: the folder, then its links
-	kindVersion               // part: see version.go
-	kindMerged                // of a version; part: a position in its merged tree
-	kindJar                   // part: the folder, the file, then positions in its tree
-	kindROMFolder             // of a class below it; part: how many elements of its name
+	kindTop       kind = iota // The parts are the root and its children.
+	kindClasspath             // The parts are the folder and then its links.
+	kindVersion               // version.go lists the parts.
+	kindMerged                // The object is a version, and the part is a position in its merged tree.
+	kindJar                   // The parts are the folder, the file and then the positions in its tree.
+	kindROMFolder             // The object is a class below the folder, and the part is the folder's depth.
 	kindROMClass
-	kindArchive  // part: the folder, then its files
-	kindVM       // part: a position in its tree
-	kindSnapshot // part: the folder, then its files
+	kindArchive  // The parts are the folder and then its files.
+	kindVM       // The part is a position in the VM's tree.
+	kindSnapshot // The parts are the folder and then its files.
 )
 
 const (
@@ -47,7 +47,7 @@ func (v View) id(k kind, object cache.ID, part int) ID {
 	return ID(uint64(k)<<(objectBits+partBits) | shifted<<partBits | uint64(part))
 }
 
-// split returns object 0, which names nothing, for an ID of another lineage.
+// split is the inverse of id. For an ID of another lineage it returns object 0, which names nothing.
 func (v View) split(id ID) (k kind, object cache.ID, part int) {
 	if unshifted := (uint64(id)>>partBits - v.ReadView.Lineage()) % (1 << objectBits); unshifted < 1<<32 {
 		object = cache.ID(unshifted)

@@ -2,19 +2,19 @@ package view
 
 import "classfs/cache"
 
-// The parts of a jar, after its folder.
+// These parts of a jar follow its folder, which is part 0.
 const (
 	partJarFile = 1 + iota
 	partJarInside
 )
 
 func (v View) jar(j *cache.Jar) Node {
-	whole := &facts{
-		provenance: func(census *cache.OriginIndex) (provenance, error) {
-			origin, stale := census.Best(census.OfTree(j.Tree))
+	whole := &xattrSource{
+		provenance: func(index *cache.OriginIndex) (provenance, error) {
+			origin, stale := index.Best(index.OfTree(j.Tree))
 			return provenance{origin, stale}, nil
 		},
-		identity: known(j.Digest),
+		identity: fixedIdentity(j.Digest),
 	}
 	return folder(v.id(kindJar, j.ID, 0), j.Name, j.Created, func() ([]Node, error) {
 		return []Node{
@@ -36,7 +36,7 @@ func (v View) inside(j *cache.Jar) listing {
 		View: v, mtime: j.Created,
 		id:      func(position int) ID { return v.id(kindJar, j.ID, partJarInside+position) },
 		tree:    func() (*cache.Tree, error) { return v.ReadView.Tree(j.Tree) },
-		origins: func(census *cache.OriginIndex, _ cache.Entry) []cache.Origin { return census.OfTree(j.Tree) },
+		origins: func(index *cache.OriginIndex, _ cache.Entry) []cache.Origin { return index.OfTree(j.Tree) },
 		digest:  j.Digest,
 	}
 }

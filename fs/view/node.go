@@ -15,26 +15,25 @@ import (
 type Node struct {
 	ID    ID
 	Name  string
-	Mode  uint32 // as in stat
+	Mode  uint32 // Mode is st_mode of stat(2).
 	size  int64
-	mtime int64 // seconds since 1970
+	mtime int64 // mtime is in seconds since 1970.
 
-	// Siblings spans the IDs of all in the folder that holds a file of a jar or
-	// a VM, in the order of its listing. It is zero for any other node.
+	// Siblings is the range of IDs in the folder that holds a file of a jar or a VM, in listing order. It is
+	// zero for any other node.
 	Siblings struct{ First, Last ID }
 	// Volatile marks a node whose name and attributes the kernel must ask for each time.
 	Volatile bool
 
 	list   func() ([]Node, error)
-	lookup func(name string) (Node, error) // if there is a quicker way than list
+	lookup func(name string) (Node, error) // lookup is set if there is a quicker way than list.
 	open   func() (*io.SectionReader, error)
 	target func(nested bool) (string, error)
-	stat   func() (int64, time.Time, error) // where that is costly
-	facts  *facts
+	stat   func() (int64, time.Time, error) // stat is set if the size is costly to compute.
+	xattrs *xattrSource
 }
 
-// Modes are those of an ordinary tree, so that a copy of it is one; the mount
-// as a whole is read-only.
+// The modes are writable, so that a copy of the tree is an ordinary one. The mount itself is read-only.
 const (
 	modeFolder  = syscall.S_IFDIR | 0o755
 	modeFile    = syscall.S_IFREG | 0o644
@@ -133,7 +132,7 @@ func (v View) stored(id ID, name string, mtime int64, content cache.Content) Nod
 	}
 }
 
-func (n Node) with(f *facts) Node {
-	n.facts = f
+func (n Node) with(f *xattrSource) Node {
+	n.xattrs = f
 	return n
 }

@@ -27,8 +27,7 @@ func (v View) romNode(k kind, id cache.ID, depth int) (Node, error) {
 	return v.romFolder(id, elements[depth-1], strings.Join(elements[:depth], "/")+"/"), nil
 }
 
-// romFolder returns the folder of the classes whose names start with prefix.
-// One of them is below.
+// romFolder returns the folder of the classes whose names start with prefix. below is one of those classes.
 func (v View) romFolder(below cache.ID, name, prefix string) Node {
 	subfolder := func(below cache.ID, name string) Node { return v.romFolder(below, name, prefix+name+"/") }
 	n := folder(v.id(kindROMFolder, below, strings.Count(prefix, "/")), name, v.since, func() ([]Node, error) {
@@ -66,11 +65,11 @@ func (v View) romFolder(below cache.ID, name, prefix string) Node {
 func romFileName(digest cache.Digest) string { return digest.String() + ".class" }
 
 func (v View) romClass(class cache.Content) Node {
-	return v.stored(v.id(kindROMClass, class.Blob, 0), romFileName(class.Digest), v.since, class).with(&facts{
+	return v.stored(v.id(kindROMClass, class.Blob, 0), romFileName(class.Digest), v.since, class).with(&xattrSource{
 		isClass:  true,
-		identity: v.described(class.Blob),
-		provenance: func(census *cache.OriginIndex) (provenance, error) {
-			origin, stale := census.Best(census.OfClass(class.Blob))
+		identity: v.blobIdentity(class.Blob),
+		provenance: func(index *cache.OriginIndex) (provenance, error) {
+			origin, stale := index.Best(index.OfClass(class.Blob))
 			return provenance{origin, stale}, nil
 		},
 	})

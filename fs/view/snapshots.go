@@ -52,7 +52,7 @@ func (v View) snapshot(s *snapstore.Snapshot) Node {
 		return []Node{private(text(id+1, "about", s.Created, about)), link(id+2, "image", s.Created, s.ImageDir())}, nil
 	}))
 	n.Volatile = true
-	return n.with(&facts{identity: known(digest), provenance: func(*cache.OriginIndex) (provenance, error) {
+	return n.with(&xattrSource{identity: fixedIdentity(digest), provenance: func(*cache.OriginIndex) (provenance, error) {
 		return provenance{stale: s.Stale() != nil}, nil
 	}})
 }

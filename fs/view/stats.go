@@ -34,7 +34,7 @@ func (v View) statsNode() Node {
 			f.mu.Lock()
 			defer f.mu.Unlock()
 			var err error
-			if f.of == nil { // an earlier server gave the size
+			if f.of == nil { // The kernel got the size from an earlier server.
 				err = f.render(v)
 			}
 			return readerOf(f.content), err
@@ -56,7 +56,7 @@ func (f *statsFile) render(v View) error {
 		f.content, f.mtime = table, start
 	}
 	f.of = s
-	// One cat asks several times, which a huge cache must not multiply.
+	// One cat makes several requests, so a result that was slow to compute is reused.
 	if took := time.Since(start); took > 250*time.Millisecond {
 		f.until = time.Now().Add(took)
 	}

@@ -20,11 +20,11 @@ const (
 
 func (v View) version(ver *cache.Version) Node {
 	id := func(part int) ID { return v.id(kindVersion, ver.ID, part) }
-	whole := &facts{
-		provenance: func(census *cache.OriginIndex) (provenance, error) {
-			return provenance{cache.Origin{Version: ver}, census.Stale(ver)}, nil
+	whole := &xattrSource{
+		provenance: func(index *cache.OriginIndex) (provenance, error) {
+			return provenance{cache.Origin{Version: ver}, index.Stale(ver)}, nil
 		},
-		identity: known(ver.Digest),
+		identity: fixedIdentity(ver.Digest),
 	}
 	classPath := func() string { return strings.Join(ver.ClassPath(v.dir), ":") }
 	args := func() []byte {

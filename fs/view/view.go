@@ -24,7 +24,7 @@ func New(c *cache.Cache, dir string) *Tree {
 	return &Tree{cache: c, dir: dir, since: time.Now().Unix(), checks: checks{active: map[cache.ID]int{}}}
 }
 
-// A View is the tree as one snapshot has it.
+// A View is the tree as one commit left it.
 type View struct {
 	*Tree
 	ReadView *cache.ReadView
@@ -74,7 +74,7 @@ func (v View) Sections() []Node {
 		v.romFolder(0, "rom", ""),
 		section("versions", s.Versions(), v.version),
 		section("vm", s.VMs(), v.vm),
-		v.snapshots(), // last, as a server may take over a mount from one that had no such ID
+		v.snapshots(), // It must stay last, because a server may take over from an older one without this ID.
 	}
 	for i := range sections {
 		sections[i].ID, sections[i].mtime = statsID+1+ID(i), v.since

@@ -84,7 +84,7 @@ func appearanceOf(v view.View, n view.Node) appearance {
 	case syscall.S_IFLNK:
 		a.content = must(n.Target(false))
 	}
-	n = must(v.Node(n.ID)) // attributes are only ever asked for by id
+	n = must(v.Node(n.ID)) // The kernel asks for attributes only by id.
 	for name := range strings.FieldsFuncSeq(string(n.Xattrs()), func(r rune) bool { return r == 0 }) {
 		a.xattrs += name + "=" + must(v.Xattr(n, name)) + " "
 	}
@@ -97,7 +97,7 @@ func TestTree(t *testing.T) {
 	c := filled(t, classes)
 	v := viewOf(c)
 	nodes := walk(v)
-	delete(nodes, "/stats") // following a link changes it
+	delete(nodes, "/stats") // Following a link changes the stats.
 
 	t.Run("every section is filled", func(t *testing.T) {
 		for _, section := range v.Sections() {

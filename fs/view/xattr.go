@@ -11,16 +11,16 @@ import (
 	"classfs/jar"
 )
 
-// facts is what a node's extended attributes are made from. Each attribute is a
-// request of its own, so nothing is worked out until it is asked for.
-type facts struct {
+// xattrSource computes a node's extended attributes. Each attribute is a request of its own, so nothing is
+// computed until it is asked for.
+type xattrSource struct {
 	provenance func(*cache.OriginIndex) (provenance, error)
 	identity   func() (identity, error)
 	isClass    bool
 }
 
 type provenance struct {
-	origin cache.Origin // with a nil Version if it is unknown
+	origin cache.Origin // Its Version is nil if the origin is unknown.
 	stale  bool
 }
 
@@ -29,11 +29,11 @@ type identity struct {
 	class  *jar.Class
 }
 
-func known(digest cache.Digest) func() (identity, error) {
+func fixedIdentity(digest cache.Digest) func() (identity, error) {
 	return func() (identity, error) { return identity{digest: digest}, nil }
 }
 
-func (v View) described(blob cache.ID) func() (identity, error) {
+func (v View) blobIdentity(blob cache.ID) func() (identity, error) {
 	return func() (identity, error) {
 		content, class, err := v.ReadView.Describe(blob)
 		return identity{content.Digest, class}, err
@@ -47,7 +47,7 @@ var (
 	classXattrs  = slices.Concat(commonXattrs, []string{"class.name", "class.version", "class.super", "class.interfaces"})
 )
 
-func (f *facts) names() []string {
+func (f *xattrSource) names() []string {
 	switch {
 	case f == nil:
 		return nil
@@ -60,7 +60,7 @@ func (f *facts) names() []string {
 // Xattrs returns the names of n's extended attributes, each ended by a NUL.
 func (n Node) Xattrs() []byte {
 	var list []byte
-	for _, name := range n.facts.names() {
+	for _, name := range n.xattrs.names() {
 		list = append(list, xattrPrefix+name+"\x00"...)
 	}
 	return list
@@ -72,18 +72,18 @@ func IsXattr(name string) bool { return strings.HasPrefix(name, xattrPrefix) }
 // Xattr returns an extended attribute of n. It never reloads a classpath.
 func (v View) Xattr(n Node, fullName string) (string, error) {
 	name, ours := strings.CutPrefix(fullName, xattrPrefix)
-	if !ours || !slices.Contains(n.facts.names(), name) {
+	if !ours || !slices.Contains(n.xattrs.names(), name) {
 		return "", syscall.ENODATA
 	}
 	if name == "digest" || strings.HasPrefix(name, "class.") {
-		id, err := n.facts.identity()
+		id, err := n.xattrs.identity()
 		return id.format(name), err
 	}
-	census, err := v.ReadView.OriginIndex()
+	index, err := v.ReadView.OriginIndex()
 	if err != nil {
 		return "", err
 	}
-	p, err := n.facts.provenance(census)
+	p, err := n.xattrs.provenance(index)
 	return p.format(name), err
 }
 

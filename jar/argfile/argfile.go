@@ -51,11 +51,11 @@ func appendQuoted(file []byte, arg string) []byte {
 type state int
 
 const (
-	between   state = iota // before an argument
-	bare                   // in an argument, outside quotes
-	quoted                 // inside quotes
-	escaped                // after a backslash inside quotes
-	continued              // in the indentation of a joined line
+	between   state = iota // The parser is before an argument.
+	bare                   // It is in an argument, outside quotes.
+	quoted                 // It is inside quotes.
+	escaped                // It has just read a backslash inside quotes.
+	continued              // It is in the indentation of a joined line.
 	comment
 )
 
@@ -70,8 +70,8 @@ func Parse(file []byte) []string {
 		at    state
 		quote byte
 		arg   []byte
-		safe  int  // how much of arg a comment would leave
-		cut   bool // whether arg had a backslash, which makes it count at the file's end even if empty
+		safe  int  // safe is how much of arg a comment would leave.
+		cut   bool // cut says that arg had a backslash, so it counts at the file's end even if empty.
 	)
 	for i, b := range file {
 		if i%chunk == 0 {

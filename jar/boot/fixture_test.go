@@ -63,7 +63,7 @@ type fatJar struct {
 	launcher                     Launcher
 	name                         string
 	manifest                     []string
-	root, classes, libs, trailer []jartest.Entry // classes and libs are relative to BOOT-INF or WEB-INF
+	root, classes, libs, trailer []jartest.Entry // The names in classes and libs are relative to BOOT-INF or WEB-INF.
 	build                        func(entries ...jartest.Entry) []byte
 }
 

@@ -9,15 +9,15 @@ import (
 // Launcher is the kind of Spring Boot launcher that a fat jar names as its Main-Class.
 type Launcher string
 
-// The launchers. Each lies in one package up to Spring Boot 3.1, and in another since.
+// Each launcher lies in one package up to Spring Boot 3.1, and in another from 3.2 on.
 const (
-	NoLauncher         Launcher = "" // a plain war
+	NoLauncher         Launcher = "" // A plain war has no launcher.
 	JarLauncher        Launcher = "JarLauncher"
 	WarLauncher        Launcher = "WarLauncher"
 	PropertiesLauncher Launcher = "PropertiesLauncher"
 )
 
-// launcherOf reports false if the jar has a main class that is none of ours.
+// launcherOf returns the launcher that a manifest names. It reports false for any other main class.
 func launcherOf(m jar.Manifest) (Launcher, bool) {
 	if !m.Has("Main-Class") {
 		return NoLauncher, true
@@ -41,7 +41,7 @@ func (l Launcher) classesDir() string { return l.dir() + "classes/" }
 // isLibrary reports whether the launcher puts this entry on the class path, whatever it holds.
 func (l Launcher) isLibrary(e *jar.Entry) bool {
 	name, inLib := strings.CutPrefix(e.Name, l.dir()+"lib/")
-	if l == NoLauncher { // the servlet specification's rule
+	if l == NoLauncher { // This is the servlet specification's rule.
 		return inLib && strings.HasSuffix(name, ".jar") && !strings.Contains(name, "/")
 	}
 	return !e.IsDir() && (inLib || l == WarLauncher && strings.HasPrefix(e.Name, "WEB-INF/lib-provided/"))

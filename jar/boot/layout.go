@@ -15,17 +15,17 @@ import (
 // Layout is a fat jar as a class path.
 type Layout struct {
 	Launcher  Launcher
-	MainClass string // Start-Class; empty for a plain war
+	MainClass string // MainClass is Start-Class, or empty for a plain war.
 	// Members is the class path. Each must be put in a folder of its own,
 	// or the Class-Path of one library could name another.
 	Members []Member
 
 	file      *jar.File
 	fileName  string
-	root      []item       // what lies outside the classes folder and is no library
-	classes   []item       // what lies in the classes folder
-	libraries []*jar.Entry // in order
-	classesAt int          // how many libraries precede the classes folder
+	root      []item       // root holds everything but the classes folder and the libraries.
+	classes   []item       // classes holds what lies in the classes folder.
+	libraries []*jar.Entry // libraries are in class path order.
+	classesAt int          // classesAt is how many libraries precede the classes folder.
 }
 
 // item is an entry of the fat jar under the name that class loaders know it by.
@@ -67,7 +67,7 @@ func (l *Layout) sortEntries() {
 	for _, e := range l.file.Entries {
 		name, inClasses := strings.CutPrefix(e.Name, classesDir)
 		switch {
-		case l.file.Lookup(e.Name) != e: // a duplicate that loses
+		case l.file.Lookup(e.Name) != e: // A later entry with the same name wins.
 		case e.Name == classesDir:
 			l.classesAt = len(l.libraries)
 		case inClasses:
@@ -95,7 +95,7 @@ func (l *Layout) members() []Member {
 	root, classes := withoutManifest(l.root), withoutManifest(l.classes)
 
 	switch {
-	case l.Launcher == NoLauncher: // the root of a plain war is not on its class path
+	case l.Launcher == NoLauncher: // The root of a plain war is not on its class path.
 		own.items = slices.Concat(manifest, classes)
 		return slices.Insert(members, 0, own)
 	case len(classes) == 0 || l.classesAt == 0 && !shareName(root, classes):

@@ -12,9 +12,9 @@ import (
 
 // Member is one jar of a flattened class path: a nested jar, or one assembled from the fat jar's entries.
 type Member struct {
-	Name  string     // a file name that is safe in a class path; not always unique
-	Path  string     // where it lies in the fat jar, such as BOOT-INF/classes; "" for the root
-	Entry *jar.Entry // the nested jar; nil for an assembled one
+	Name  string     // Name is a file name that is safe in a class path. It may not be unique.
+	Path  string     // Path is its place in the fat jar, such as BOOT-INF/classes, or "" for the root.
+	Entry *jar.Entry // Entry is the nested jar, or nil for an assembled member.
 
 	items []item
 }
@@ -60,7 +60,7 @@ func (c *countingWriter) Write(p []byte) (int, error) {
 
 // safeName returns the last element of name, without what a class path, a jar: URL or Linux would misread.
 func safeName(name string) string {
-	const maxLength = 240 // leaves callers room for a prefix in Linux's 255
+	const maxLength = 240 // Linux allows 255 bytes, and callers may add a prefix.
 	safe := []byte(path.Base(name))
 	for i, c := range safe {
 		if c < ' ' || strings.IndexByte(":!/*", c) >= 0 {

@@ -17,7 +17,7 @@ import (
 // Entry is a file, or a directory if its name ends in a slash.
 type Entry struct {
 	Name, Body string
-	Stored     bool // as a nested jar must be
+	Stored     bool // Stored turns compression off, as a nested jar needs.
 	Comment    string
 }
 

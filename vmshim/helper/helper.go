@@ -1,9 +1,8 @@
-// Package helper is the API for custom class loaders: a Java library, which
-// finds classes by reading a mount, and the receiving end of what it stores.
-// docs/helper.md describes both.
+// Package helper holds the API for custom class loaders. A Java library finds classes by reading a mount, and
+// this package stores what that library sends. docs/helper.md describes both.
 package helper
 
-import _ "embed" // for Jar
+import _ "embed" // Jar needs it.
 
 //go:generate go run ./mkjar ../../build/jdk/17 java classfs-helper.jar
 

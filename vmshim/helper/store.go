@@ -16,12 +16,12 @@ import (
 	"classfs/jar"
 )
 
-// patience bounds the wait for other writers, so that a stuck one does not leave
-// a process behind for each JVM.
-const patience = time.Minute
+// lockTimeout bounds the wait for other writers, so that a stuck one does not leave a process behind for each
+// JVM.
+const lockTimeout = time.Minute
 
-// Store reads a batch from the library to its end, and then adds each loader's
-// entries to its derived classpath. One that is refused does not stop the others.
+// Store reads a whole batch from the library, and then adds each loader's entries to its derived classpath. A
+// loader that is refused does not stop the others.
 func Store(ctx context.Context, cachePath string, stream io.Reader) error {
 	b, err := readBatch(stream)
 	if err != nil {
@@ -36,7 +36,7 @@ func Store(ctx context.Context, cachePath string, stream io.Reader) error {
 		return err
 	}
 	defer c.Close()
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	var errs []error
 	for _, l := range b.loaders {
@@ -49,8 +49,8 @@ func Store(ctx context.Context, cachePath string, stream io.Reader) error {
 
 // timeOfTick converts a start time of /proc/PID/stat.
 func timeOfTick(ticks int64) (time.Time, error) {
-	const tick = 10 * time.Millisecond // USER_HZ is 100 wherever Go runs
-	now := time.Now()                  // first, so that any delay errs on the early side
+	const tick = 10 * time.Millisecond // USER_HZ is 100 wherever Go runs.
+	now := time.Now()                  // The clock is read first, so that any delay errs on the early side.
 	var uptime unix.Timespec
 	err := unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime)
 	return now.Round(0).Add(time.Duration(ticks)*tick - time.Duration(uptime.Nano())), err
@@ -77,7 +77,7 @@ func (l *loader) store(ctx context.Context, c *cache.Cache, jvmStarted time.Time
 // And each path must lead where it did at registration, for a link or a renamed
 // folder can bring in files that were written long before.
 func (l *loader) sources(paths []string, since time.Time) ([]cache.Source, error) {
-	if l.registered.Before(since) { // a process restored from a snapshot is older than it looks
+	if l.registered.Before(since) { // A process restored from a snapshot is older than its start time says.
 		since = l.registered
 	}
 	elements, sources, err := cache.Survey(paths)
@@ -87,7 +87,7 @@ func (l *loader) sources(paths []string, since time.Time) ([]cache.Source, error
 	for i, source := range sources {
 		stamp := source.Stamp
 		if i < len(elements) && isListedButMissing(elements[i], source) {
-			stamp = stampOf(filepath.Dir(source.Path)) // tells whether it was there before
+			stamp = stampOf(filepath.Dir(source.Path)) // The folder's stamp shows whether the file was deleted meanwhile.
 		}
 		if time.Unix(0, stamp.Ctime).After(since) || stamp.SettlesAt().After(since) {
 			return nil, cache.WithPath(source.Path, cache.ErrOutdated)

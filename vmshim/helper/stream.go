@@ -15,11 +15,11 @@ import (
 // The library sends a batch as a stream. A number is 8 bytes, big-endian; a
 // string is a number, its length, and then its bytes.
 //
-//	stream = greeting, the JVM's start in clock ticks since boot, (loader | entry)...
+//	stream = streamMagic, the JVM's start in clock ticks since boot, (loader | entry)...
 //	loader = 'L', name, about, registration in ms since 1970, count, count × file
 //	file   = percent-encoded path, inode, ctime in µs since 1970
 //	entry  = 'E', index of a loader before it, path, content
-const greeting = "classfs helper 1\n"
+const streamMagic = "classfs helper 1\n"
 
 // maxStream is well above the size at which the library ends a batch.
 const maxStream = 128 << 20
@@ -36,23 +36,22 @@ type batch struct {
 type loader struct {
 	name, about string
 	registered  time.Time
-	classPath   []sighting
+	classPath   []fileStamp
 	entries     map[string][]byte
 }
 
-// A sighting is a file as the JVM saw it at registration, or zeros if it was missing.
-type sighting struct {
+// A fileStamp is a file as the JVM saw it at registration. The numbers are zero if it was missing.
+type fileStamp struct {
 	path        string
 	inode       uint64
 	ctimeMicros int64
 }
 
-// readBatch returns the whole records of a stream that is cut short, as that of
-// a killed JVM may be.
+// readBatch decodes a stream. If it is cut short, as that of a killed JVM may be, the complete records count.
 func readBatch(r io.Reader) (batch, error) {
 	limited := &io.LimitedReader{R: r, N: maxStream + 1}
 	d := decoder{r: bufio.NewReader(limited)}
-	if string(d.bytes(int64(len(greeting)))) != greeting {
+	if string(d.bytes(int64(len(streamMagic)))) != streamMagic {
 		return batch{}, errMalformed
 	}
 	b := batch{startTicks: d.number()}
@@ -95,12 +94,12 @@ func (d *decoder) loader() *loader {
 	for count := d.number(); count > 0 && d.err == nil; count-- {
 		path, err := url.PathUnescape(d.text())
 		d.require(err == nil && filepath.IsAbs(path))
-		l.classPath = append(l.classPath, sighting{path, uint64(d.number()), d.number()})
+		l.classPath = append(l.classPath, fileStamp{path, uint64(d.number()), d.number()})
 	}
 	return l
 }
 
-// require reports whether all is still well.
+// require records an error unless ok is true, and reports whether there is no error so far.
 func (d *decoder) require(ok bool) bool {
 	if !ok {
 		d.err = cmp.Or(d.err, errMalformed)
@@ -121,7 +120,7 @@ func (d *decoder) bytes(n int64) []byte {
 	if !d.require(n >= 0 && n <= maxStream) {
 		return nil
 	}
-	var b []byte // grows with what arrives, not with what was declared
+	var b []byte // The buffer grows with the data that arrives, since the declared size may be wrong.
 	if b, d.err = io.ReadAll(io.LimitReader(d.r, n)); d.err == nil && int64(len(b)) < n {
 		d.err = io.ErrUnexpectedEOF
 	}

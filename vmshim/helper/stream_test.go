@@ -21,7 +21,7 @@ func (s stream) entry(loader int64, path, content string) stream {
 
 // loaderOf begins a stream with one loader, whose class path is this file.
 func loaderOf(file string) stream {
-	return append(stream(greeting).number(1), 'L').text("name").text("about").number(2).number(1).text(file).number(3).number(4)
+	return append(stream(streamMagic).number(1), 'L').text("name").text("about").number(2).number(1).text(file).number(3).number(4)
 }
 
 func TestAStreamCutShortYieldsItsWholeEntries(t *testing.T) {
@@ -34,7 +34,7 @@ func TestAStreamCutShortYieldsItsWholeEntries(t *testing.T) {
 		}
 		l := b.loaders[0]
 		if _, hasTwo := l.entries["two"]; hasTwo != (end == len(both)) || string(l.entries["one"]) != "1" ||
-			l.classPath[0] != (sighting{"/a \xff", 3, 4}) {
+			l.classPath[0] != (fileStamp{"/a \xff", 3, 4}) {
 			t.Errorf("%d of %d bytes gave %+v", end, len(both), l)
 		}
 	}

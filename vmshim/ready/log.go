@@ -24,7 +24,7 @@ func watchOutput(cmd *exec.Cmd, pattern *regexp.Regexp, matched func()) {
 
 // lineWatcher passes one stream on and matches its lines.
 type lineWatcher struct {
-	mu      *sync.Mutex // guards out, which both streams may share
+	mu      *sync.Mutex // mu guards out, which both streams may share.
 	out     io.Writer
 	pattern *regexp.Regexp
 	matched func()
@@ -36,9 +36,9 @@ func (w *lineWatcher) Write(p []byte) (int, error) {
 	n, err := w.out.Write(p)
 	w.mu.Unlock()
 
-	for piece := range bytes.Lines(p) {
-		piece, complete := bytes.CutSuffix(piece, []byte("\n"))
-		w.line = append(w.line, piece[:min(len(piece), maxLine-len(w.line))]...)
+	for fragment := range bytes.Lines(p) {
+		fragment, complete := bytes.CutSuffix(fragment, []byte("\n"))
+		w.line = append(w.line, fragment[:min(len(fragment), maxLine-len(w.line))]...)
 		if complete {
 			if w.pattern.Match(bytes.TrimSuffix(w.line, []byte("\r"))) {
 				w.matched()

@@ -57,7 +57,7 @@ func run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout, grace time.Du
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	var waitErr error // set once exited is closed
+	var waitErr error // waitErr is valid once exited is closed.
 	exited := make(chan struct{})
 	go func() {
 		waitErr = cmd.Wait()
@@ -73,7 +73,7 @@ func run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout, grace time.Du
 		return context.Cause(ctx)
 	case <-exited:
 		select {
-		case <-ready: // by its last lines
+		case <-ready: // The application's last lines met the condition.
 			return nil
 		default:
 			return exitError(c, waitErr)
@@ -117,7 +117,7 @@ func stop(cmd *exec.Cmd, exited <-chan struct{}, grace time.Duration) {
 	<-exited
 }
 
-// exitError judges an application that ended by itself, given the result of waiting for it.
+// exitError returns the error for an application that ended by itself, given the result of waiting for it.
 func exitError(c Condition, err error) error {
 	succeeded := err == nil || errors.Is(err, exec.ErrWaitDelay)
 	switch untilExit := c == (Condition{}); {

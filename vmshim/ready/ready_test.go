@@ -133,7 +133,7 @@ func TestLog(t *testing.T) {
 }
 
 func TestPort(t *testing.T) {
-	// Bound on every address but not yet listening, so that the port is ours and refuses.
+	// The socket is bound on every address but not yet listening, so the port is ours and refuses connections.
 	family, addr := unix.AF_INET6, unix.Sockaddr(&unix.SockaddrInet6{})
 	fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if errors.Is(err, unix.EAFNOSUPPORT) {

@@ -91,7 +91,7 @@ func pack(w *store.Writer, branch bool, items []Item) []Item {
 	start, size := 0, 0
 	for i := range items {
 		size += weight(i)
-		// Two items at least, so that each level is smaller than the one below.
+		// A node gets at least two items, so that each level is smaller than the one below.
 		if last := i == len(items)-1; last || size >= target && i > start {
 			n := node{branch: branch, items: items[start : i+1]}
 			buf = n.appendTo(buf[:0])

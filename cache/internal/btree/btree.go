@@ -22,7 +22,7 @@ type Tree struct {
 
 // New returns an empty tree over file.
 func New(file io.ReaderAt) Tree {
-	nodes, _ := lru.New[int64, *node](512) // fails only for a size below 1
+	nodes, _ := lru.New[int64, *node](512) // New fails only for a size below 1.
 	return Tree{file: file, nodes: nodes}
 }
 
@@ -42,7 +42,7 @@ func (t Tree) Get(key string) (string, error) {
 	}
 	n, err := t.load(t.root)
 	for err == nil && n.branch {
-		n, err = t.load(ParseRef(n.items[n.route(key)].Value))
+		n, err = t.load(ParseRef(n.items[n.childFor(key)].Value))
 	}
 	if err != nil {
 		return "", err
@@ -73,7 +73,7 @@ func (t Tree) walk(ref store.Ref, from string, yield func(Item, error) bool) (mo
 		return false
 	}
 	if n.branch {
-		for _, child := range n.items[n.route(from):] {
+		for _, child := range n.items[n.childFor(from):] {
 			if !t.walk(ParseRef(child.Value), from, yield) {
 				return false
 			}

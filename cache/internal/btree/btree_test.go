@@ -67,7 +67,7 @@ func TestATreeBehavesAsAMapAndOldRootsNeverChange(t *testing.T) {
 			for range r.IntN(1 << r.IntN(13)) {
 				changes[randomKey()] = strings.Repeat("v", r.IntN(1<<r.IntN(13)+1))
 			}
-			if r.IntN(5) == 0 { // empties whole nodes, and at times the tree
+			if r.IntN(5) == 0 { // This empties whole nodes, and at times the tree.
 				from := randomKey()[:r.IntN(2)]
 				for key := range model {
 					if key >= from {

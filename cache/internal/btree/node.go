@@ -13,8 +13,8 @@ import (
 // Kind marks the records that are nodes.
 const Kind store.Kind = 1
 
-// nodeSize is what a node aims at. A commit rewrites every node that it
-// touches, so small nodes keep small commits small.
+// nodeSize is the target size of a node. A commit rewrites every node that it touches, so small nodes keep
+// small commits small.
 const nodeSize = 4096
 
 // An Item is a key and its value. In a branch the key is the least one under a
@@ -26,7 +26,7 @@ type node struct {
 	items  []Item
 }
 
-// A node, with all numbers as unsigned varints:
+// appendTo encodes a node as follows, with all numbers as unsigned varints:
 //
 //	branch (0 or 1) | count | count × ( shared | length, rest of key | length, value )
 //
@@ -50,8 +50,8 @@ func (n *node) appendTo(b []byte) []byte {
 	return b
 }
 
-// parseNode returns nil for what is no node. It is under every look-up, so all
-// keys and values share one allocation, which package codec could not arrange.
+// parseNode returns nil if b is not a node. Every look-up calls it, so all keys and values share one
+// allocation, which package codec cannot do.
 func parseNode(b []byte) *node {
 	ok := true
 	number := func(limit int) int {
@@ -106,8 +106,8 @@ func (n *node) search(key string) (int, bool) {
 
 func compareKey(item Item, key string) int { return strings.Compare(item.Key, key) }
 
-// route returns the child of a branch under which key belongs.
-func (n *node) route(key string) int {
+// childFor returns the index of the child of a branch under which key belongs.
+func (n *node) childFor(key string) int {
 	i, found := n.search(key)
 	if found {
 		return i
@@ -121,8 +121,7 @@ func FormatRef(ref store.Ref) string {
 	return string(binary.AppendUvarint(b, uint64(ref.Size)))
 }
 
-// ParseRef is the inverse of FormatRef. What is no Ref yields one that
-// store.Read refuses.
+// ParseRef is the inverse of FormatRef. A malformed value yields a Ref that store.Read refuses.
 func ParseRef(value string) store.Ref {
 	b := []byte(value)
 	offset, n := binary.Uvarint(b)
@@ -149,7 +148,7 @@ func (t Tree) load(ref store.Ref) (*node, error) {
 	return n, nil
 }
 
-// precededByChildren holds for every node written, and rules out cycles.
+// precededByChildren is true of every node that Apply writes. Checking it rules out cycles.
 func (n *node) precededByChildren(self store.Ref) bool {
 	return !n.branch || !slices.ContainsFunc(n.items, func(child Item) bool {
 		return ParseRef(child.Value).Offset >= self.Offset

@@ -46,7 +46,7 @@ func Equal[T comparable](t testing.TB, what string, got, want T) {
 	}
 }
 
-// New returns an empty cache that must be whole when the test ends.
+// New returns an empty cache, and verifies it when the test ends.
 func New(t testing.TB) *cache.Cache {
 	t.Helper()
 	c := Must(cache.Create(filepath.Join(t.TempDir(), "test.cfs")))
@@ -57,7 +57,7 @@ func New(t testing.TB) *cache.Cache {
 	return c
 }
 
-// Verify ends the test unless the file of c, read afresh, is whole.
+// Verify reopens the file of c, and ends the test if it is damaged.
 func Verify(t testing.TB, c *cache.Cache) {
 	t.Helper()
 	fresh := Must(cache.Open(c.Path()))
@@ -65,7 +65,7 @@ func Verify(t testing.TB, c *cache.Cache) {
 	OK(t, errors.Join(Now(fresh).Verify(nil)...))
 }
 
-// Now returns the latest snapshot.
+// Now returns the latest ReadView.
 func Now(c *cache.Cache) *cache.ReadView { return Must(c.ReadView()) }
 
 // Class returns a well-formed class file with no members. Another salt makes
@@ -75,8 +75,8 @@ func Class(name, salt string) jartest.Entry {
 	for _, text := range []string{name, "java/lang/Object", salt} {
 		b = append(binary.BigEndian.AppendUint16(append(b, 1), uint16(len(text))), text...)
 	}
-	b = append(b, 7, 0, 1, 7, 0, 2)    // constants 4 and 5: the two classes
-	b = append(b, 0, 0x21, 0, 4, 0, 5) // flags, this, super
+	b = append(b, 7, 0, 1, 7, 0, 2)    // Constants 4 and 5 are the two classes.
+	b = append(b, 0, 0x21, 0, 4, 0, 5) // These are the flags, this and super.
 	return jartest.File(name+".class", string(append(b, make([]byte, 8)...)))
 }
 

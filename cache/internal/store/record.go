@@ -8,7 +8,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// A record:
+// A record has this layout:
 //
 //	 0  checksum  8  xxhash64 of all that follows, XOR the record's offset
 //	 8  size      4  of the whole record
@@ -47,7 +47,7 @@ func (r Record) appendTo(b []byte, offset int64) []byte {
 	return b
 }
 
-// checksum takes in the offset, so that a whole record in the wrong place fails.
+// checksum includes the offset, so that an intact record in the wrong place fails.
 func checksum(record []byte, offset int64) uint64 {
 	return xxhash.Sum64(record[8:]) ^ uint64(offset)
 }
@@ -57,7 +57,7 @@ func Read(r io.ReaderAt, ref Ref) (Record, error) {
 	if ref.Offset < Start || ref.Size < headerSize || ref.Size > maxRecord {
 		return Record{}, damaged(ref.Offset, "has an impossible size or place")
 	}
-	if ref.Size > lookAhead { // no large buffer for bytes that are not there
+	if ref.Size > lookAhead { // A damaged size must not cause a large allocation.
 		if err := checkEnd(r, ref.Offset+int64(ref.Size)); err != nil {
 			return Record{}, err
 		}

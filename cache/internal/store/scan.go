@@ -7,7 +7,7 @@ import (
 	"iter"
 )
 
-// Scanned is a whole record, without its payload.
+// Scanned describes an intact record, without its payload.
 type Scanned struct {
 	Ref
 	ID   uint32
@@ -18,19 +18,19 @@ type Scanned struct {
 // Few are larger, and trying every size that garbage claims would take hours.
 const lookAhead = 256 << 10
 
-// Scan checks every record up to end, in use or not. It yields one error for
-// each damaged stretch, and goes on from the next whole record.
+// Scan checks every record up to end, whether it is in use or not. It yields one error for each damaged range,
+// and continues at the next intact record.
 func Scan(file io.ReaderAt, end int64) iter.Seq2[Scanned, error] {
 	return func(yield func(Scanned, error) bool) {
-		if end <= Start { // no record would show that the file is cut short
+		if end <= Start { // Without records, the loop would not notice a truncated file.
 			if err := checkEnd(file, end); err != nil {
 				yield(Scanned{}, err)
 			}
 			return
 		}
 		r := bufio.NewReaderSize(io.NewSectionReader(file, Start, end-Start), int(min(end, 4*lookAhead)))
-		var lost bool
-		var stated int64 // where the damaged record says that it ends
+		var inDamage bool
+		var stated int64 // stated is where the damaged record says that it ends.
 		for offset := int64(Start); offset < end; {
 			header, err := r.Peek(headerSize)
 			if errors.Is(err, io.EOF) {
@@ -42,25 +42,25 @@ func Scan(file io.ReaderAt, end int64) iter.Seq2[Scanned, error] {
 			}
 			ref := Ref{Offset: offset, Size: le.Uint32(header[8:])}
 			step := 1
-			if !lost || offset == stated || ref.Size >= headerSize && ref.Size <= lookAhead && plausible(header) {
+			if !inDamage || offset == stated || ref.Size >= headerSize && ref.Size <= lookAhead && plausible(header) {
 				record, err := readNext(file, r, ref, end)
 				if err == nil {
 					step = int(ref.Size)
-				} else if !lost {
+				} else if !inDamage {
 					stated = offset + int64(ref.Size)
 				}
-				if (err == nil || !lost) && !yield(Scanned{ref, record.ID, record.Kind}, err) {
+				if (err == nil || !inDamage) && !yield(Scanned{ref, record.ID, record.Kind}, err) {
 					return
 				}
-				lost = err != nil
+				inDamage = err != nil
 			}
-			_, _ = r.Discard(step) // the next Peek fails if this did
+			_, _ = r.Discard(step) // If Discard fails, so does the next Peek.
 			offset += int64(step)
 		}
 	}
 }
 
-// plausible saves a checksum at most offsets of garbage: kinds are small numbers.
+// plausible avoids computing a checksum at most offsets in garbage, because real kinds are small numbers.
 func plausible(header []byte) bool { return header[16] > 0 && header[16] < 32 }
 
 func readNext(file io.ReaderAt, r *bufio.Reader, ref Ref, end int64) (Record, error) {

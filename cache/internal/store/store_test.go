@@ -46,14 +46,14 @@ func TestARecordInTheWrongPlaceIsDamage(t *testing.T) {
 	ct.Is(t, err, store.ErrDamaged)
 }
 
-func TestDamageToOneSuperblockLosesNothingAndIsMended(t *testing.T) {
+func TestDamageToOneSuperblockLosesNothingAndIsRepaired(t *testing.T) {
 	f, _ := filled(t, 10)
 	want, whole := ct.Must(store.Head(f)), ct.Must(os.ReadFile(f.Name()))
 	for i := range int64(2 * 60) {
 		ct.Flip(t, f.Name(), i/60*4096+i%60)
 		ct.Equal(t, "head", ct.Must(store.Head(f)), want)
 		ct.Must(store.Begin(f))
-		ct.Equal(t, "mended", bytes.Equal(ct.Must(os.ReadFile(f.Name())), whole), true)
+		ct.Equal(t, "repaired", bytes.Equal(ct.Must(os.ReadFile(f.Name())), whole), true)
 	}
 	ct.Flip(t, f.Name(), 20)
 	ct.Flip(t, f.Name(), 4096+20)

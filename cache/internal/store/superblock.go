@@ -1,6 +1,5 @@
-// Package store is the cache file below the level of meaning: two superblocks
-// and the checksummed records that follow them. docs/format.md is its
-// specification.
+// Package store reads and writes the lowest layer of the cache file: two superblocks and the checksummed
+// records that follow them. docs/format.md specifies it.
 package store
 
 import (
@@ -12,7 +11,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// A superblock, little-endian, at offset 0 and again at 4096:
+// A superblock lies at offset 0 and again at 4096. Its integers are little-endian:
 //
 //	 0  magic        8  "classfs\x00"
 //	 8  format       4
@@ -27,16 +26,16 @@ import (
 // The magic, the format and the checksum keep their places in every later format.
 const (
 	magic = "classfs\x00"
-	// format is what each commit states. Format 1 lacks only deflated chunks.
+	// format is the version that each commit writes. Format 1 differs only in having no deflated chunks.
 	format = 2
 
 	superblockSize = 60
-	slotSize       = 4096 // one page each, so that one torn write spoils only one
+	pageSize       = 4096 // Each superblock has its own page, so a torn write damages only one.
 	// Start is the offset of the first record.
-	Start = 2 * slotSize
+	Start = 2 * pageSize
 )
 
-// Errors that tell why a file cannot be used.
+// These errors say why a file cannot be used.
 var (
 	ErrForeign = errors.New("not a classfs cache")
 	ErrNewer   = errors.New("written by a newer classfs")
@@ -45,10 +44,10 @@ var (
 
 // A Superblock names one committed state of the file.
 type Superblock struct {
-	Lineage    uint64 // random; two files that share it agree on what each id means
-	Generation uint64 // counts commits
-	End        int64  // of the last committed record
-	Root       Ref    // of the index; zero while it is empty
+	Lineage    uint64 // Lineage is random. Two files that share it agree on what each id means.
+	Generation uint64 // Generation counts commits.
+	End        int64  // End is where the last committed record ends.
+	Root       Ref    // Root locates the index, and is zero while that is empty.
 	NextID     uint32
 }
 
@@ -65,13 +64,15 @@ func (s Superblock) encode() []byte {
 	return le.AppendUint64(b, xxhash.Sum64(b))
 }
 
-// A slot is the bytes of one superblock, whole or not.
-type slot [superblockSize]byte
+// A rawSuperblock holds the bytes of one superblock, which may be damaged.
+type rawSuperblock [superblockSize]byte
 
-func (s *slot) ours() bool  { return string(s[:len(magic)]) == magic }
-func (s *slot) whole() bool { return s.ours() && le.Uint64(s[52:]) == xxhash.Sum64(s[:52]) }
+func (s *rawSuperblock) hasMagic() bool { return string(s[:len(magic)]) == magic }
+func (s *rawSuperblock) intact() bool {
+	return s.hasMagic() && le.Uint64(s[52:]) == xxhash.Sum64(s[:52])
+}
 
-func (s *slot) decode() Superblock {
+func (s *rawSuperblock) decode() Superblock {
 	return Superblock{
 		NextID:     le.Uint32(s[12:]),
 		Lineage:    le.Uint64(s[16:]),
@@ -81,54 +82,54 @@ func (s *slot) decode() Superblock {
 	}
 }
 
-type header [2]slot
+type header [2]rawSuperblock
 
 func readHeader(r io.ReaderAt) (*header, error) {
 	h := new(header)
 	for i := range h {
-		if _, err := r.ReadAt(h[i][:], int64(i)*slotSize); err != nil && !errors.Is(err, io.EOF) {
+		if _, err := r.ReadAt(h[i][:], int64(i)*pageSize); err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
 		}
 	}
 	return h, nil
 }
 
-// newest returns which slot holds the last commit. One that is not whole is no
-// damage while the other is: a power cut can leave it so.
+// newest returns which superblock holds the last commit. One broken superblock does not count as damage while
+// the other is intact, because a power cut can cause that.
 func (h *header) newest() (int, error) {
-	whole := [2]bool{h[0].whole(), h[1].whole()}
+	intact := [2]bool{h[0].intact(), h[1].intact()}
 	for i := range h {
-		// Next to a whole superblock, a broken one's format is just more noise.
-		if stated := le.Uint32(h[i][8:]); stated > format && h[i].ours() && (whole[i] || !whole[1-i]) {
+		// If the other superblock is intact, a broken one's format field is ignored.
+		if stated := le.Uint32(h[i][8:]); stated > format && h[i].hasMagic() && (intact[i] || !intact[1-i]) {
 			return 0, fmt.Errorf("%w (format %d; this one reads %d)", ErrNewer, stated, format)
 		}
 	}
 	switch {
-	case whole[0] && (!whole[1] || h[0].decode().Generation >= h[1].decode().Generation):
+	case intact[0] && (!intact[1] || h[0].decode().Generation >= h[1].decode().Generation):
 		return 0, nil
-	case whole[1]:
+	case intact[1]:
 		return 1, nil
-	case h[0].ours() || h[1].ours():
+	case h[0].hasMagic() || h[1].hasMagic():
 		return 0, fmt.Errorf("%w: neither superblock is whole", ErrDamaged)
 	}
 	return 0, ErrForeign
 }
 
-// StatedFormat returns the format that a file claims, whole or not.
+// StatedFormat returns the format that a file claims, even if it is damaged.
 func StatedFormat(r io.ReaderAt) (int, error) {
 	h, err := readHeader(r)
 	if err != nil {
 		return 0, err
 	}
 	for _, s := range h {
-		if s.ours() {
+		if s.hasMagic() {
 			return int(le.Uint32(s[8:])), nil
 		}
 	}
 	return 0, ErrForeign
 }
 
-// Head returns the newest whole superblock.
+// Head returns the newest intact superblock.
 func Head(r io.ReaderAt) (Superblock, error) {
 	for attempt := 1; ; attempt++ {
 		h, err := readHeader(r)
@@ -136,16 +137,16 @@ func Head(r io.ReaderAt) (Superblock, error) {
 			return Superblock{}, err
 		}
 		i, err := h.newest()
-		// A reader holds no lock, so a commit may have crossed both its reads.
+		// A reader holds no lock, so a commit may have overlapped both of its reads.
 		if !errors.Is(err, ErrDamaged) || attempt == 2 {
 			return h[i].decode(), err
 		}
 	}
 }
 
-// Settle is Head for the holder of the lock. It finishes a commit that was cut
-// off, which may be visible without being durable, and mends a broken superblock.
-func Settle(dev Device) (Superblock, error) {
+// Recover is Head for the holder of the lock. It finishes an interrupted commit, which may be visible without
+// being durable, and repairs a broken superblock.
+func Recover(dev Device) (Superblock, error) {
 	h, err := readHeader(dev)
 	if err != nil {
 		return Superblock{}, err
@@ -153,7 +154,7 @@ func Settle(dev Device) (Superblock, error) {
 	i, err := h.newest()
 	if err == nil && h[0] != h[1] {
 		if err = dev.Sync(); err == nil {
-			_, err = dev.WriteAt(h[i][:], int64(1-i)*slotSize)
+			_, err = dev.WriteAt(h[i][:], int64(1-i)*pageSize)
 		}
 	}
 	return h[i].decode(), err
@@ -172,6 +173,6 @@ func Blank(lineage uint64, nextID uint32) []byte {
 	b := make([]byte, Start)
 	head := Superblock{Lineage: lineage, End: Start, NextID: nextID}.encode()
 	copy(b, head)
-	copy(b[slotSize:], head)
+	copy(b[pageSize:], head)
 	return b
 }

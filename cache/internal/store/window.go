@@ -5,9 +5,9 @@ import "io"
 const (
 	// windowSize is the most that a Window fetches at once.
 	windowSize = 192 << 10
-	// maxGap is how many unwanted bytes are cheaper to read than another call is to make.
+	// maxGap is the largest gap between records that is cheaper to read than to skip with another system call.
 	maxGap = 4 << 10
-	// maxStrays is how many records in a row may lie elsewhere before a run is taken to have ended.
+	// maxStrays is how many records in a row may lie elsewhere before a Window stops looking for neighbours.
 	maxStrays = 8
 )
 
@@ -15,7 +15,7 @@ const (
 // one buffer.
 type Window struct {
 	buf        [windowSize]byte
-	start, end int64 // of what buf holds
+	start, end int64 // These are the file offsets of what buf holds.
 }
 
 // Reset empties w.
@@ -37,7 +37,7 @@ func (w *Window) Read(r io.ReaderAt, refs []Ref) (Record, error) {
 			}
 		}
 		if w.Reset(); readAt(r, w.buf[:end-ref.Offset], ref.Offset) != nil {
-			return Read(r, ref) // the fault may be another record's
+			return Read(r, ref) // The failure may concern another record.
 		}
 		w.start, w.end = ref.Offset, end
 	}

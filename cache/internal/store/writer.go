@@ -6,8 +6,7 @@ import (
 	"math"
 )
 
-// A Device is the file as a Writer needs it. Tests put a disk that loses power
-// behind it.
+// A Device is the file that a Writer writes to. Tests replace it with a disk that loses power.
 type Device interface {
 	io.ReaderAt
 	io.WriterAt
@@ -31,7 +30,7 @@ type Writer struct {
 // Begin starts to write after the last commit, dropping whatever a writer that
 // died has left there.
 func Begin(dev Device) (*Writer, error) {
-	head, err := Settle(dev)
+	head, err := Recover(dev)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +50,7 @@ func (w *Writer) End() int64 { return w.flushed + int64(len(w.buf)) }
 // Err returns the first failure.
 func (w *Writer) Err() error { return w.err }
 
-// Fail dooms the commit.
+// Fail makes Commit fail with err, unless there was an earlier failure.
 func (w *Writer) Fail(err error) {
 	if w.err == nil {
 		w.err = err
@@ -112,15 +111,15 @@ func (w *Writer) Commit(root Ref) error {
 		Lineage: w.base.Lineage, Generation: w.base.Generation + 1,
 		End: w.End(), Root: root, NextID: w.nextID,
 	}.encode()
-	// The first superblock stays whole until the second is on the disk.
-	if _, err := w.dev.WriteAt(head, slotSize); err != nil {
+	// The first superblock stays intact until the second is on the disk.
+	if _, err := w.dev.WriteAt(head, pageSize); err != nil {
 		return err
 	}
 	if err := w.dev.Sync(); err != nil {
 		return err
 	}
-	// With both alike, later damage to one loses nothing.
-	_, _ = w.dev.WriteAt(head, 0) // the commit stands; the next writer makes up for this
+	// Once both superblocks are equal, later damage to one loses nothing.
+	_, _ = w.dev.WriteAt(head, 0) // The commit is durable already, and the next writer repeats a failed write.
 	return nil
 }
 

@@ -44,7 +44,7 @@ func build(jdk, sources string) (_ []byte, err error) {
 	}
 	options := []string{
 		"-J-XX:TieredStopAtLevel=1", "--release", "11", "-encoding", "UTF-8", "-Xlint:all", "-Werror", "-d", classes,
-		"-XDstringConcat=inline", // invokedynamic would add its own start-up to every JVM's
+		"-XDstringConcat=inline", // Using invokedynamic would slow down every JVM's start.
 	}
 	if out, err := exec.Command(filepath.Join(jdk, "bin", "javac"), append(options, files...)...).CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("javac: %w\n%s", err, out)

@@ -10,7 +10,7 @@ import java.util.List;
 
 /** Edits a class file, once. See chapter 4 of The Java Virtual Machine Specification. */
 final class ClassFile {
-    /** The loader's methods that go to {@link Hooks}, each as its name and its descriptor. */
+    /** These methods of the loader are redirected to {@link Hooks}. Each is a name and a descriptor. */
     private static final List<String> HOOKED = List.of(
             "loadClass(Ljava/lang/String;Z)Ljava/lang/Class;",
             "findResource(Ljava/lang/String;)Ljava/net/URL;",
@@ -18,7 +18,7 @@ final class ClassFile {
             "getResourceAsStream(Ljava/lang/String;)Ljava/io/InputStream;",
             "close()V");
 
-    /** The loader's protected methods that {@link Loader} makes public. */
+    /** {@link Loader} makes these protected methods of the loader public. */
     private static final List<String> EXPOSED = List.of(
             "getClassLoadingLock(Ljava/lang/String;)Ljava/lang/Object;",
             "findLoadedClass(Ljava/lang/String;)Ljava/lang/Class;",
@@ -32,13 +32,13 @@ final class ClassFile {
     private static final int ILOAD = 0x15, ALOAD = 0x19, ARETURN = 0xb0, RETURN = 0xb1;
     private static final int INVOKEVIRTUAL = 0xb6, INVOKESPECIAL = 0xb7, INVOKESTATIC = 0xb8;
 
-    /** The size of a constant after its tag, for each tag but that of a text. */
+    /** This table gives the size of a constant after its tag, for each tag but UTF8. */
     private static final int[] SIZES = {0, 0, 0, 4, 4, 8, 8, 2, 2, 4, 4, 4, 4, 0, 0, 3, 2, 4, 4, 2, 2};
 
     private final DataInputStream in;
     private final byte[] header;
 
-    /** For each constant, either its text or its bytes. The slot after a long or a double has no bytes. */
+    /** Each constant has either a text or bytes. The index after a long or a double has an empty array. */
     private final List<String> texts = new ArrayList<>();
     private final List<byte[]> constants = new ArrayList<>();
 
@@ -93,7 +93,7 @@ final class ClassFile {
      * subclass could do the same, but libraries know Spring Boot's loader by its name and its superclass.
      */
     byte[] withHooks() throws IOException {
-        copyShort(); // the flags
+        copyShort(); // This copies the access flags.
         int self = copyShort(), parent = copyShort(), interfaces = in.readUnsignedShort();
         out.writeShort(interfaces + 1);
         out.write(in.readNBytes(2 * interfaces));

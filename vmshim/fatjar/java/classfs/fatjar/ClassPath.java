@@ -21,14 +21,14 @@ import java.util.jar.Manifest;
 
 /** Finds names among the URLs that the real launcher has worked out, and in their order. */
 final class ClassPath {
-    /** What {@link #find} returns if no URL has a name, and if only the real loader can tell. */
+    /** {@link #find} returns MISSING if no URL has a name, and UNKNOWN if only the real loader can tell. */
     static final int MISSING = 0, UNKNOWN = -1;
 
     final Index index;
     private final URLClassLoader loader;
     private final int length;
 
-    /** By their numbers in the index. A member that is not among the URLs is null. */
+    /** The members are ordered by their numbers in the index. One that is not among the URLs is null. */
     private final Member[] members;
 
     /** Searches the URLs that the index does not cover, such as those of loader.path. It may be null. */

@@ -9,7 +9,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.jar.Manifest;
 
 /**
- * Loads classes as Spring Boot's loader does. It takes only the cases on which all versions of that
+ * Loads classes as Spring Boot's loader does. It handles only the cases on which all versions of that loader
  * agree, and leaves the others to the real one.
  */
 final class Classes {
@@ -79,7 +79,7 @@ final class Classes {
         return c;
     }
 
-    /** Asks the parents without the exception that each of thousands of classes would cost. */
+    /** Asks the parents without a ClassNotFoundException, which would be slow for thousands of classes. */
     private boolean parentMayHave(String name, String pkg) {
         return jdkPackages.contains(pkg)
                 || Class.forName(Classes.class.getModule(), name) != null
@@ -114,7 +114,7 @@ final class Classes {
         return name.startsWith(launcher.name) && (name.equals(launcher.name) || name.charAt(launcher.name.length()) == '$');
     }
 
-    /** An application that extends the launcher must get the real one, where the parent has {@link Shadow}. */
+    /** Defines the real launcher for an application that extends it, since the parent has only {@link Shadow}. */
     private Class<?> defineLauncher(String name) throws ClassNotFoundException {
         try {
             return loader.realDefineClass(name, ByteBuffer.wrap(launcher.read(name)), launcher.host.getProtectionDomain().getCodeSource());

@@ -8,8 +8,8 @@ import java.nio.file.Path;
 import java.util.Enumeration;
 
 /**
- * Receives the calls of Spring Boot's class loaders. Only the launcher's own has an index. Those
- * that the application makes of the same class work as ever.
+ * Receives the calls of Spring Boot's class loaders. Only the launcher's own loader has an index. Other
+ * instances that the application creates behave as they do without classfs.
  */
 public final class Hooks {
     private static Launcher launcher;
@@ -17,7 +17,7 @@ public final class Hooks {
     private static Index index;
     private static Recorder recorder;
 
-    /** The first loader that was used, which is the launcher's. Its main thread sets these three. */
+    /** The first loader to be used is the launcher's. The main thread sets these three fields. */
     private static volatile Loader first;
     private static ClassPath classPath;
     private static Classes classes;
@@ -46,7 +46,7 @@ public final class Hooks {
         return loader == first && !closed && !isGuarded() && classPath.isCurrent();
     }
 
-    @SuppressWarnings("removal") // A security manager checks what only the real loader does.
+    @SuppressWarnings("removal") // A security manager expects checks that only the real loader makes.
     private static boolean isGuarded() {
         return System.getSecurityManager() != null;
     }

@@ -16,8 +16,8 @@ import java.util.zip.DataFormatException;
 import java.util.zip.Inflater;
 
 /**
- * The index of a fat jar, in the format that index.go describes, and the bytes of its entries. An
- * entry is known by its offset in the index, and 0 is none.
+ * Reads the index of a fat jar, in the format that index.go describes, and the bytes of its entries. An entry
+ * is identified by its offset in the index, and 0 means none.
  */
 final class Index {
     static final int STORED = 0, DEFLATED = 1, FOLDER = 2, UNSURE = 3;
@@ -132,7 +132,7 @@ final class Index {
         if (header[0] != 'P' || header[1] != 'K' || header[2] != 3 || header[3] != 4) {
             throw new IOException("no local header");
         }
-        jar.seek(offset + header.length + zipShort(header, 26) + zipShort(header, 28)); // the name and the extra field
+        jar.seek(offset + header.length + zipShort(header, 26) + zipShort(header, 28)); // The name and the extra field follow the header.
         jar.readFully(raw);
         if (kind(entry) == STORED) {
             return raw;

@@ -3,7 +3,7 @@ package classfs.fatjar;
 import java.util.HashSet;
 import java.util.Set;
 
-/** The packages of the JDK's modules, whose classes come before a fat jar's. */
+/** Lists the packages of the JDK's modules, whose classes take precedence over a fat jar's. */
 public final class JdkPackages {
     private JdkPackages() {}
 
@@ -15,7 +15,7 @@ public final class JdkPackages {
         return packages;
     }
 
-    /** Prints them for the builder. */
+    /** Prints the packages for the archive builder. */
     public static void main(String[] args) {
         System.out.println(String.join("\n", all()));
     }

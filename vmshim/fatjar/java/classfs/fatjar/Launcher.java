@@ -9,14 +9,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Runs a fat jar's own launcher, after giving the class of its loader an index to ask first. */
+/** Runs a fat jar's own launcher, after patching its class loader to consult the index first. */
 public final class Launcher {
     static final String SPRING = "org.springframework.boot.loader.";
 
-    /** The name of the launcher, which {@link Shadow} has taken in the system class loader. */
+    /** This is the launcher's class name, which {@link Shadow} has taken in the system class loader. */
     final String name;
 
-    /** A small class in the package of Spring Boot's loader. Classes are defined beside it. */
+    /** This small class lies in the package of Spring Boot's loader, and lets us define classes there. */
     final Class<?> host;
 
     private final String loaderName;
@@ -52,8 +52,8 @@ public final class Launcher {
             Path jar = Path.of(host.getProtectionDomain().getCodeSource().getLocation().toURI());
             Hooks.install(this, jar, new Index(index, rom, jar, stamp), new Recorder(recording));
             lookup.defineClass(new ClassFile(read(loaderName)).withHooks());
-            // An AOT cache leaves out a class that is defined this way. It would else hold this one,
-            // and with it the loader as it is in the jar, and load both before we could act.
+            // An AOT cache leaves out a class that is defined this way. Otherwise it would hold Spring Boot's
+            // Launcher and the unpatched loader, and load both before this code runs.
             lookup.defineClass(read(host.getPackageName() + ".Launcher"));
         } catch (Exception | LinkageError e) {
             // The index is gone or is of another jar, as in a child JVM that copied our options.

@@ -9,8 +9,8 @@ import java.util.Enumeration;
 import java.util.jar.Manifest;
 
 /**
- * Spring Boot's class loader, as {@link ClassFile#withHooks} extends it. Each method is the
- * loader's own of that name: one that {@link Hooks} has replaced, or one that is protected.
+ * Gives access to Spring Boot's class loader, which {@link ClassFile#withHooks} makes implement it. Each method
+ * calls the loader's original method, which {@link Hooks} has replaced or which is protected.
  */
 public interface Loader {
     Class<?> realLoadClass(String name, boolean resolve) throws ClassNotFoundException;

@@ -1,8 +1,8 @@
 package classfs.fatjar;
 
 /**
- * The template of the class that the JVM finds in the place of a fat jar's launcher. classfs gives
- * it the launcher's name and puts it on the boot class path.
+ * Shadows a fat jar's launcher, so that classfs runs first. classfs renames a copy of this class to the
+ * launcher's name and puts it on the boot class path.
  */
 public final class Shadow {
     private Shadow() {}

@@ -12,15 +12,15 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /**
- * One run of {@code classfs helper store}, which commits what it was sent when its input ends, even
- * if that is because the JVM was killed. The Go package's stream.go describes the bytes.
+ * Sends entries to one run of {@code classfs helper store}. That process commits them when its input ends, even
+ * if the JVM was killed. The Go package's stream.go describes the bytes.
  */
 final class Batch {
-    private static final int RIPE_BYTES = 32 << 20;
-    private static final long RIPE_NANOS = TimeUnit.SECONDS.toNanos(10);
+    private static final int MAX_BYTES = 32 << 20;
+    private static final long MAX_AGE_NANOS = TimeUnit.SECONDS.toNanos(10);
 
     private final long begun = System.nanoTime();
-    private final Map<Shelf, Integer> numbers = new IdentityHashMap<>();
+    private final Map<Registration, Integer> numbers = new IdentityHashMap<>();
     private final Process process;
     private final DataOutputStream out;
 
@@ -52,34 +52,34 @@ final class Batch {
         throw new IOException("classfs is not on PATH");
     }
 
-    /** Returns when this JVM started, in clock ticks since boot: field 22, counted from after its name. */
+    /** Returns when this JVM started, in clock ticks since boot. That is field 22, and field 2 may hold spaces. */
     private static long startTicks() throws IOException {
         String stat = Files.readString(Path.of("/proc/self/stat"), StandardCharsets.ISO_8859_1);
         return Long.parseLong(stat.substring(stat.lastIndexOf(')') + 2).split(" ")[22 - 3]);
     }
 
-    void add(Shelf shelf, String entry, byte[] content) throws IOException {
-        if (numbers.putIfAbsent(shelf, numbers.size()) == null) {
-            introduce(shelf);
+    void add(Registration registration, String entry, byte[] content) throws IOException {
+        if (numbers.putIfAbsent(registration, numbers.size()) == null) {
+            writeRegistration(registration);
         }
         out.writeByte('E');
-        out.writeLong(numbers.get(shelf));
+        out.writeLong(numbers.get(registration));
         write(entry);
         out.writeLong(content.length);
         out.write(content);
         out.flush();
     }
 
-    private void introduce(Shelf shelf) throws IOException {
+    private void writeRegistration(Registration registration) throws IOException {
         out.writeByte('L');
-        write(shelf.name);
-        write(shelf.about);
-        out.writeLong(shelf.registeredMillis);
-        out.writeLong(shelf.classPath.size());
-        for (Shelf.Sighting sighting : shelf.classPath) {
-            write(sighting.path);
-            out.writeLong(sighting.inode);
-            out.writeLong(sighting.ctimeMicros);
+        write(registration.name);
+        write(registration.about);
+        out.writeLong(registration.registeredMillis);
+        out.writeLong(registration.classPath.size());
+        for (Registration.FileStamp fileStamp : registration.classPath) {
+            write(fileStamp.path);
+            out.writeLong(fileStamp.inode);
+            out.writeLong(fileStamp.ctimeMicros);
         }
     }
 
@@ -88,8 +88,8 @@ final class Batch {
         out.writeBytes(ascii);
     }
 
-    boolean isRipe() {
-        return out.size() >= RIPE_BYTES || System.nanoTime() - begun >= RIPE_NANOS;
+    boolean isFull() {
+        return out.size() >= MAX_BYTES || System.nanoTime() - begun >= MAX_AGE_NANOS;
     }
 
     /** Ends the input, and returns the process that now commits it. */
@@ -97,7 +97,7 @@ final class Batch {
         try {
             out.close();
         } catch (IOException e) {
-            // The process has gone, and these entries with it.
+            // The process has died, so these entries are lost.
         }
         return process;
     }

@@ -6,13 +6,13 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 
-/** A cache file that this JVM may use. The library never opens it. */
+/** Represents a cache file that this JVM may use. The library never opens the file itself. */
 final class Cache {
     private static final Map<Path, Cache> KNOWN = new HashMap<>();
 
     final Path file;
     final User user;
-    private Outbox outbox; // from the first store on
+    private StoreQueue queue; // It is null until the first store.
 
     private Cache(Path file, User user) {
         this.file = file;
@@ -65,26 +65,26 @@ final class Cache {
         return !Boolean.getBoolean("classfs.readonly") && Files.isWritable(file);
     }
 
-    boolean store(Shelf shelf, String entry, byte[] content) {
-        Outbox started = outbox(true);
-        return started != null && started.offer(shelf, entry, content);
+    boolean store(Registration registration, String entry, byte[] content) {
+        StoreQueue started = queue(true);
+        return started != null && started.offer(registration, entry, content);
     }
 
     void flush() {
-        Outbox started = outbox(false);
+        StoreQueue started = queue(false);
         if (started != null) {
             started.flush();
         }
     }
 
-    private synchronized Outbox outbox(boolean start) {
-        if (outbox == null && start) {
+    private synchronized StoreQueue queue(boolean start) {
+        if (queue == null && start) {
             try {
-                outbox = Outbox.start(file);
+                queue = StoreQueue.start(file);
             } catch (SecurityException | OutOfMemoryError e) {
-                // No thread is to be had; the application does not depend on one.
+                // No thread can be started, and the application must go on without one.
             }
         }
-        return outbox;
+        return queue;
     }
 }

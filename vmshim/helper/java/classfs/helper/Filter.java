@@ -3,7 +3,7 @@ package classfs.helper;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Patterns for the classes to share. Exclusion wins, and no includes means all. */
+/** Selects the classes to share. An exclusion wins, and an empty list of includes admits every class. */
 final class Filter {
     private final List<String> includes;
     private final List<String> excludes;

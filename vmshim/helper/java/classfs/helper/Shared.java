@@ -26,7 +26,7 @@ import java.util.Objects;
  * JVM's, and on the Java release.
  */
 public final class Shared {
-    private final List<Path> classPath; // null if classfs cannot watch it
+    private final List<Path> classPath; // It is null if classfs cannot watch the class path.
     private final String token;
     private final List<String> includes = new ArrayList<>();
     private final List<String> excludes = new ArrayList<>();
@@ -45,7 +45,7 @@ public final class Shared {
         return new Shared(classPath.isEmpty() ? null : List.copyOf(classPath), null);
     }
 
-    /** As {@link #byClassPath(List)}. Nothing is shared unless all are {@code file:} URLs. */
+    /** Works like {@link #byClassPath(List)}. Nothing is shared unless all are {@code file:} URLs. */
     public static Shared byClassPath(URL... classPath) {
         List<Path> paths = new ArrayList<>();
         for (URL url : classPath) {
@@ -62,8 +62,8 @@ public final class Shared {
     }
 
     /**
-     * Shares what is made from no file. It never goes stale, so the token must change whenever the
-     * result would.
+     * Shares classes that are made from no file. They never go stale, so the token must change whenever they
+     * would.
      */
     public static Shared byToken(String token) {
         return new Shared(List.of(), Objects.requireNonNull(token));
@@ -92,10 +92,10 @@ public final class Shared {
         Filter filter = new Filter(includes, excludes);
         try {
             if (classPath != null && !Boolean.getBoolean("classfs.disabled")) {
-                return new SharedClassHelper(filter, new Shelf(classPath, token, partition));
+                return new SharedClassHelper(filter, new Registration(classPath, token, partition));
             }
         } catch (RuntimeException e) {
-            // Such as a security manager's refusal, or a path that is not on this machine's disks.
+            // A security manager may have refused, or a path may not be on a local filesystem.
         }
         return new SharedClassHelper(filter);
     }

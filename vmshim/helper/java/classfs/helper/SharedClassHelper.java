@@ -16,19 +16,19 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class SharedClassHelper {
     private final Filter filter;
     private final Filter usersFilter;
-    private final Shelf shelf;
-    private final List<File> folders = new ArrayList<>(); // in the user's cache, then in the base
-    private final Cache writable; // null if nothing can be stored
+    private final Registration registration;
+    private final List<File> folders = new ArrayList<>(); // The user's cache comes before the base.
+    private final Cache writable; // It is null if nothing can be stored.
     private final Map<String, byte[]> ownData = new ConcurrentHashMap<>();
 
-    SharedClassHelper(Filter filter, Shelf shelf) {
+    SharedClassHelper(Filter filter, Registration registration) {
         this.filter = filter;
         this.usersFilter = Filter.fromEnvironment();
-        this.shelf = shelf;
+        this.registration = registration;
         Cache own = Cache.own();
         this.writable = own != null && own.isWritable() ? own : null;
         for (Cache cache : new Cache[] {own, Cache.base()}) {
-            File folder = cache == null ? null : Mounts.find(cache, shelf);
+            File folder = cache == null ? null : MountSearch.find(cache, registration);
             if (folder != null) {
                 folders.add(folder);
             }
@@ -39,7 +39,7 @@ public final class SharedClassHelper {
     SharedClassHelper(Filter filter) {
         this.filter = filter;
         this.usersFilter = filter;
-        this.shelf = null;
+        this.registration = null;
         this.writable = null;
     }
 
@@ -61,7 +61,7 @@ public final class SharedClassHelper {
     /** Returns the data that is stored under a key, or that this helper last stored there, or null. */
     public byte[] findSharedData(String key) {
         byte[] own = ownData.get(key);
-        return own != null ? own.clone() : find(Shelf.entry("data", key));
+        return own != null ? own.clone() : find(Registration.entry("data", key));
     }
 
     /**
@@ -72,8 +72,8 @@ public final class SharedClassHelper {
      */
     public boolean storeSharedData(String key, byte[] data) {
         byte[] copy = data.clone();
-        synchronized (ownData) { // so that the cache and the map agree on which came last
-            boolean taken = store(Shelf.entry("data", key), copy);
+        synchronized (ownData) { // The cache and the map must agree on which value came last.
+            boolean taken = store(Registration.entry("data", key), copy);
             if (taken) {
                 ownData.put(key, copy);
             }
@@ -93,12 +93,12 @@ public final class SharedClassHelper {
 
     private String classEntry(String name) {
         String dotted = name.replace('/', '.');
-        return filter.admits(dotted) && usersFilter.admits(dotted) ? Shelf.entry("class", dotted) : null;
+        return filter.admits(dotted) && usersFilter.admits(dotted) ? Registration.entry("class", dotted) : null;
     }
 
     private byte[] find(String entry) {
         for (File folder : folders) {
-            byte[] content = entry == null ? null : Mounts.read(new File(folder, entry));
+            byte[] content = entry == null ? null : MountSearch.read(new File(folder, entry));
             if (content != null) {
                 return content;
             }
@@ -107,6 +107,6 @@ public final class SharedClassHelper {
     }
 
     private boolean store(String entry, byte[] content) {
-        return writable != null && entry != null && writable.store(shelf, entry, content);
+        return writable != null && entry != null && writable.store(registration, entry, content);
     }
 }

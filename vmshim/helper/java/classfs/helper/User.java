@@ -12,12 +12,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** Whom this JVM runs as, and so whose bytecode it may run. */
+/** Decides whose bytecode may be run, given the user that this JVM runs as. */
 final class User {
     private static final int OTHERS_WRITE = 0002;
     private static final int GROUP_WRITES = 0020;
     private static final int STICKY = 01000;
-    private static final int SHARED_MARK = 040000 | 02000 | GROUP_WRITES; // a setgid folder
+    private static final int SHARED_MARK = 040000 | 02000 | GROUP_WRITES; // It is a setgid folder.
 
     private final String uid;
     private final String gid;
@@ -28,7 +28,7 @@ final class User {
         try (InputStream in = new FileInputStream("/proc/self/status")) {
             status = new String(in.readAllBytes(), StandardCharsets.ISO_8859_1);
         }
-        uid = field(status, "Uid").split("\t")[1]; // the effective one
+        uid = field(status, "Uid").split("\t")[1]; // The second number is the effective id.
         gid = field(status, "Gid").split("\t")[1];
         groups.add(gid);
         groups.addAll(List.of(field(status, "Groups").split(" ")));
@@ -45,7 +45,7 @@ final class User {
 
     /**
      * Reports whether only this user, root or a group that the cache was shared with could have
-     * written it, by the rules of annex.CheckTrust.
+     * written it, by the rules of the Go package sidecar.
      */
     boolean trustsCache(Path cache) throws IOException {
         String sharedGroup = sharedGroup(Path.of(cache + ".d"));
@@ -55,7 +55,7 @@ final class User {
             if (!shared && !trustsUser(stat.uid)) {
                 return false;
             }
-            if (path != cache && stat.has(STICKY)) { // as in /tmp, nobody can replace what is ours
+            if (path != cache && stat.has(STICKY)) { // As in /tmp, others cannot replace our entries.
                 continue;
             }
             if (stat.has(OTHERS_WRITE) || stat.has(GROUP_WRITES) && !shared && !isOwnGroup(path, stat)) {
@@ -65,16 +65,16 @@ final class User {
         return true;
     }
 
-    private String sharedGroup(Path annex) {
+    private String sharedGroup(Path sidecar) {
         try {
-            Stat stat = new Stat(annex);
+            Stat stat = new Stat(sidecar);
             return stat.has(SHARED_MARK) && (groups.contains(stat.gid) || stat.uid.equals(uid)) ? stat.gid : null;
         } catch (IOException e) {
             return null;
         }
     }
 
-    /** Recognises the group of one that many systems give each user. */
+    /** Reports whether a file's group is this user's private group, which many systems create. */
     private boolean isOwnGroup(Path path, Stat stat) throws IOException {
         return stat.gid.equals(gid)
                 && ((GroupPrincipal) Files.getAttribute(path, "posix:group")).getName().equals(System.getProperty("user.name"));

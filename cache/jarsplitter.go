@@ -10,29 +10,29 @@ import (
 	"classfs/jar"
 )
 
-// Limits on what one add takes apart, far above real applications.
+// These limits on one Add are far above what real applications need.
 const (
-	maxDepth    = 32       // jars within jars
-	maxInflated = 32 << 30 // bytes, at all depths together
-	// A jar may add so many times its size to the cache, and freeGrowth more.
+	maxDepth    = 32       // It counts jars within jars.
+	maxInflated = 32 << 30 // It counts the bytes at all depths together.
+	// A jar may grow the cache by maxGrowthFactor times its size, plus freeGrowth.
 	maxGrowthFactor = 16
 	freeGrowth      = 64 << 20
-	// entryMemory is what an entry takes until its transaction ends, with the collector's slack.
+	// entryMemory is the memory that an entry takes until its transaction ends, including GC overhead.
 	entryMemory = 2 << 10
 )
 
 var errTooDeep = fmt.Errorf("%w: jars nested more than %d deep", jar.ErrLimit, maxDepth)
 
-// An ingest takes jars apart into a transaction.
-type ingest struct {
+// A jarSplitter splits jars into their entries and stores those in a transaction.
+type jarSplitter struct {
 	*tx
 	inflated int64
-	// entries counts those taken apart, of which there may be at most maxEntries, unless that is 0.
+	// entries counts the entries so far. maxEntries limits it, unless that is 0.
 	entries, maxEntries int64
-	// maxGrowth is the most that the file may have grown by at the end of the jar in hand.
+	// maxGrowth is the most that the file may have grown by the end of the current jar.
 	maxGrowth  int64
 	newClasses int
-	// advance, if set, hears how many more bytes of the outermost jar are done.
+	// advance, if set, is called with each further number of bytes of the outermost jar that are stored.
 	advance func(int64)
 }
 
@@ -40,21 +40,21 @@ type ingest struct {
 type storedJar struct {
 	Content
 	tree ID
-	span int // of the tree; 0 if the cache had the jar already
+	span int // span is the tree's span, or 0 if the cache had the jar already.
 }
 
 // putJar stores the jar that r holds. Its blob is made of its entries' blobs and
 // the headers between them, so that it costs only what no other jar has.
-func (in *ingest) putJar(r *io.SectionReader, depth int) (storedJar, error) {
-	j, err := readParcel(r)
+func (in *jarSplitter) putJar(r *io.SectionReader, depth int) (storedJar, error) {
+	j, err := readPendingJar(r)
 	if err != nil {
 		return storedJar{}, err
 	}
 	in.maxGrowth = in.w.End() - in.Size() + freeGrowth + maxGrowthFactor*r.Size()
-	return in.putParcel(j, depth)
+	return in.putPendingJar(j, depth)
 }
 
-func (in *ingest) putParcel(j *parcel, depth int) (storedJar, error) {
+func (in *jarSplitter) putPendingJar(j *pendingJar, depth int) (storedJar, error) {
 	if depth > maxDepth {
 		return storedJar{}, errTooDeep
 	}
@@ -69,37 +69,37 @@ func (in *ingest) putParcel(j *parcel, depth int) (storedJar, error) {
 	if in.inflated += j.inflated; in.inflated > maxInflated {
 		return storedJar{}, fmt.Errorf("%w: more than %d GiB when inflated", jar.ErrLimit, maxInflated>>30)
 	}
-	if in.entries += int64(len(j.pieces)); in.maxEntries > 0 && in.entries > in.maxEntries {
+	if in.entries += int64(len(j.entries)); in.maxEntries > 0 && in.entries > in.maxEntries {
 		return storedJar{}, fmt.Errorf("%w: more than %d new entries, for which there is no memory", jar.ErrLimit, in.maxEntries)
 	}
-	bytesOfJar, err := in.putPieces(j, depth)
+	builder, err := in.putEntries(j, depth)
 	if err != nil {
 		return storedJar{}, err
 	}
-	tree, err := j.list()
+	tree, err := j.buildTree()
 	if err != nil {
 		return storedJar{}, err
 	}
-	stored := storedJar{bytesOfJar.finish(j.digest), in.newID(), tree.span}
+	stored := storedJar{builder.finish(j.digest), in.newID(), tree.span}
 	treeLayout.store(in.tx, stored.tree, tree)
 	in.pending[treeByDigest+j.digest.key()] = stored.tree.value()
 	return stored, nil
 }
 
-func (in *ingest) report(depth int, n int64) {
+func (in *jarSplitter) report(depth int, n int64) {
 	if depth == 0 && in.advance != nil {
 		in.advance(n)
 	}
 }
 
-// putPieces stores the files of a jar and assembles the jar from them.
-func (in *ingest) putPieces(j *parcel, depth int) (*assembly, error) {
-	a := &assembly{t: in.tx}
+// putEntries stores the files of a jar and builds the jar's blob from them.
+func (in *jarSplitter) putEntries(j *pendingJar, depth int) (*blobBuilder, error) {
+	a := &blobBuilder{t: in.tx}
 	for p, err := range in.examined(j, depth) {
 		if err == nil {
-			err = in.putPiece(p, depth)
+			err = in.putEntry(p, depth)
 		}
-		if err != nil && depth < 2 { // deeper names would make the line endless
+		if err != nil && depth < 2 { // Deeper names would make the message too long.
 			err = fmt.Errorf("%s: %w", p.Name, err)
 		}
 		if err != nil {
@@ -109,13 +109,13 @@ func (in *ingest) putPieces(j *parcel, depth int) (*assembly, error) {
 			return nil, fmt.Errorf("%w: it would take more than %d times its size", jar.ErrLimit, maxGrowthFactor)
 		}
 		before := a.size
-		if p.rawBlob != 0 && p.offset >= a.size { // entries may overlap
+		if p.rawBlob != 0 && p.offset >= a.size { // Entries may overlap.
 			if err := a.copyUpTo(j, p.offset); err != nil {
 				return nil, err
 			}
-			a.refer(p.rawBlob, 0, p.RawSize)
-			// Counting on the way down misses what lies within a jar stored before.
-			if a.below = max(a.below, p.height); a.below >= maxHeight {
+			a.addExtent(p.rawBlob, 0, p.RawSize)
+			// The depth parameter misses the nesting inside a jar that was stored earlier.
+			if a.childHeight = max(a.childHeight, p.height); a.childHeight >= maxHeight {
 				return nil, errTooDeep
 			}
 		}
@@ -125,8 +125,8 @@ func (in *ingest) putPieces(j *parcel, depth int) (*assembly, error) {
 	return a, a.copyUpTo(j, j.Size())
 }
 
-func (in *ingest) putPiece(p *piece, depth int) error {
-	defer p.forget()
+func (in *jarSplitter) putEntry(p *pendingEntry, depth int) error {
+	defer p.release()
 	if p.inline() {
 		return in.putInline(p)
 	}
@@ -135,7 +135,7 @@ func (in *ingest) putPiece(p *piece, depth int) error {
 		return err
 	}
 	if p.rawBlob = p.blob; p.Deflated {
-		// Stored both ways, since a deflate stream can only be read from its start.
+		// The entry is stored both inflated and raw, since a deflate stream can only be read from its start.
 		raw, err := in.putContent(p.raw)
 		if err != nil {
 			return err
@@ -149,8 +149,8 @@ func (in *ingest) putPiece(p *piece, depth int) error {
 	return err
 }
 
-// withContent lets use read a piece, inflated, at any offset.
-func (in *ingest) withContent(p *piece, use func(*io.SectionReader) error) error {
+// withContent lets use read an entry's inflated content at any offset.
+func (in *jarSplitter) withContent(p *pendingEntry, use func(*io.SectionReader) error) error {
 	if p.nested != nil {
 		return use(p.nested.SectionReader)
 	}
@@ -161,20 +161,20 @@ func (in *ingest) withContent(p *piece, use func(*io.SectionReader) error) error
 		}
 		return use(content)
 	}
-	// What has no room in the cache is refused before it can fill the disk.
-	_, release, err := in.meter.c.reserve(p.Size, 0)
+	// An entry that cannot fit in the cache is refused before its scratch file fills the disk.
+	_, release, err := in.quota.c.reserve(p.Size, 0)
 	if err != nil {
 		in.w.Fail(err)
 		return err
 	}
 	release()
-	return in.queueed(p.inflateTo, use)
+	return in.viaScratchFile(p.inflateTo, use)
 }
 
 func entryKey(name string, digest Digest) string { return byEntry + name + "\x00" + digest.key() }
 
 // putInline stores an examined entry as its jar compressed it.
-func (in *ingest) putInline(p *piece) error {
+func (in *jarSplitter) putInline(p *pendingEntry) error {
 	key := entryKey(p.Name, p.digest)
 	if p.class != nil {
 		key, p.isClass = classKey(p.class.Name, p.digest), true
@@ -182,7 +182,7 @@ func (in *ingest) putInline(p *piece) error {
 	id, err := in.find(key)
 	if err == nil {
 		old, err := in.blob(id)
-		// Another compressor's bytes for the same content stay in the jar.
+		// If another compressor made other bytes of the same content, the jar keeps its own.
 		if p.blob = id; err == nil && bytes.Equal(old.data, p.data) {
 			p.rawBlob = id
 		}
@@ -203,18 +203,18 @@ func (in *ingest) putInline(p *piece) error {
 	return in.w.Err()
 }
 
-// putLarge stores an entry in chunks or, if it is a jar, taken apart.
-func (in *ingest) putLarge(p *piece, content *io.SectionReader, depth int) error {
-	if namesJar(p.Name) {
+// putLarge stores an entry in chunks or, if it is a jar, split into its entries.
+func (in *jarSplitter) putLarge(p *pendingEntry, content *io.SectionReader, depth int) error {
+	if hasJarExtension(p.Name) {
 		err := in.putNested(p, content, depth)
-		var disk *fs.PathError
-		if err == nil || errors.Is(err, jar.ErrLimit) || errors.Is(err, ErrDamaged) || errors.As(err, &disk) {
+		var ioErr *fs.PathError
+		if err == nil || errors.Is(err, jar.ErrLimit) || errors.Is(err, ErrDamaged) || errors.As(err, &ioErr) {
 			return err
 		}
 		// A broken jar inside a good one is just a file.
 	}
 	put := in.putContent
-	if p.Deflated { // or a small jar could fill the cache with what it inflates to
+	if p.Deflated { // Otherwise a small jar could fill the cache with its inflated content.
 		put = in.putDeflated
 	}
 	stored, err := put(content)
@@ -222,13 +222,13 @@ func (in *ingest) putLarge(p *piece, content *io.SectionReader, depth int) error
 	return err
 }
 
-func (in *ingest) putNested(p *piece, content *io.SectionReader, depth int) (err error) {
+func (in *jarSplitter) putNested(p *pendingEntry, content *io.SectionReader, depth int) (err error) {
 	if p.nested == nil {
-		if p.nested, err = readParcel(content); err != nil {
+		if p.nested, err = readPendingJar(content); err != nil {
 			return err
 		}
 	}
-	stored, err := in.putParcel(p.nested, depth+1)
+	stored, err := in.putPendingJar(p.nested, depth+1)
 	if err != nil {
 		return err
 	}

@@ -12,10 +12,10 @@ import (
 // maxElement is the longest name that FUSE can list.
 const maxElement = 1024
 
-// A sapling is a tree that still grows.
-type sapling struct {
+// A treeBuilder is a node of a [Tree] under construction.
+type treeBuilder struct {
 	entry    Entry
-	children map[string]*sapling
+	children map[string]*treeBuilder
 }
 
 func isElement(name string) bool {
@@ -35,7 +35,7 @@ func isTreePath(path string) bool {
 // insert adds e at path, with any folders that the path implies, and returns
 // how many of those it made. It skips a path that no filesystem can show; the
 // jar itself still holds that entry.
-func (s *sapling) insert(path string, e Entry) (implied int) {
+func (s *treeBuilder) insert(path string, e Entry) (implied int) {
 	if !isTreePath(path) {
 		return 0
 	}
@@ -53,7 +53,7 @@ func (s *sapling) insert(path string, e Entry) (implied int) {
 }
 
 // at returns the entry at path, or the zero Entry.
-func (s *sapling) at(path string) Entry {
+func (s *treeBuilder) at(path string) Entry {
 	for name := range strings.SplitSeq(path, "/") {
 		if s = s.children[name]; s == nil {
 			return Entry{}
@@ -62,38 +62,38 @@ func (s *sapling) at(path string) Entry {
 	return s.entry
 }
 
-// put adds a child and returns the one that now has its name. The first to
-// come keeps a name, except that a folder displaces a file: it hides less.
-func (s *sapling) put(e Entry) *sapling {
+// put adds a child and returns the child that now has its name. The first entry keeps a name, except that a
+// folder replaces a file, since losing a folder would hide more.
+func (s *treeBuilder) put(e Entry) *treeBuilder {
 	child := s.children[e.Name]
 	if child == nil || e.Kind == Folder && child.entry.Kind != Folder {
 		if s.children == nil {
-			s.children = map[string]*sapling{}
+			s.children = map[string]*treeBuilder{}
 		}
-		child = &sapling{entry: e}
+		child = &treeBuilder{entry: e}
 		s.children[e.Name] = child
 	}
 	return child
 }
 
-// graft adds a folder of a member's tree, but not the insides of nested jars.
-func (s *sapling) graft(t *Tree, folder Entry, member int) {
+// merge adds a folder of a member's tree, but not the contents of nested jars.
+func (s *treeBuilder) merge(t *Tree, folder Entry, member int) {
 	for _, e := range t.Entries[folder.First : folder.First+folder.Children] {
 		e.Member = member
 		switch e.Kind {
 		case Nested:
 		case Folder:
-			s.put(e).graft(t, e, member)
+			s.put(e).merge(t, e, member)
 		default:
 			s.put(e)
 		}
 	}
 }
 
-// grow lays the entries out breadth first.
-func (s *sapling) grow() (*Tree, error) {
+// build returns the finished tree, with its entries in breadth-first order.
+func (s *treeBuilder) build() (*Tree, error) {
 	t := new(Tree)
-	for queue := []*sapling{s}; len(queue) > 0; queue = queue[1:] {
+	for queue := []*treeBuilder{s}; len(queue) > 0; queue = queue[1:] {
 		next := queue[0]
 		next.entry.Children = len(next.children)
 		t.Entries = append(t.Entries, next.entry)
@@ -113,15 +113,15 @@ func (s *ReadView) Merged(v *Version) (*Tree, error) {
 	if t, ok := s.merged.Get(v.ID); ok {
 		return t, nil
 	}
-	var root sapling
+	var root treeBuilder
 	for i, member := range v.Members {
 		t, err := s.Tree(member.Tree)
 		if err != nil {
 			return nil, err
 		}
-		root.graft(t, t.Entries[0], i)
+		root.merge(t, t.Entries[0], i)
 	}
-	t, err := root.grow()
+	t, err := root.build()
 	if err == nil {
 		s.merged.Add(v.ID, t)
 	}

@@ -10,16 +10,16 @@ import (
 
 // Limits bound the size of a cache together with its sidecar.
 type Limits struct {
-	Soft int64 // past it, the least useful things are dropped
-	Hard int64 // never passed
+	Soft int64 // Past Soft, garbage collection drops the least useful objects.
+	Hard int64 // A write that would pass Hard fails.
 }
 
 // DefaultLimits hold until others are set, unless the disk is small. A large service
 // takes about a quarter of a gigabyte with its archive and plain copies.
 var DefaultLimits = Limits{Soft: 8 << 30, Hard: 12 << 30}
 
-// With returns l with those of given that are not zero. A limit that is not
-// given moves only if it has to.
+// With returns l with the non-zero fields of given. The other limit changes only as far as Soft <= Hard
+// requires.
 func (l Limits) With(given Limits) Limits {
 	switch {
 	case given.Soft == 0 && given.Hard == 0:
@@ -39,7 +39,7 @@ func (l Limits) Check() error {
 	switch {
 	case l.Soft > l.Hard:
 		return errors.New("the soft limit is above the hard limit")
-	case l.Soft <= 0 || l.Hard < 64<<10: // room for the header and a few records
+	case l.Soft <= 0 || l.Hard < 64<<10: // The header and a few records must fit.
 		return errors.New("the soft limit must be above zero, and the hard limit at least 64 KiB")
 	}
 	return nil
@@ -54,7 +54,7 @@ var limitsLayout = layout[Limits]{kindLimits, func(l *Limits, c *codec.Coder) {
 func (s *ReadView) Limits() (Limits, error) {
 	id, err := s.find(limitsKey)
 	if errors.Is(err, ErrNotFound) {
-		return diskOf(s.file).limits(), nil
+		return diskSpaceOf(s.file).limits(), nil
 	}
 	if err != nil {
 		return DefaultLimits, err
@@ -72,7 +72,7 @@ func (c *Cache) SetLimits(ctx context.Context, limits Limits) error {
 		return err
 	}
 	return c.update(ctx, func(t *tx) error {
-		t.meter.reserved = math.MaxInt64
+		t.quota.reserved = math.MaxInt64
 		id, err := t.find(limitsKey)
 		if errors.Is(err, ErrNotFound) {
 			id, err = t.newID(), nil

@@ -9,20 +9,20 @@ import (
 	"github.com/klauspost/compress/flate"
 )
 
-// An assembly builds a blob from new bytes and from blobs already stored.
-type assembly struct {
-	t       *tx
-	size    int64
-	extents []extent
-	below   int    // the greatest height among the extents' blobs
-	chunk   []byte // new bytes not yet stored
-	chunkID ID
+// A blobBuilder builds a blob from new bytes and from blobs that are already stored.
+type blobBuilder struct {
+	t           *tx
+	size        int64
+	extents     []extent
+	childHeight int    // childHeight is the greatest height among the extents' blobs.
+	chunk       []byte // chunk buffers the new bytes that are not stored yet.
+	chunkID     ID
 	// deflater is set for content that is not compressed already.
 	deflater *flate.Writer
 }
 
-// copyUpTo adds as new bytes those of r, the blob's content, that it lacks before end.
-func (a *assembly) copyUpTo(r io.ReaderAt, end int64) error {
+// copyUpTo extends the blob to the offset end with new bytes from r, which holds the blob's whole content.
+func (a *blobBuilder) copyUpTo(r io.ReaderAt, end int64) error {
 	for a.size < end && a.t.w.Err() == nil {
 		used := len(a.chunk)
 		if used == 0 {
@@ -33,7 +33,7 @@ func (a *assembly) copyUpTo(r io.ReaderAt, end int64) error {
 		if got, err := r.ReadAt(a.chunk[used:], a.size); got < n {
 			return err
 		}
-		a.refer(a.chunkID, int64(used), int64(n))
+		a.addExtent(a.chunkID, int64(used), int64(n))
 		if len(a.chunk) == chunkSize {
 			a.storeChunk()
 		}
@@ -41,8 +41,8 @@ func (a *assembly) copyUpTo(r io.ReaderAt, end int64) error {
 	return a.t.w.Err()
 }
 
-// refer adds a range of what a blob stores.
-func (a *assembly) refer(id ID, offset, length int64) {
+// addExtent appends a range of another blob's stored bytes.
+func (a *blobBuilder) addExtent(id ID, offset, length int64) {
 	a.size += length
 	if n := len(a.extents); n > 0 {
 		if last := &a.extents[n-1]; last.blob == id && last.offset+last.length == offset {
@@ -55,12 +55,12 @@ func (a *assembly) refer(id ID, offset, length int64) {
 	}
 }
 
-func (a *assembly) storeChunk() {
+func (a *blobBuilder) storeChunk() {
 	b := &blob{size: int64(len(a.chunk)), data: a.chunk}
 	if a.deflater != nil {
 		var packed bytes.Buffer
 		a.deflater.Reset(&packed)
-		_, _ = a.deflater.Write(a.chunk) // a buffer takes all
+		_, _ = a.deflater.Write(a.chunk) // Writing to a buffer cannot fail.
 		if a.deflater.Close() == nil && packed.Len() < len(a.chunk) {
 			b.data, b.deflated = packed.Bytes(), true
 		}
@@ -70,31 +70,31 @@ func (a *assembly) storeChunk() {
 }
 
 // finish stores the blob, whose content has this digest.
-func (a *assembly) finish(digest Digest) Content {
+func (a *blobBuilder) finish(digest Digest) Content {
 	if len(a.chunk) > 0 {
 		a.storeChunk()
 	}
 	id := a.t.newID()
-	blobLayout.store(a.t, id, &blob{size: a.size, extents: a.extents, height: a.below + 1, digest: digest})
+	blobLayout.store(a.t, id, &blob{size: a.size, extents: a.extents, height: a.childHeight + 1, digest: digest})
 	a.t.pending[byDigest+digest.key()] = id.value()
 	return Content{id, a.size, digest}
 }
 
 // putContent stores what r holds, unless the cache has it.
-func (t *tx) putContent(r *io.SectionReader) (Content, error) { return (&assembly{t: t}).put(r) }
+func (t *tx) putContent(r *io.SectionReader) (Content, error) { return (&blobBuilder{t: t}).put(r) }
 
-// putDeflated is [tx.putContent] for what shrinks well and is seldom read, as an
-// archive is: JVMs share it in the page cache.
+// putDeflated is [tx.putContent] with compression. It suits archives, which shrink well and are seldom read
+// from the cache file, since JVMs share them in the page cache.
 func (t *tx) putDeflated(r *io.SectionReader) (Content, error) {
 	const level = 3
 	deflater, err := flate.NewWriter(nil, level)
 	if err != nil {
 		return Content{}, err
 	}
-	return (&assembly{t: t, deflater: deflater}).put(r)
+	return (&blobBuilder{t: t, deflater: deflater}).put(r)
 }
 
-func (a *assembly) put(r *io.SectionReader) (Content, error) {
+func (a *blobBuilder) put(r *io.SectionReader) (Content, error) {
 	digest, err := DigestOf(whole(r))
 	if err != nil {
 		return Content{}, err
@@ -115,8 +115,8 @@ func inMemory(b []byte) *io.SectionReader {
 	return io.NewSectionReader(bytes.NewReader(b), 0, int64(len(b)))
 }
 
-// queueed lets use read at any offset what fill can only write in order.
-func (t *tx) queueed(fill func(io.Writer) error, use func(*io.SectionReader) error) error {
+// viaScratchFile lets use read at any offset what fill can only write in order.
+func (t *tx) viaScratchFile(fill func(io.Writer) error, use func(*io.SectionReader) error) error {
 	f, err := t.scratch()
 	if err != nil {
 		return err

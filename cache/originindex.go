@@ -9,8 +9,8 @@ import (
 // An Origin is a place where a version found some content.
 type Origin struct {
 	Version *Version
-	Source  int    // index in the version's Sources
-	Within  string // the way from there, such as "!/BOOT-INF/lib/x.jar"
+	Source  int    // Source is an index into the version's Sources.
+	Within  string // Within is the path inside the source, such as "!/BOOT-INF/lib/x.jar".
 }
 
 // Origin returns where a member of v came from.
@@ -22,33 +22,32 @@ func (o Origin) String() string { return o.Version.Sources[o.Source].Path + o.Wi
 // Modified returns the source's mtime, as recorded.
 func (o Origin) Modified() time.Time { return time.Unix(0, o.Version.Sources[o.Source].Stamp.Mtime) }
 
-// A OriginIndex knows which versions hold each jar and class. Staleness is derived
-// from it and from the sources as they are now, and is never stored: so it shows
-// at once, and costs no write.
+// An OriginIndex knows which versions hold each jar and class. Staleness is computed from it and from the
+// sources as they are now. It is never stored, so it shows at once and costs no write.
 type OriginIndex struct {
 	s       *ReadView
-	current map[ID]bool     // versions that a classpath points to
-	origins map[ID][]Origin // by tree
-	// The trees that hold a class. Most have one, so the rest are kept apart.
+	current map[ID]bool     // current holds the versions that a classpath points to.
+	origins map[ID][]Origin // origins is keyed by tree.
+	// These map a class to the trees that hold it. Most classes have one, so two maps save memory.
 	firstHolder map[ID]ID
 	moreHolders map[ID][]ID
 
-	mu       sync.Mutex
-	verdicts map[ID]verdict
+	mu          sync.Mutex
+	staleChecks map[ID]staleCheck
 }
 
-type verdict struct {
-	moved bool
-	until time.Time
+type staleCheck struct {
+	changed bool
+	until   time.Time
 }
 
-// OriginIndex reads all trees when it is first called.
-func (s *ReadView) OriginIndex() (*OriginIndex, error) { return s.census() }
+// OriginIndex returns the view's origin index. The first call reads all trees to build it.
+func (s *ReadView) OriginIndex() (*OriginIndex, error) { return s.originIndex() }
 
-func (s *ReadView) takeCensus() (*OriginIndex, error) {
+func (s *ReadView) buildOriginIndex() (*OriginIndex, error) {
 	c := &OriginIndex{
 		s: s, current: map[ID]bool{}, origins: map[ID][]Origin{},
-		firstHolder: map[ID]ID{}, moreHolders: map[ID][]ID{}, verdicts: map[ID]verdict{},
+		firstHolder: map[ID]ID{}, moreHolders: map[ID][]ID{}, staleChecks: map[ID]staleCheck{},
 	}
 	classpaths, err := s.Classpaths().All()
 	if err != nil {
@@ -63,9 +62,9 @@ func (s *ReadView) takeCensus() (*OriginIndex, error) {
 	}
 	nests := map[ID][]Entry{}
 	for _, v := range versions {
-		// Members first: they name a class's place more exactly than their fat jar.
+		// Members come first, because they name a class's place more exactly than their fat jar does.
 		for _, m := range slices.Concat(v.Members, v.Origins) {
-			if err := c.count(m.Tree, v.Origin(m), nests, 0); err != nil {
+			if err := c.addTree(m.Tree, v.Origin(m), nests, 0); err != nil {
 				return nil, err
 			}
 		}
@@ -73,9 +72,9 @@ func (s *ReadView) takeCensus() (*OriginIndex, error) {
 	return c, nil
 }
 
-// count notes a tree and those nested in it. It reads each tree once, keeping
-// its nested entries, named by their paths, in nests.
-func (c *OriginIndex) count(id ID, from Origin, nests map[ID][]Entry, depth int) error {
+// addTree records a tree and the trees nested in it. It reads each tree once, and remembers its nested entries,
+// named by their paths, in nests.
+func (c *OriginIndex) addTree(id ID, from Origin, nests map[ID][]Entry, depth int) error {
 	seen := c.origins[id]
 	if len(seen) > 0 && seen[len(seen)-1].Version == from.Version || depth > maxDepth {
 		return nil
@@ -89,7 +88,7 @@ func (c *OriginIndex) count(id ID, from Origin, nests map[ID][]Entry, depth int)
 		for i, e := range tree.Entries {
 			switch e.Kind {
 			case Class:
-				c.hold(e.Ref, id)
+				c.addHolder(e.Ref, id)
 			case Nested:
 				e.Name = tree.nestedPath(i)
 				nests[id] = append(nests[id], e)
@@ -98,14 +97,14 @@ func (c *OriginIndex) count(id ID, from Origin, nests map[ID][]Entry, depth int)
 	}
 	for _, e := range nests[id] {
 		inner := Origin{from.Version, from.Source, from.Within + "!/" + e.Name}
-		if err := c.count(e.Ref, inner, nests, depth+1); err != nil {
+		if err := c.addTree(e.Ref, inner, nests, depth+1); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *OriginIndex) hold(class, tree ID) {
+func (c *OriginIndex) addHolder(class, tree ID) {
 	if c.firstHolder[class] == 0 {
 		c.firstHolder[class] = tree
 	} else {
@@ -125,10 +124,10 @@ func (c *OriginIndex) OfClass(class ID) []Origin {
 	return origins
 }
 
-// Current reports whether v is the last that its classpath was seen to hold.
+// Current reports whether v is the latest stored version of its classpath.
 func (c *OriginIndex) Current(v *Version) bool { return c.current[v.ID] }
 
-// Stale reports whether v is superseded, or one of its sources has moved.
+// Stale reports whether v is superseded, or one of its sources has changed.
 func (c *OriginIndex) Stale(v *Version) bool {
 	if !c.Current(v) {
 		return true
@@ -140,19 +139,19 @@ func (c *OriginIndex) Stale(v *Version) bool {
 	if files <= 1000 {
 		return AnyMoved(v.Sources)
 	}
-	// Asking about each class of a large folder must not walk the folder each
-	// time, so a verdict stands for ten times as long as it took.
+	// Asking about each class of a large folder must not walk the folder each time, so a result is reused for
+	// ten times as long as it took to compute.
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if start := time.Now(); start.After(c.verdicts[v.ID].until) {
-		moved := AnyMoved(v.Sources)
-		c.verdicts[v.ID] = verdict{moved, start.Add(10 * time.Since(start))}
+	if start := time.Now(); start.After(c.staleChecks[v.ID].until) {
+		changed := AnyMoved(v.Sources)
+		c.staleChecks[v.ID] = staleCheck{changed, start.Add(10 * time.Since(start))}
 	}
-	return c.verdicts[v.ID].moved
+	return c.staleChecks[v.ID].changed
 }
 
-// Best returns the origin that speaks for content found in all of origins: a
-// fresh one if there is any, else a current one. The content is stale if that is.
+// Best picks the origin to report for content that was found in several: a fresh one if there is any, or else a
+// current one. The content is stale if no origin is fresh.
 func (c *OriginIndex) Best(origins []Origin) (best Origin, stale bool) {
 	for _, o := range origins {
 		if !c.Stale(o.Version) {
@@ -178,8 +177,8 @@ func (c *OriginIndex) ArchiveStale(a *Archive) bool {
 	return a.InputsMoved()
 }
 
-// StaleClasses returns a test for whether no fresh version holds a class. It
-// looks at the sources once, now.
+// StaleClasses returns a function that reports whether no fresh version holds a class. It checks the sources
+// only once, during this call.
 func (c *OriginIndex) StaleClasses() func(class ID) bool {
 	stale := map[*Version]bool{}
 	freshTrees := map[ID]bool{}

@@ -10,39 +10,39 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 
-/** A search of the mounts for a shelf. It has a thread of its own, since a server may never answer. */
-final class Mounts implements Runnable {
-    private static final long PATIENCE_MILLIS = 2000;
+/** Searches the mounts for a loader's entries. It runs on its own thread, since a server may never answer. */
+final class MountSearch implements Runnable {
+    private static final long TIMEOUT_MILLIS = 2000;
 
-    /** A search that was given up on. While it hangs, others are not worth waiting for. */
+    /** This search timed out. While it still hangs, no other search is started. */
     private static volatile Thread stuck;
 
     private final Cache cache;
-    private final Shelf shelf;
+    private final Registration registration;
     private volatile File found;
 
-    private Mounts(Cache cache, Shelf shelf) {
+    private MountSearch(Cache cache, Registration registration) {
         this.cache = cache;
-        this.shelf = shelf;
+        this.registration = registration;
     }
 
-    /** Returns the folder that holds the shelf's entries as they are now, or null. */
-    static File find(Cache cache, Shelf shelf) {
+    /** Returns the folder that holds the loader's entries as they are now, or null. */
+    static File find(Cache cache, Registration registration) {
         if ("off".equals(System.getenv("CLASSFS_MOUNT")) || stuck != null && stuck.isAlive()) {
             return null;
         }
-        Mounts search = new Mounts(cache, shelf);
+        MountSearch search = new MountSearch(cache, registration);
         Thread thread = daemon("classfs-find", search);
         try {
             thread.start();
-            thread.join(PATIENCE_MILLIS);
+            thread.join(TIMEOUT_MILLIS);
             if (thread.isAlive()) {
                 stuck = thread;
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } catch (OutOfMemoryError e) {
-            // No thread is to be had, which is a miss.
+            // No thread can be started, which counts as a miss.
         }
         return search.found;
     }
@@ -73,30 +73,33 @@ final class Mounts implements Runnable {
         for (String row : new String(table, StandardCharsets.UTF_8).split("\n")) {
             try {
                 if (found == null && row.contains(" - fuse.classfs ")) {
-                    found = shelfOn(List.of(row.split(" ")));
+                    found = folderOn(List.of(row.split(" ")));
                 }
             } catch (IOException | RuntimeException e) {
-                // The mount is dead or closed to us, or the shelf is missing or stale.
+                // The mount is dead or closed to us, or the loader's entries are missing or stale.
             }
         }
     }
 
-    /** Takes a row: id parent major:minor root dir options tags... - type source options. */
-    private File shelfOn(List<String> row) throws IOException {
+    /**
+     * Searches the mount in a row of mountinfo: id parent major:minor root dir options tags... - type source
+     * options.
+     */
+    private File folderOn(List<String> row) throws IOException {
         int dash = row.indexOf("-");
         if (!row.get(3).equals("/") || !unescape(row.get(dash + 2)).equals(cache.file.toString()) || !isTrusted(row.get(dash + 3))) {
             return null;
         }
         Path dir = Path.of(unescape(row.get(4)));
-        if (!Files.getAttribute(dir, "unix:dev").equals(device(row.get(2)))) { // another mount hides it
+        if (!Files.getAttribute(dir, "unix:dev").equals(device(row.get(2)))) { // Another mount hides it.
             return null;
         }
-        // Following the link has the server check the class path. Where it leads never changes.
-        File folder = dir.resolve("classpaths/" + shelf.name + "/classes").toRealPath().toFile();
-        return Arrays.equals(read(new File(folder, "about")), shelf.about.getBytes(StandardCharsets.US_ASCII)) ? folder : null;
+        // Following the link makes the server check the class path. The folder that it leads to never changes.
+        File folder = dir.resolve("classpaths/" + registration.name + "/classes").toRealPath().toFile();
+        return Arrays.equals(read(new File(folder, "about")), registration.about.getBytes(StandardCharsets.US_ASCII)) ? folder : null;
     }
 
-    /** Any user can mount anything under any name. */
+    /** Checks who made the mount, because any user can mount anything under any name. */
     private boolean isTrusted(String options) {
         for (String option : options.split(",")) {
             if (option.startsWith("user_id=")) {

@@ -11,21 +11,21 @@ import (
 	"classfs/cache/internal/store"
 )
 
-// ScratchPath returns a hidden name beside the cache at path, for one purpose.
-// Being fixed, it is cleared by the next user if one is killed.
+// ScratchPath returns a hidden path beside the cache at path, for one purpose. The name is fixed, so the next
+// process clears what a killed one left.
 func ScratchPath(path, purpose string) string {
 	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+purpose)
 }
 
-// A successor is a file that will take the place of a cache, with the same
-// owner and mode. Whoever makes one holds the cache's lock.
-type successor struct {
+// A replacementFile will be renamed over a cache, and has the same owner and mode. Its creator must hold the
+// cache's lock.
+type replacementFile struct {
 	*os.File
-	of        string
+	target    string
 	installed bool
 }
 
-func newSuccessor(path string) (*successor, error) {
+func newReplacementFile(path string) (*replacementFile, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
@@ -38,12 +38,12 @@ func newSuccessor(path string) (*successor, error) {
 	if err != nil {
 		return nil, err
 	}
-	next := &successor{File: f, of: path}
-	if info.Size() == 0 { // a placeholder, whose mode nobody chose
+	next := &replacementFile{File: f, target: path}
+	if info.Size() == 0 { // An empty file is a placeholder, whose mode nobody chose.
 		return next, nil
 	}
 	owner := info.Sys().(*syscall.Stat_t)
-	if f.Chown(int(owner.Uid), int(owner.Gid)) != nil { // only root can give a file away
+	if f.Chown(int(owner.Uid), int(owner.Gid)) != nil { // Only root can give a file away.
 		err = f.Chown(-1, int(owner.Gid))
 	}
 	if err = errors.Join(err, f.Chmod(info.Mode().Perm())); err != nil {
@@ -53,20 +53,20 @@ func newSuccessor(path string) (*successor, error) {
 	return next, nil
 }
 
-// install puts the file in place, durably.
-func (s *successor) install() error {
+// install renames the file over the cache and syncs the folder.
+func (s *replacementFile) install() error {
 	if err := s.Sync(); err != nil {
 		return err
 	}
-	// No writer may be acknowledged before the new name is on the disk.
+	// The lock keeps other writers from committing before the new name is on the disk.
 	if err := lockBriefly(s.File); err != nil {
 		return err
 	}
-	if err := os.Rename(s.Name(), s.of); err != nil {
+	if err := os.Rename(s.Name(), s.target); err != nil {
 		return err
 	}
 	s.installed = true
-	dir, err := os.Open(filepath.Dir(s.of))
+	dir, err := os.Open(filepath.Dir(s.target))
 	if err != nil {
 		return err
 	}
@@ -75,14 +75,14 @@ func (s *successor) install() error {
 }
 
 // discard closes the file, and removes it unless it was installed.
-func (s *successor) discard() {
+func (s *replacementFile) discard() {
 	if !s.installed {
-		_ = os.Remove(s.Name()) // else the next successor does
+		_ = os.Remove(s.Name()) // If this fails, the next replacement removes it.
 	}
-	_ = s.Close() // it was synced
+	_ = s.Close() // The file was synced, or is not wanted.
 }
 
-// writeBlank puts a whole, empty cache at path, unless another process does so first.
+// writeBlank creates an empty cache at path, unless another process does so first.
 func writeBlank(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -105,7 +105,7 @@ func writeBlank(path string) error {
 }
 
 func installBlank(path string) error {
-	next, err := newSuccessor(path)
+	next, err := newReplacementFile(path)
 	if err != nil {
 		return err
 	}
@@ -119,8 +119,8 @@ func installBlank(path string) error {
 // DamagedPath returns where [SetAside] leaves the cache at path.
 func DamagedPath(path string) string { return path + ".damaged" }
 
-// SetAside makes a new, empty cache in the place of one that cannot be opened
-// for damage, and returns where the old file now is. It touches no other file.
+// SetAside replaces a cache that is too damaged to open with an empty one, and returns the old file's new path.
+// It refuses any other file.
 func SetAside(path string) (string, error) {
 	f, opened, err := openRegular(path, os.O_RDWR)
 	if err != nil {
@@ -135,12 +135,12 @@ func SetAside(path string) (string, error) {
 	}
 	aside := DamagedPath(path)
 	if now, err := os.Stat(path); err == nil && !os.SameFile(now, opened) {
-		return aside, nil // another process did it
+		return aside, nil // Another process has set it aside.
 	}
 	if _, err := store.Head(f); !errors.Is(err, ErrDamaged) {
 		return "", WithPath(path, errors.Join(err, errors.New("it is not beyond repair")))
 	}
-	_ = os.Remove(aside) // only the last is kept
+	_ = os.Remove(aside) // Only the last damaged file is kept.
 	if err := os.Link(path, aside); err != nil {
 		return "", err
 	}

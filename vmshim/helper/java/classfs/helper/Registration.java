@@ -9,18 +9,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
-/** The derived classpath that holds a loader's entries, and its files as they were at registration. */
-final class Shelf {
-    /** The longest file name that the mount can serve. */
+/** Names the derived classpath that holds a loader's entries, and records its files at registration. */
+final class Registration {
+    /** The mount can serve no longer file name. */
     private static final int MAX_NAME = 1024;
 
-    /** A jar or folder of the class path. The numbers are zero if it is missing. */
-    static final class Sighting {
-        final String path; // percent-encoded, so that any bytes survive
+    /** Identifies a jar or folder of the class path. The numbers are zero if it is missing. */
+    static final class FileStamp {
+        final String path; // It is percent-encoded, so that any bytes survive.
         long inode;
         long ctimeMicros;
 
-        Sighting(Path file) {
+        FileStamp(Path file) {
             path = file.toUri().getRawPath();
             try {
                 Map<String, Object> stamp = Files.readAttributes(file, "unix:ino,ctime");
@@ -33,16 +33,17 @@ final class Shelf {
     }
 
     final long registeredMillis = System.currentTimeMillis();
-    final List<Sighting> classPath = new ArrayList<>();
-    /** All that loaders must agree on in order to share, in ASCII. */
+    final List<FileStamp> classPath = new ArrayList<>();
+    /** This ASCII text holds everything that loaders must agree on in order to share. */
     final String about;
     /**
-     * A weak hash of about, since starting SHA-256 would cost every JVM more than many classes do.
-     * Two that collide evict each other, because both sides compare about itself.
+     * The name is a weak hash of {@code about}, since initialising SHA-256 costs more than loading many
+     * classes. Two loaders whose names collide only evict each other, because readers and writers compare
+     * {@code about}.
      */
     final String name;
 
-    Shelf(List<Path> files, String token, String partition) {
+    Registration(List<Path> files, String token, String partition) {
         StringBuilder text = new StringBuilder()
                 .append("java ").append(escape(System.getProperty("java.specification.version")))
                 .append("\njvm-partition ").append(escape(System.getProperty("classfs.partition", "")))
@@ -51,24 +52,24 @@ final class Shelf {
             text.append("token ").append(escape(token)).append('\n');
         }
         for (Path file : files) {
-            Sighting sighting = new Sighting(file);
-            classPath.add(sighting);
-            text.append("path ").append(sighting.path).append('\n');
+            FileStamp fileStamp = new FileStamp(file);
+            classPath.add(fileStamp);
+            text.append("path ").append(fileStamp.path).append('\n');
         }
         about = text.toString();
         name = "loader-" + Long.toHexString(fnv1a(about));
     }
 
     /**
-     * Returns the path of a class or of data below the shelf's folder, or null if its name is too
-     * long. It never ends in ".class", so no other loader can come upon it.
+     * Returns the path of a class or of data below the loader's folder, or null if its name is too long. The
+     * path never ends in ".class", so no other loader can load it by accident.
      */
     static String entry(String kind, String name) {
         String file = escape(name) + ".bin";
         return file.length() > MAX_NAME ? null : kind + "/" + file;
     }
 
-    /** Keeps to characters that a JVM can use in a file name under any locale. */
+    /** Escapes all but the characters that a JVM can use in a file name under any locale. */
     private static String escape(String text) {
         StringBuilder escaped = new StringBuilder();
         for (char c : text.toCharArray()) {

@@ -22,30 +22,30 @@ func sockets(t *testing.T) (ours, theirs *os.File) {
 	return ours, theirs
 }
 
-func TestThePulseIsAThreadThatEndsBeforeItsProcess(t *testing.T) {
+func TestTheLivenessThreadIsNotTheMainThread(t *testing.T) {
 	device, _ := sockets(t)
-	var o owner
-	if err := errors.Join(startPulse(device), o.fcntl(device, unix.F_GETOWN_EX)); err != nil {
+	var o fileOwner
+	if err := errors.Join(startLivenessThread(device), o.fcntl(device, unix.F_GETOWN_EX)); err != nil {
 		t.Fatal(err)
 	}
 	if int(o.id) == os.Getpid() || unix.Tgkill(os.Getpid(), int(o.id), 0) != nil {
-		t.Errorf("the pulse of process %d is %+v", os.Getpid(), o)
+		t.Errorf("the liveness thread of process %d is %+v", os.Getpid(), o)
 	}
 }
 
-func TestAKeeperGivesUpAnOpenSocketOnceThePulseStops(t *testing.T) {
+func TestTheWatchdogGivesUpAnOpenSocketOnceTheLivenessThreadEnds(t *testing.T) {
 	socket, device := sockets(t)
 	server := exec.CommandContext(t.Context(), "sleep", "600")
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
 	}
-	pulse := owner{id: int32(server.Process.Pid)}
-	if err := errors.Join(pulse.fcntl(device, unix.F_SETOWN_EX), server.Process.Kill()); err != nil {
+	thread := fileOwner{id: int32(server.Process.Pid)}
+	if err := errors.Join(thread.fcntl(device, unix.F_SETOWN_EX), server.Process.Kill()); err != nil {
 		t.Fatal(err)
 	}
-	_ = server.Wait() // it was killed
+	_ = server.Wait() // It was killed.
 	d := daemon{conn: fs.Connection{Device: device}}
-	d.follow(socket, io.Discard)
+	d.copyLog(socket, io.Discard)
 	if _, err := socket.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 		t.Errorf("reading the socket: %v", err)
 	}

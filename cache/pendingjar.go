@@ -18,20 +18,20 @@ const (
 	maxImplied = 1 << 16
 )
 
-// A parcel is a jar on its way into the cache.
-type parcel struct {
+// A pendingJar is a jar that is being added to the cache.
+type pendingJar struct {
 	*io.SectionReader
-	data   []byte // all of it, if it is buffered
+	data   []byte // data is the whole jar if it is buffered, or else nil.
 	digest Digest
 
-	// What open finds out.
-	pieces   []piece  // in the order of the jar's directory
-	files    []*piece // in the order of their bytes
+	// open sets these fields.
+	entries  []pendingEntry  // entries are in the order of the jar's directory.
+	files    []*pendingEntry // files are in the order of their offsets.
 	inflated int64
 }
 
-func readParcel(r *io.SectionReader) (j *parcel, err error) {
-	j = &parcel{SectionReader: r}
+func readPendingJar(r *io.SectionReader) (j *pendingJar, err error) {
+	j = &pendingJar{SectionReader: r}
 	if r.Size() <= maxBuffered {
 		if j.data, err = j.slice(0, r.Size()); err != nil {
 			return nil, err
@@ -42,7 +42,7 @@ func readParcel(r *io.SectionReader) (j *parcel, err error) {
 	return j, err
 }
 
-func (j *parcel) slice(offset, size int64) ([]byte, error) {
+func (j *pendingJar) slice(offset, size int64) ([]byte, error) {
 	if j.data != nil {
 		return j.data[offset : offset+size], nil
 	}
@@ -51,21 +51,21 @@ func (j *parcel) slice(offset, size int64) ([]byte, error) {
 	return b, err
 }
 
-// open reads the jar's directory, unless it has done so before. It refuses one that
-// is too large for maxEntries, unless that is 0.
-func (j *parcel) open(maxEntries int64) error {
-	if j.pieces != nil {
+// open reads the jar's directory, unless it has done so before. It refuses a jar with more than maxEntries
+// entries, unless that is 0.
+func (j *pendingJar) open(maxEntries int64) error {
+	if j.entries != nil {
 		return nil
 	}
 	file, err := jar.OpenAtMost(j, j.Size(), int(cmp.Or(min(maxEntries, jar.MaxEntries), jar.MaxEntries)))
 	if err != nil {
 		return err
 	}
-	pieces := make([]piece, len(file.Entries))
-	files := make([]*piece, 0, len(pieces))
+	entries := make([]pendingEntry, len(file.Entries))
+	files := make([]*pendingEntry, 0, len(entries))
 	var inflated int64
 	for i, e := range file.Entries {
-		p := &pieces[i]
+		p := &entries[i]
 		if p.Entry = e; e.IsDir() {
 			continue
 		}
@@ -75,31 +75,31 @@ func (j *parcel) open(maxEntries int64) error {
 		_, p.offset, _ = p.raw.Outer()
 		files, inflated = append(files, p), inflated+e.Size
 	}
-	slices.SortStableFunc(files, func(a, b *piece) int { return cmp.Compare(a.offset, b.offset) })
-	j.pieces, j.files, j.inflated = pieces, files, inflated
+	slices.SortStableFunc(files, func(a, b *pendingEntry) int { return cmp.Compare(a.offset, b.offset) })
+	j.entries, j.files, j.inflated = entries, files, inflated
 	return nil
 }
 
-// list builds the tree of a jar whose pieces are stored.
-func (j *parcel) list() (*Tree, error) {
-	var root sapling
+// buildTree builds the tree of a jar whose entries are stored.
+func (j *pendingJar) buildTree() (*Tree, error) {
+	var root treeBuilder
 	implied := 0
-	// Backwards, because among entries of one name the JVM takes the last.
-	for _, p := range slices.Backward(j.pieces) {
+	// The loop runs backwards because the JVM takes the last of several entries with one name.
+	for _, p := range slices.Backward(j.entries) {
 		e := Entry{Kind: File, Ref: p.blob, Size: p.Size, Modified: max(p.Modified.Unix(), 0)}
 		if p.IsDir() {
 			e.Kind, e.Size = Folder, 0
 		} else if p.isClass {
 			e.Kind = Class
 		}
-		if implied += root.insert(strings.TrimSuffix(p.Name, "/"), e); implied > maxImplied+len(j.pieces) {
+		if implied += root.insert(strings.TrimSuffix(p.Name, "/"), e); implied > maxImplied+len(j.entries) {
 			return nil, fmt.Errorf("%w: its names imply over %d more folders than it has entries", jar.ErrLimit, maxImplied)
 		}
 	}
 	for _, p := range j.files {
-		if p.tree != 0 && root.at(p.Name).Ref == p.blob { // not that of a jar that lost its name
+		if p.tree != 0 && root.at(p.Name).Ref == p.blob { // A duplicate entry may have taken this jar's name.
 			root.insert(p.Name+"!", Entry{Kind: Nested, Ref: p.tree, Size: int64(p.span)})
 		}
 	}
-	return root.grow()
+	return root.build()
 }

@@ -13,51 +13,51 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeoutException;
 
 /** Takes entries from loading threads, and passes them to the classfs binary on a thread of its own. */
-final class Outbox {
+final class StoreQueue {
     private static final int MAX_ENTRY = 16 << 20;
     private static final int MAX_WAITING = 64 << 20;
     /** A batch ends when no entry has come for this long. */
     private static final long QUIET_SECONDS = 1;
-    /** How long exit waits for the binary to take the entries, which it does at once unless it is broken. */
+    /** Exit waits this long for the binary to take the entries, which it does at once unless it is broken. */
     private static final long HANDOVER_SECONDS = 10;
-    /** How long exit then waits for the commit, since the end of a container would cut that short. */
+    /** Exit then waits this long for the commit, which the end of a container would cut short. */
     private static final long COMMIT_SECONDS = 1;
     private static final long FLUSH_SECONDS = 30;
 
     private final Path cache;
     private final BlockingQueue<Runnable> tasks = new LinkedBlockingQueue<>();
-    private final Semaphore room = new Semaphore(MAX_WAITING);
+    private final Semaphore freeBytes = new Semaphore(MAX_WAITING);
     private volatile boolean exiting;
     private volatile boolean broken;
-    private volatile Process committing; // the last batch that was ended
-    private Batch batch; // only the worker touches it
+    private volatile Process committing; // This process has the last batch that was ended.
+    private Batch batch; // Only the worker thread touches it.
 
-    private Outbox(Path cache) {
+    private StoreQueue(Path cache) {
         this.cache = cache;
     }
 
-    static Outbox start(Path cache) {
-        Outbox outbox = new Outbox(cache);
+    static StoreQueue start(Path cache) {
+        StoreQueue queue = new StoreQueue(cache);
         try {
-            Runtime.getRuntime().addShutdownHook(Mounts.daemon("classfs-exit", outbox::exit));
+            Runtime.getRuntime().addShutdownHook(MountSearch.daemon("classfs-exit", queue::exit));
         } catch (IllegalStateException e) {
-            outbox.exiting = true;
+            queue.exiting = true;
         }
-        Mounts.daemon("classfs-store", outbox::work).start();
-        return outbox;
+        MountSearch.daemon("classfs-store", queue::work).start();
+        return queue;
     }
 
-    boolean offer(Shelf shelf, String entry, byte[] content) {
-        int weight = content.length + entry.length();
-        if (broken || content.length > MAX_ENTRY || !room.tryAcquire(weight)) {
+    boolean offer(Registration registration, String entry, byte[] content) {
+        int size = content.length + entry.length();
+        if (broken || content.length > MAX_ENTRY || !freeBytes.tryAcquire(size)) {
             return false;
         }
         Runnable task = () -> {
-            send(shelf, entry, content);
-            room.release(weight);
+            send(registration, entry, content);
+            freeBytes.release(size);
         };
         tasks.add(task);
-        if (exiting) { // the caller may be the last shutdown hook; the JVM's end then ends the batch
+        if (exiting) { // The caller may be the last shutdown hook, so the entry must be sent before it returns.
             broken |= !await(() -> { }, HANDOVER_SECONDS);
         }
         return true;
@@ -82,7 +82,7 @@ final class Outbox {
         }
     }
 
-    /** Has the worker run a task after all before it, and reports whether it did so in time. */
+    /** Runs a task on the worker after all earlier ones, and reports whether it finished in time. */
     private boolean await(Runnable task, long seconds) {
         FutureTask<Void> future = new FutureTask<>(task, null);
         tasks.add(future);
@@ -107,12 +107,12 @@ final class Outbox {
                     endBatch();
                 }
             } catch (InterruptedException | OutOfMemoryError e) {
-                // Neither is about this thread, and its death would be printed.
+                // The worker carries on, because its death would print a stack trace.
             }
         }
     }
 
-    private void send(Shelf shelf, String entry, byte[] content) {
+    private void send(Registration registration, String entry, byte[] content) {
         if (broken) {
             return;
         }
@@ -121,23 +121,23 @@ final class Outbox {
                 awaitCommit();
                 batch = new Batch(cache);
             }
-            batch.add(shelf, entry, content);
-            if (batch.isRipe()) {
+            batch.add(registration, entry, content);
+            if (batch.isFull()) {
                 endBatch();
             }
-        } catch (IOException | RuntimeException | OutOfMemoryError e) { // such as no binary, which will not get better
+        } catch (IOException | RuntimeException | OutOfMemoryError e) { // A missing binary, say, is permanent.
             broken = true;
             endBatch();
         }
     }
 
-    /** Keeps batches in order and processes few, but does not hold up an exit for that. */
+    /** Waits for the previous batch, which keeps batches in order and processes few. An exit does not wait. */
     private void awaitCommit() {
         while (committing != null && committing.isAlive() && !exiting) {
             try {
                 committing.waitFor(50, MILLISECONDS);
             } catch (InterruptedException e) {
-                // Somebody interrupts all threads; the entries are still wanted.
+                // Some applications interrupt all threads, and the entries are still wanted.
             }
         }
     }
