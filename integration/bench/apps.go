@@ -15,7 +15,7 @@ type app struct {
 	boot bool
 	// exposed marks an app that listens on every address, whatever it is told.
 	exposed bool
-	// libraries is the folder in build/apps of further jars that it reads.
+	// libraries is the folder in build/apps of further jars that the app reads.
 	libraries string
 	// args may hold the placeholders below.
 	args []string
@@ -26,50 +26,50 @@ type app struct {
 
 // Placeholders in an app's arguments.
 const (
-	theJar  = "{jar}"
-	thePort = "{port}"
-	theRoot = "{root}" // the repository's top folder
-	theLab  = "{lab}"
+	jarPlaceholder       = "{jar}"
+	portPlaceholder      = "{port}"
+	rootPlaceholder      = "{root}" // the repository's top folder
+	workspacePlaceholder = "{workspace}"
 )
 
 var sample = app{
 	name: "sample", jar: "sample.jar", boot: true, ready: "/books",
-	args: []string{"-Djava.io.tmpdir=" + theLab, "-jar", theJar, "--server.port=" + thePort},
+	args: []string{"-Djava.io.tmpdir=" + workspacePlaceholder, "-jar", jarPlaceholder, "--server.port=" + portPlaceholder},
 }
 
 var apps = []app{
 	sample,
 	{
 		name: "zipkin", jar: "zipkin.jar", boot: true, ready: "/health",
-		args: []string{"-jar", theJar, "--armeria.ports[0].ip=127.0.0.1", "--armeria.ports[0].port=" + thePort, "--armeria.ports[0].protocols[0]=http"},
+		args: []string{"-jar", jarPlaceholder, "--armeria.ports[0].ip=127.0.0.1", "--armeria.ports[0].port=" + portPlaceholder, "--armeria.ports[0].protocols[0]=http"},
 	},
 	{
 		name: "s3mock", jar: "s3mock.jar", boot: true, exposed: true, ready: "/",
-		args: []string{"-Djava.io.tmpdir=" + theLab, "-jar", theJar, "--server.address=127.0.0.1", "--server.port=0", "--com.adobe.testing.s3mock.httpPort=" + thePort},
+		args: []string{"-Djava.io.tmpdir=" + workspacePlaceholder, "-jar", jarPlaceholder, "--server.address=127.0.0.1", "--server.port=0", "--com.adobe.testing.s3mock.httpPort=" + portPlaceholder},
 	},
-	{ // The large application on which nothing is tuned.
+	{ // No option of classfs was tuned on this large application.
 		name: "openapi-generator", jar: "openapi-generator-cli.jar",
-		args: []string{"-jar", theJar, "generate", "-g", "go", "-o", "generated", "-i", theRoot + "/integration/bench/library.yaml"},
+		args: []string{"-jar", jarPlaceholder, "generate", "-g", "go", "-o", "generated", "-i", rootPlaceholder + "/integration/bench/library.yaml"},
 	},
 	{
 		name: "h2", jar: "h2.jar", ready: "/",
-		args: []string{"-Dh2.bindAddress=127.0.0.1", "-cp", theJar, "org.h2.tools.Server", "-web", "-webPort", thePort, "-properties", "null"},
+		args: []string{"-Dh2.bindAddress=127.0.0.1", "-cp", jarPlaceholder, "org.h2.tools.Server", "-web", "-webPort", portPlaceholder, "-properties", "null"},
 	},
 	{
 		name: "wiremock", jar: "wiremock-standalone.jar", ready: "/__admin/mappings",
-		args: []string{"-jar", theJar, "--bind-address", "127.0.0.1", "--port", thePort},
+		args: []string{"-jar", jarPlaceholder, "--bind-address", "127.0.0.1", "--port", portPlaceholder},
 	},
 	{
 		name: "quarkus", jar: "quarkus/quarkus-run.jar", libraries: "quarkus", ready: "/hello",
-		args: []string{"-Dserver.port=" + thePort, "-jar", theJar},
+		args: []string{"-Dserver.port=" + portPlaceholder, "-jar", jarPlaceholder},
 	},
 	{
 		name: "micronaut", jar: "micronaut.jar", ready: "/hello",
-		args: []string{"-jar", theJar, "--server.port=" + thePort},
+		args: []string{"-jar", jarPlaceholder, "--server.port=" + portPlaceholder},
 	},
 	{
 		name: "groovy", jar: "groovy.jar",
-		args: []string{"-jar", theJar, "-e", "println((1..10).sum { it * it })"},
+		args: []string{"-jar", jarPlaceholder, "-e", "println((1..10).sum { it * it })"},
 	},
 }
 

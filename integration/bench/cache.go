@@ -13,71 +13,71 @@ import (
 
 // A cache is a classfs cache with a place to mount it, driven through the binary.
 type cache struct {
-	lab       *lab
+	workspace *workspace
 	path, dir string
 	mounted   bool
 }
 
 // cacheIn names a cache in folder, which classfs creates if it must. Its mount
 // point stays the same, because archives are built for it.
-func (l *lab) cacheIn(folder string) *cache {
-	c := &cache{lab: l, path: filepath.Join(folder, "cache.cfs"), dir: filepath.Join(folder, "mount")}
-	l.onClose(c.unmount)
+func (ws *workspace) cacheIn(folder string) *cache {
+	c := &cache{workspace: ws, path: filepath.Join(folder, "cache.cfs"), dir: filepath.Join(folder, "mount")}
+	ws.onClose(c.unmount)
 	return c
 }
 
-func (l *lab) newCache() (*cache, error) {
-	folder := l.newPath("cache")
-	return l.cacheIn(folder), os.Mkdir(folder, 0o700)
+func (ws *workspace) newCache() (*cache, error) {
+	folder := ws.newPath("cache")
+	return ws.cacheIn(folder), os.Mkdir(folder, 0o700)
 }
 
-// cacheFor returns the cache that all warm ways share for an app and a JDK.
-func (l *lab) cacheFor(j jdk, a app) (*cache, error) {
-	return l.caches.get(fmt.Sprint(a.name, j.feature), func() (*cache, error) {
-		folder, err := l.folderFor("classfs", j, a, l.binary)
-		return l.cacheIn(folder), err
+// cacheFor returns the cache that all warm variants share for an app and a JDK.
+func (ws *workspace) cacheFor(j jdk, a app) (*cache, error) {
+	return ws.caches.get(fmt.Sprint(a.name, j.feature), func() (*cache, error) {
+		folder, err := ws.preparedFolder("classfs", j, a, ws.binary)
+		return ws.cacheIn(folder), err
 	})
 }
 
 // classfs is the binary, set to use this cache and j. It logs each launch, and
 // starts no builder, which would run beside whatever is timed next.
 func (c *cache) classfs(j jdk) command {
-	return program(c.lab.binary).withEnv("CLASSFS_CACHE="+c.path, "CLASSFS_VM="+j.home, "CLASSFS_BUILD=off", "CLASSFS_LOG=/dev/stderr")
+	return program(c.workspace.binary).withEnv("CLASSFS_CACHE="+c.path, "CLASSFS_VM="+j.home, "CLASSFS_BUILD=off", "CLASSFS_LOG=/dev/stderr")
 }
 
 // add is the command that stores a jar in the cache.
-func (c *cache) add(jar string) command { return program(c.lab.binary, "add", c.path, jar) }
+func (c *cache) add(jar string) command { return program(c.workspace.binary, "add", c.path, jar) }
 
 func (c *cache) sidecar() string { return c.path + ".d" }
 
-// serve runs mount or unmount, which nothing may interrupt, and returns the milliseconds that it took.
-func (c *cache) serve(on bool) (ms float64, err error) {
+// setMounted runs mount or unmount, which nothing may interrupt, and returns the milliseconds that it took.
+func (c *cache) setMounted(on bool) (ms float64, err error) {
 	if c.mounted == on {
 		return 0, nil
 	}
-	cmd := program(c.lab.binary, "unmount", c.dir)
+	cmd := program(c.workspace.binary, "unmount", c.dir)
 	if on {
-		cmd = program(c.lab.binary, "mount", c.path, c.dir)
+		cmd = program(c.workspace.binary, "mount", c.path, c.dir)
 	}
-	if ms, err = c.lab.timed(context.Background(), cmd); err == nil {
+	if ms, err = c.workspace.timed(context.Background(), cmd); err == nil {
 		c.mounted = on
 	}
 	return ms, err
 }
 
 func (c *cache) mount() error {
-	_, err := c.serve(true)
+	_, err := c.setMounted(true)
 	return err
 }
 
 func (c *cache) unmount() error {
-	_, err := c.serve(false)
+	_, err := c.setMounted(false)
 	return err
 }
 
-// chill leaves the mounted cache as after a boot. That takes a new server,
+// remountCold drops the mounted cache from the page cache. That takes a new server,
 // because the pages that one has mapped cannot be dropped.
-func (c *cache) chill() error {
+func (c *cache) remountCold() error {
 	return errors.Join(c.unmount(), evict(c.path), c.mount())
 }
 
@@ -94,33 +94,33 @@ func (c *cache) servers() (pids []int, err error) {
 	return pids, nil
 }
 
-// confine keeps the mount's servers to the CPUs that the JVMs have.
-func (c *cache) confine() error {
+// limitServerCPUs keeps the mount's servers to the CPUs that the JVMs have.
+func (c *cache) limitServerCPUs() error {
 	pids, err := c.servers()
 	for _, pid := range pids {
-		err = errors.Join(err, c.lab.cpus.impose(pid))
+		err = errors.Join(err, c.workspace.cpus.applyTo(pid))
 	}
 	return err
 }
 
-// warm sees to it that the JVM accepts an archive for the app: with one run and
-// one build, unless there is such an archive already.
+// warm runs the app once and builds its archive, unless the cache already has
+// an archive that the JVM accepts.
 func (c *cache) warm(ctx context.Context, classfs command, a app) error {
-	l := c.lab
-	check := classfs.with("explain", "--check").with(l.expand(a, 0)...)
-	if l.run(ctx, check) == nil {
+	ws := c.workspace
+	check := classfs.with("explain", "--check").with(ws.expand(a, 0)...)
+	if ws.run(ctx, check) == nil {
 		return nil
 	}
-	if err := l.train(ctx, launch{java: classfs.with("java"), app: a}); err != nil {
+	if err := ws.train(ctx, launch{java: classfs.with("java"), app: a}); err != nil {
 		return err
 	}
-	if err := l.run(ctx, classfs.with("wait")); err != nil {
+	if err := ws.run(ctx, classfs.with("wait")); err != nil {
 		return err
 	}
-	return l.run(ctx, check)
+	return ws.run(ctx, check)
 }
 
-// remove deletes the cache with all that is beside it.
+// remove deletes the cache with its sidecar and its mount point.
 func (c *cache) remove() error {
 	if err := c.unmount(); err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 	"classfs/integration/bench/results"
 )
 
-// sleeperMain stays if it has an argument, and says so.
+// sleeperMain prints a line and sleeps if it has an argument.
 const sleeperMain = `public class Main {
 	public static void main(String[] args) throws Exception {
 		if (args.length == 0) return;
@@ -44,9 +44,9 @@ func catalog(ctx context.Context, b *bench) error {
 		if err != nil {
 			return err
 		}
-		space := about(t, "space")
+		space := withDetail(t, "space")
 		space.Unit, space.Rows = "cache bytes per jar byte", []results.Row{row}
-		err = errors.Join(b.publish(space), b.timeWalks(ctx, about(t, "walks"), c), b.timeCommands(ctx, about(t, "commands"), c, jars[0], main), c.remove())
+		err = errors.Join(b.publish(space), b.timeWalks(ctx, withDetail(t, "walks"), c), b.timeCommands(ctx, withDetail(t, "commands"), c, jars[0], main), c.remove())
 		if err != nil {
 			return err
 		}
@@ -55,19 +55,19 @@ func catalog(ctx context.Context, b *bench) error {
 }
 
 // fill returns a cache with n generated applications, and their jars.
-func (l *lab) fill(ctx context.Context, n int, main files) (*cache, []string, error) {
-	c, err := l.newCache()
+func (ws *workspace) fill(ctx context.Context, n int, main files) (*cache, []string, error) {
+	c, err := ws.newCache()
 	if err != nil {
 		return nil, nil, err
 	}
-	jars, group := make([]string, n), untimed()
+	jars, group := make([]string, n), parallelGroup()
 	for i := range jars {
-		jars[i] = l.newPath("app.jar")
+		jars[i] = ws.newPath("app.jar")
 		group.Go(func() error {
 			if err := writeApplication(jars[i], main); err != nil {
 				return err
 			}
-			return l.run(ctx, c.add(jars[i]))
+			return ws.run(ctx, c.add(jars[i]))
 		})
 	}
 	return c, jars, group.Wait()
@@ -80,7 +80,7 @@ func writeApplication(jar string, main files) error {
 	return writeJar(jar, entries)
 }
 
-// timeCommands takes a further application through its life in the cache.
+// timeCommands runs every command on one more application.
 // Each step needs the one before, so there is one round.
 func (b *bench) timeCommands(ctx context.Context, t results.Table, c *cache, first string, main files) error {
 	j := b.jdks[len(b.jdks)-1]
@@ -90,8 +90,8 @@ func (b *bench) timeCommands(ctx context.Context, t results.Table, c *cache, fir
 	step := func(name string, args ...string) contender[float64] {
 		return b.timer(strings.TrimSuffix(name, " --"), c.classfs(j).with(strings.Fields(name)...).with(args...))
 	}
-	// anew has a step find new classes in the jar.
-	anew := func(step contender[float64]) contender[float64] {
+	// withNewClasses rewrites the jar before each run of a step.
+	withNewClasses := func(step contender[float64]) contender[float64] {
 		measure := step.measure
 		step.measure = func(ctx context.Context) (float64, error) {
 			if err := writeApplication(jar, main); err != nil {
@@ -101,21 +101,21 @@ func (b *bench) timeCommands(ctx context.Context, t results.Table, c *cache, fir
 		}
 		return step
 	}
-	noted := func(note string, step contender[float64]) contender[float64] {
+	withNote := func(note string, step contender[float64]) contender[float64] {
 		step.name += ", " + note
 		return step
 	}
 	return b.compareFigures(ctx, t, min(b.runs, 1), []contender[float64]{
-		c.switchTimer("mount", true),
-		anew(step("add", c.path, jar)),
-		noted("a miss", step("java", run...)),
+		c.mountTimer("mount", true),
+		withNewClasses(step("add", c.path, jar)),
+		withNote("a miss", step("java", run...)),
 		step("wait"),
-		noted("a hit", step("java", run...)),
+		withNote("a hit", step("java", run...)),
 		step("explain", run...),
 		step("explain --check", run...),
-		anew(step("train --", run...)),
-		anew(step("prepare --", run...)),
-		anew(b.dumpTimer(c.classfs(j), launch{java: program(j.java()), app: app{args: append(run, "stay")}})),
+		withNewClasses(step("train --", run...)),
+		withNewClasses(step("prepare --", run...)),
+		withNewClasses(b.dumpTimer(c.classfs(j), launch{java: program(j.java()), app: app{args: append(run, "stay")}})),
 		step("stats"),
 		step("stats --classpaths"),
 		step("stats --stale"),
@@ -128,7 +128,7 @@ func (b *bench) timeCommands(ctx context.Context, t results.Table, c *cache, fir
 		step("limit"),
 		step("share --private"),
 		step("vm add --modules java.base", c.path, j.home),
-		c.switchTimer("unmount", false),
+		c.mountTimer("unmount", false),
 		step("remove", c.path, "classpaths/"+strings.TrimSuffix(filepath.Base(first), ".jar")),
 		step("gc"),
 		step("destroy", c.path),
@@ -136,9 +136,9 @@ func (b *bench) timeCommands(ctx context.Context, t results.Table, c *cache, fir
 }
 
 // dumpTimer returns the contender that builds an archive for a JVM that sleeps.
-func (l *lab) dumpTimer(classfs command, sleeper launch) contender[float64] {
+func (ws *workspace) dumpTimer(classfs command, sleeper launch) contender[float64] {
 	return contender[float64]{name: "dump", measure: func(ctx context.Context) (ms float64, err error) {
-		vm, err := l.startJVM(sleeper)
+		vm, err := ws.startJVM(sleeper)
 		if err != nil {
 			return 0, err
 		}
@@ -147,7 +147,7 @@ func (l *lab) dumpTimer(classfs command, sleeper launch) contender[float64] {
 			return strings.Contains(out, "asleep")
 		})
 		if err == nil {
-			ms, err = l.timed(ctx, classfs.with("dump", strconv.Itoa(vm.pid())))
+			ms, err = ws.timed(ctx, classfs.with("dump", strconv.Itoa(vm.pid())))
 		}
 		return ms, errors.Join(err, vm.kill())
 	}}

@@ -12,12 +12,12 @@ import (
 // unzipNested unpacks the fat jar $1 into $2, and each of its libraries beside itself.
 const unzipNested = `unzip -q "$1" -d "$2" && for jar in "$2"/BOOT-INF/lib/*.jar; do unzip -qo "$jar" -d "$jar.d" || exit; done`
 
-// addTime sets adding the sample to a new cache against unpacking all of it.
+// addTime compares adding the sample to a new cache with unpacking all of it.
 func addTime(ctx context.Context, b *bench) error {
 	unzip := func(ctx context.Context) (float64, error) {
 		dir := b.newPath("unzipped")
 		ms, err := b.timed(ctx, program("sh", "-c", unzipNested, "sh", b.jar(sample), dir))
-		return ms, errors.Join(err, os.RemoveAll(dir), b.quiesce())
+		return ms, errors.Join(err, os.RemoveAll(dir), b.syncDisk())
 	}
 	add := func(ctx context.Context) (float64, error) {
 		c, err := b.newCache()
@@ -40,13 +40,13 @@ func mountTime(ctx context.Context, b *bench) error {
 		return err
 	}
 	t := results.Table{Section: "mount", Subject: "a cache with the sample", Unit: "ms"}
-	return b.compareFigures(ctx, t, b.runs, []contender[float64]{c.switchTimer("classfs mount", true)})
+	return b.compareFigures(ctx, t, b.runs, []contender[float64]{c.mountTimer("classfs mount", true)})
 }
 
 // space measures the cache that each app's jar makes, with no archive yet.
 func space(ctx context.Context, b *bench) error {
 	t := results.Table{Section: "space", Subject: "a cache with one jar", Unit: "cache bytes per jar byte"}
-	for _, a := range only(b.apps, func(a app) bool { return a.libraries == "" }) {
+	for _, a := range filter(b.apps, func(a app) bool { return a.libraries == "" }) {
 		c, err := b.cacheWith(ctx, b.jar(a))
 		if err != nil {
 			return err
@@ -78,20 +78,20 @@ func size(paths ...string) (total int64, err error) {
 }
 
 // cacheWith returns a cache to which one jar was added, and nothing else.
-func (l *lab) cacheWith(ctx context.Context, jar string) (*cache, error) {
-	return l.caches.get(jar, func() (*cache, error) {
-		c, err := l.newCache()
-		return c, errors.Join(err, l.run(ctx, c.add(jar)))
+func (ws *workspace) cacheWith(ctx context.Context, jar string) (*cache, error) {
+	return ws.caches.get(jar, func() (*cache, error) {
+		c, err := ws.newCache()
+		return c, errors.Join(err, ws.run(ctx, c.add(jar)))
 	})
 }
 
-// switchTimer returns the contender that mounts the cache, or unmounts it.
-func (c *cache) switchTimer(name string, on bool) contender[float64] {
+// mountTimer returns the contender that mounts the cache, or unmounts it.
+func (c *cache) mountTimer(name string, on bool) contender[float64] {
 	return contender[float64]{name: name, measure: func(context.Context) (float64, error) {
-		if _, err := c.serve(!on); err != nil {
+		if _, err := c.setMounted(!on); err != nil {
 			return 0, err
 		}
-		ms, err := c.serve(on)
+		ms, err := c.setMounted(on)
 		if err == nil && on {
 			_, err = os.Stat(filepath.Join(c.dir, "classpaths"))
 		}

@@ -36,8 +36,8 @@ func interleave[T any](ctx context.Context, contenders []contender[T], rounds in
 	return contenders
 }
 
-// compare measures the contenders on each number of CPUs, and each time has
-// report publish those that did not fail, in tables like t.
+// compare measures the contenders on each number of CPUs. Each time it passes
+// those that did not fail to report, with t as the template for their tables.
 func compare[T any](ctx context.Context, b *bench, t results.Table, runs int, contenders []contender[T], report func(results.Table, []contender[T]) error) error {
 	if runs == 0 {
 		return nil
@@ -45,11 +45,11 @@ func compare[T any](ctx context.Context, b *bench, t results.Table, runs int, co
 	defer func() { b.cpus = cpuLimit{} }()
 	for _, b.cpus = range b.limits {
 		t.CPUs, t.Root = b.cpus.count(), os.Geteuid() == 0
-		if err := b.quiesce(); err != nil {
+		if err := b.syncDisk(); err != nil {
 			return err
 		}
 		measured := slices.DeleteFunc(interleave(ctx, contenders, runs), func(c contender[T]) bool {
-			return !b.tolerate(t.Heading()+": "+c.name, c.err)
+			return !b.succeeded(t.Heading()+": "+c.name, c.err)
 		})
 		if err := ctx.Err(); err != nil {
 			return err
@@ -83,8 +83,8 @@ func tabulate[T any](t results.Table, unit string, measured []contender[T], figu
 	return t
 }
 
-// about returns t with a narrower subject.
-func about(t results.Table, detail string) results.Table {
+// withDetail returns t with a narrower subject.
+func withDetail(t results.Table, detail string) results.Table {
 	t.Subject += ", " + detail
 	return t
 }

@@ -37,8 +37,8 @@ func TestAContenderThatFailsDropsOutAlone(t *testing.T) {
 	}
 }
 
-func TestTrialFindsWhenARateIsReached(t *testing.T) {
-	r := trial{rates: []float64{10, 20, 50, 95, 100, 98, 101, 99}}
+func TestLoadTestFindsWhenARateIsReached(t *testing.T) {
+	r := loadTest{rates: []float64{10, 20, 50, 95, 100, 98, 101, 99}}
 	if r.finalRate() != 100 || r.isRising() {
 		t.Errorf("final rate %v, rising %v; want a steady 100", r.finalRate(), r.isRising())
 	}

@@ -38,7 +38,7 @@ func (c cpuLimit) within(f func() error) error {
 	}
 	done := make(chan error)
 	go func() {
-		runtime.LockOSThread() // never unlocked: the thread ends with the goroutine
+		runtime.LockOSThread() // The thread stays locked, so it ends with the goroutine.
 		err := unix.SchedSetaffinity(0, &c.set)
 		if err == nil {
 			err = f()
@@ -48,8 +48,8 @@ func (c cpuLimit) within(f func() error) error {
 	return <-done
 }
 
-// impose moves a running process within the limit.
-func (c cpuLimit) impose(pid int) error {
+// applyTo moves a running process within the limit.
+func (c cpuLimit) applyTo(pid int) error {
 	threads, err := os.ReadDir(procFile(pid, "task"))
 	for _, thread := range threads {
 		id, _ := strconv.Atoi(thread.Name())

@@ -16,13 +16,13 @@ import (
 type files map[string][]byte
 
 // compile returns the files of a jar with the class Main, whose source is given.
-func (l *lab) compile(ctx context.Context, source string) (files, error) {
-	dir := l.newPath("source")
+func (ws *workspace) compile(ctx context.Context, source string) (files, error) {
+	dir := ws.newPath("source")
 	if err := errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "Main.java"), []byte(source), 0o600)); err != nil {
 		return nil, err
 	}
-	javac := filepath.Join(l.root, "build", "jdk", "default", "bin", "javac")
-	if err := l.run(ctx, program(javac, "--release", "17", filepath.Join(dir, "Main.java"))); err != nil {
+	javac := filepath.Join(ws.root, "build", "jdk", "default", "bin", "javac")
+	if err := ws.run(ctx, program(javac, "--release", "17", filepath.Join(dir, "Main.java"))); err != nil {
 		return nil, err
 	}
 	class, err := os.ReadFile(filepath.Join(dir, "Main.class"))

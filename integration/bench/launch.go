@@ -16,14 +16,14 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// A launch is an app with what stands in front of its arguments: java and its
+// A launch is an app and the command that precedes its arguments: java with its
 // options, or the classfs launcher.
 type launch struct {
 	java command
 	app  app
 	port int // 0 for any free one
 	// A JVM that finds no archive runs all the same, and its times would then
-	// pass for those of the archive. So each run proves what it was.
+	// pass for those of the archive. So each run is checked against these two fields.
 	logs string // what the launcher must log
 	maps string // how the path of a file that a service maps must begin
 }
@@ -36,8 +36,8 @@ type jvm struct {
 }
 
 // expand returns an app's arguments with the placeholders filled in.
-func (l *lab) expand(a app, port int) []string {
-	fill := strings.NewReplacer(theJar, l.jar(a), thePort, strconv.Itoa(port), theRoot, l.root, theLab, l.dir)
+func (ws *workspace) expand(a app, port int) []string {
+	fill := strings.NewReplacer(jarPlaceholder, ws.jar(a), portPlaceholder, strconv.Itoa(port), rootPlaceholder, ws.root, workspacePlaceholder, ws.dir)
 	args := make([]string, len(a.args))
 	for i, arg := range a.args {
 		args[i] = fill.Replace(arg)
@@ -53,7 +53,7 @@ func freePort() (int, error) {
 	return free.Addr().(*net.TCPAddr).Port, free.Close()
 }
 
-func (l *lab) startJVM(ln launch) (jvm, error) {
+func (ws *workspace) startJVM(ln launch) (jvm, error) {
 	port, err := freePort()
 	if err != nil {
 		return jvm{}, err
@@ -63,7 +63,7 @@ func (l *lab) startJVM(ln launch) (jvm, error) {
 	if ln.app.isService() {
 		vm.url = ln.app.url(port)
 	}
-	vm.process, err = l.start(ln.java.with(l.expand(ln.app, port)...))
+	vm.process, err = ws.start(ln.java.with(ws.expand(ln.app, port)...))
 	return vm, err
 }
 
@@ -78,7 +78,7 @@ func (vm jvm) awaitDone(ctx context.Context) (ms float64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	return ms, vm.prove()
+	return ms, vm.checkArchiveUse()
 }
 
 var poller = http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
@@ -101,7 +101,7 @@ func (vm jvm) get(ctx context.Context, client *http.Client) error {
 	return err
 }
 
-func (vm jvm) prove() error {
+func (vm jvm) checkArchiveUse() error {
 	out, err := vm.output()
 	if err != nil {
 		return err
@@ -119,9 +119,9 @@ func (vm jvm) prove() error {
 	return err
 }
 
-// train takes ln through its work once, and ends it in good order.
-func (l *lab) train(ctx context.Context, ln launch) error {
-	vm, err := l.startJVM(ln)
+// train runs ln until it is done, and stops it with SIGTERM.
+func (ws *workspace) train(ctx context.Context, ln launch) error {
+	vm, err := ws.startJVM(ln)
 	if err != nil {
 		return err
 	}
@@ -131,18 +131,18 @@ func (l *lab) train(ctx context.Context, ln launch) error {
 	return errors.Join(err, vm.kill())
 }
 
-// A fleet is JVMs that were started at once, and are done.
-type fleet struct {
+// A jvmGroup holds JVMs that were started at once and are done.
+type jvmGroup struct {
 	jvms []jvm
 	ms   float64 // from the first exec until the last was done
 }
 
-// withFleet starts n JVMs at once. When all are done it calls f, and then kills them.
-func (l *lab) withFleet(ctx context.Context, s starter, n int, f func(fleet) error) (err error) {
+// withJVMs starts n JVMs at once. When all are done it calls f, and then kills them.
+func (ws *workspace) withJVMs(ctx context.Context, s starter, n int, f func(jvmGroup) error) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	ln, undo, err := s.next(ctx)
+	ln, cleanUp, err := s.next(ctx)
 	if err != nil {
 		return err
 	}
@@ -151,10 +151,10 @@ func (l *lab) withFleet(ctx context.Context, s starter, n int, f func(fleet) err
 		for _, vm := range jvms {
 			err = errors.Join(err, vm.kill())
 		}
-		err = errors.Join(err, undo())
+		err = errors.Join(err, cleanUp())
 	}()
 	for range n {
-		vm, err := l.startJVM(ln)
+		vm, err := ws.startJVM(ln)
 		if err != nil {
 			return err
 		}
@@ -172,13 +172,13 @@ func (l *lab) withFleet(ctx context.Context, s starter, n int, f func(fleet) err
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return f(fleet{jvms, slices.Max(done)})
+	return f(jvmGroup{jvms, slices.Max(done)})
 }
 
-// startTime returns the probe for how long n JVMs at once take to be done.
-func (l *lab) startTime(n int) probe[float64] {
+// startTime returns the sampler for how long n JVMs at once take to be done.
+func (ws *workspace) startTime(n int) sampler[float64] {
 	return func(ctx context.Context, s starter) (ms float64, err error) {
-		err = l.withFleet(ctx, s, n, func(f fleet) error {
+		err = ws.withJVMs(ctx, s, n, func(f jvmGroup) error {
 			ms = f.ms
 			return nil
 		})

@@ -1,8 +1,8 @@
 // Bench compares classfs with plain java and with the best that can be set up
 // by hand. Run it through `make bench`, from the repository's top folder.
 //
-// A section (sections.go) makes tables. A table compares contenders, measured
-// in turns so that a change in the machine's load falls on all of them alike.
+// A section (sections.go) makes tables. Each row of a table is a contender.
+// Contenders run in turns, so that a change in the machine's load affects all alike.
 // Whatever a contender needs is prepared once, and never beside a timed run.
 package main
 
@@ -20,12 +20,12 @@ import (
 	"classfs/integration/bench/results"
 )
 
-// A bench is one invocation.
+// A bench holds the state of one invocation.
 type bench struct {
 	*options
-	*lab
+	*workspace
 	saved    io.Writer // takes each table as JSON
-	starters digests[starter]
+	starters onceMap[starter]
 	failures int
 }
 
@@ -51,23 +51,23 @@ func main() {
 func measure(o *options) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // or a closed output would leave mounts behind
-	// It is opened first, because the user that we become may not be allowed to.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // Dying of a closed output would leave mounts behind.
+	// The file is opened first, because the user that we become may not be allowed to.
 	saved, err := os.OpenFile(o.jsonFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
 	if err != nil {
 		return err
 	}
 	defer saved.Close()
-	l, err := newLab(o.classfs, o.keep, o.user)
+	ws, err := newWorkspace(o.classfs, o.keep, o.user)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, l.close()) }()
+	defer func() { err = errors.Join(err, ws.close()) }()
 
-	b := &bench{options: o, lab: l, saved: saved}
+	b := &bench{options: o, workspace: ws, saved: saved}
 	for _, s := range o.sections {
 		start := time.Now()
-		b.tolerate(s.name, s.measure(ctx, b))
+		b.succeeded(s.name, s.measure(ctx, b))
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -79,9 +79,9 @@ func measure(o *options) (err error) {
 	return nil
 }
 
-// tolerate reports whether err is nil. A failure is shown at once and fails the
+// succeeded reports whether err is nil. A failure is shown at once and fails the
 // benchmark at its end, so that it costs no other figure.
-func (b *bench) tolerate(what string, err error) bool {
+func (b *bench) succeeded(what string, err error) bool {
 	if err != nil && !errors.Is(err, context.Canceled) {
 		b.failures++
 		fmt.Fprintf(os.Stderr, "bench: FAILED: %s: %v\n", what, err)

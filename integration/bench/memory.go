@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	fleetSize = 8
+	memoryJVMs = 8
 	// A sample that takes many JVMs, or a long load, varies little.
 	maxLongRuns = 3
 	// Compiler threads give back their scratch memory every 5 seconds, and the
@@ -19,22 +19,22 @@ const (
 	restTime = 11 * time.Second
 )
 
-// memory measures the total PSS of a fleet of JVMs that have each answered
+// memory measures the total PSS of several JVMs that have each answered
 // once, with the mount's servers if they have any.
 func memory(ctx context.Context, b *bench) error {
-	t := results.Table{Section: fmt.Sprintf("memory of %d JVMs", fleetSize), Unit: "MiB"}
-	return b.compareWays(ctx, t, min(b.runs, maxLongRuns), only(b.apps, app.isService), only(b.ways, way.isWarm), b.fleetPSS)
+	t := results.Table{Section: fmt.Sprintf("memory of %d JVMs", memoryJVMs), Unit: "MiB"}
+	return b.compareVariants(ctx, t, min(b.runs, maxLongRuns), filter(b.apps, app.isService), filter(b.variants, variant.isWarm), b.totalPSS)
 }
 
-func (l *lab) fleetPSS(ctx context.Context, s starter) (mib float64, err error) {
-	err = l.withFleet(ctx, s, fleetSize, func(f fleet) (err error) {
+func (ws *workspace) totalPSS(ctx context.Context, s starter) (mib float64, err error) {
+	err = ws.withJVMs(ctx, s, memoryJVMs, func(f jvmGroup) (err error) {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(restTime):
 		}
 		var pids []int
-		if s.route == mounted {
+		if s.access == mounted {
 			if pids, err = s.cache.servers(); err != nil {
 				return err
 			}

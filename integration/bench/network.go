@@ -30,7 +30,7 @@ func measureOffline(o *options) error {
 		return syscall.Exec(unshare, append([]string{"unshare", "--net"}, os.Args...), append(os.Environ(), offline+"=1"))
 	}
 	fmt.Fprintln(os.Stderr, "bench: only root can give S3Mock the network namespace that it needs, so it is left out")
-	o.apps = only(o.apps, func(a app) bool { return !a.exposed })
+	o.apps = filter(o.apps, func(a app) bool { return !a.exposed })
 	return measure(o)
 }
 

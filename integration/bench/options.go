@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// options is what was asked for.
+// options holds the parsed flags.
 type options struct {
 	sections []section
 	apps     []app
-	ways     []way
+	variants []variant
 	jdks     []jdk
 	limits   []cpuLimit
 	runs     int
@@ -25,7 +25,7 @@ type options struct {
 	user          int
 
 	load, walk time.Duration
-	crowds     []int
+	concurrent []int
 	catalog    int
 
 	jsonFile, from, chart string
@@ -36,7 +36,7 @@ func parseFlags() (*options, error) {
 	pflag.CommandLine.SortFlags = false
 	pickSections := choose("sections", "what to measure", sections, &o.sections)
 	pickApps := choose("apps", "applications", apps, &o.apps)
-	pickWays := choose("contenders", "ways to start an application", ways, &o.ways)
+	pickVariants := choose("contenders", "ways to start an application", variants, &o.variants)
 	compact := pflag.Bool("compact-headers", false, "add a contender: classfs, mounted, with compact object headers, from JDK 25 on")
 	tries := pflag.StringArray("try", nil, "add a contender: classfs, mounted, with these JVM `options` (may be repeated)")
 	features := pflag.IntSlice("jdks", []int{17, 25}, "JDKs in build/jdk, 17 or later")
@@ -46,7 +46,7 @@ func parseFlags() (*options, error) {
 	pflag.StringVar(&o.keep, "keep", "", "keep archives and warm caches in this `folder`, for later invocations")
 	pflag.IntVar(&o.user, "user", os.Getuid(), "run as this user `id`, which takes root; to mount, it needs a name")
 	pflag.DurationVar(&o.load, "load", 2*time.Minute, "throughput: how long each JVM is under load")
-	pflag.IntSliceVar(&o.crowds, "crowds", []int{2, 16, 32}, "crowd: how many JVMs start at once")
+	pflag.IntSliceVar(&o.concurrent, "concurrent", []int{2, 16, 32}, "concurrent: how many JVMs start at once")
 	pflag.IntVar(&o.catalog, "catalog", 100, "catalog: how many applications of 10,000 classes the large cache holds")
 	pflag.DurationVar(&o.walk, "walk", time.Minute, "catalog: when to stop a walk of the mount")
 	pflag.StringVar(&o.jsonFile, "json", os.DevNull, "append each table, with every sample, to this `file` as a line of JSON")
@@ -61,17 +61,17 @@ func parseFlags() (*options, error) {
 		return &o, nil
 	case o.chart != "":
 		return nil, errors.New("--chart needs --from")
-	case o.runs < 0 || o.catalog < 1 || len(*features) == 0 || len(*cpus) == 0 || slices.ContainsFunc(o.crowds, func(n int) bool { return n < 1 }):
-		return nil, errors.New("--runs, --catalog, --jdks, --cpus or --crowds asks for too few")
+	case o.runs < 0 || o.catalog < 1 || len(*features) == 0 || len(*cpus) == 0 || slices.ContainsFunc(o.concurrent, func(n int) bool { return n < 1 }):
+		return nil, errors.New("--runs, --catalog, --jdks, --cpus or --concurrent asks for too few")
 	case o.load < minLoad:
 		return nil, fmt.Errorf("--load must be at least %s", minLoad)
 	}
-	errs := []error{pickSections(), pickApps(), pickWays()}
+	errs := []error{pickSections(), pickApps(), pickVariants()}
 	if *compact {
-		o.ways = append(o.ways, compactHeaders)
+		o.variants = append(o.variants, compactHeaders)
 	}
 	for _, try := range *tries {
-		o.ways = append(o.ways, tuned(0, strings.Fields(try)...))
+		o.variants = append(o.variants, withOptions(0, strings.Fields(try)...))
 	}
 	for _, feature := range *features {
 		j, err := findJDK(feature)

@@ -37,12 +37,12 @@ func eachFile(roots []string, f func(*os.File) error) error {
 	return nil
 }
 
-// A volume is an amount of files.
-type volume struct{ files, bytes int64 }
+// fileTotals counts files and their bytes.
+type fileTotals struct{ files, bytes int64 }
 
 // readAll reads every file in or below roots.
-func readAll(roots ...string) (v volume, err error) {
-	buffer := make([]byte, 128<<10) // as cat's
+func readAll(roots ...string) (v fileTotals, err error) {
+	buffer := make([]byte, 128<<10) // cat reads as much at a time.
 	err = eachFile(roots, func(f *os.File) error {
 		n, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, struct{ io.Reader }{f}, buffer)
 		v.files, v.bytes = v.files+1, v.bytes+n
@@ -57,7 +57,7 @@ func preload(roots ...string) error {
 	return err
 }
 
-// evict drops files from the page cache, but for pages that are dirty or mapped.
+// evict drops files from the page cache, except for pages that are dirty or mapped.
 func evict(roots ...string) error {
 	return eachFile(roots, func(f *os.File) error { return unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED) })
 }

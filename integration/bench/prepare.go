@@ -14,27 +14,27 @@ import (
 	"classfs/integration/bench/results"
 )
 
-// A digests makes each value once, also if it is asked for twice at a time.
-type digests[T any] struct{ makers sync.Map }
+// A onceMap creates the value for each key once, even under concurrent calls.
+type onceMap[T any] struct{ makers sync.Map }
 
-func (m *digests[T]) get(key string, create func() (T, error)) (T, error) {
+func (m *onceMap[T]) get(key string, create func() (T, error)) (T, error) {
 	once, _ := m.makers.LoadOrStore(key, sync.OnceValues(create))
 	return once.(func() (T, error))()
 }
 
-// untimed returns a group that keeps every CPU busy, and no more.
-func untimed() *errgroup.Group {
+// parallelGroup returns a group that keeps every CPU busy, and no more.
+func parallelGroup() *errgroup.Group {
 	group := new(errgroup.Group)
 	group.SetLimit(runtime.NumCPU())
 	return group
 }
 
-// starter prepares a way for an app and a JDK, unless that has been done.
-func (b *bench) starter(ctx context.Context, w way, j jdk, a app) (starter, error) {
-	key := fmt.Sprintf("%s, JDK %d, %s", a.name, j.feature, w.title)
+// starter prepares a variant for an app and a JDK, unless that has been done.
+func (b *bench) starter(ctx context.Context, v variant, j jdk, a app) (starter, error) {
+	key := fmt.Sprintf("%s, JDK %d, %s", a.name, j.feature, v.title)
 	return b.starters.get(key, func() (starter, error) {
 		start := time.Now()
-		s, err := w.prepare(ctx, b.lab, j, a)
+		s, err := v.prepare(ctx, b.workspace, j, a)
 		if err != nil {
 			return s, err
 		}
@@ -45,16 +45,16 @@ func (b *bench) starter(ctx context.Context, w way, j jdk, a app) (starter, erro
 	})
 }
 
-// prepareAll prepares several ways at a time, but one after another those that
+// prepareAll prepares several variants at a time, but one after another those that
 // share a cache. Their errors are kept with their starters.
-func (b *bench) prepareAll(ctx context.Context, apps []app, ways []way) error {
-	group := untimed()
-	for _, baseline := range []bool{false, true} { // only baselines use no cache
+func (b *bench) prepareAll(ctx context.Context, apps []app, variants []variant) error {
+	group := parallelGroup()
+	for _, baseline := range []bool{false, true} { // Only baselines use no cache.
 		for _, a := range apps {
 			for _, j := range b.jdks {
 				group.Go(func() error {
-					for _, w := range only(ways, func(w way) bool { return w.baseline == baseline && w.suits(j, a) }) {
-						_, _ = b.starter(ctx, w, j, a)
+					for _, v := range filter(variants, func(v variant) bool { return v.baseline == baseline && v.appliesTo(j, a) }) {
+						_, _ = b.starter(ctx, v, j, a)
 					}
 					return ctx.Err()
 				})
@@ -64,25 +64,25 @@ func (b *bench) prepareAll(ctx context.Context, apps []app, ways []way) error {
 	return group.Wait()
 }
 
-// A probe takes one sample from a prepared way.
-type probe[T any] func(context.Context, starter) (T, error)
+// A sampler takes one sample from a prepared variant.
+type sampler[T any] func(context.Context, starter) (T, error)
 
-// eachField prepares the ways for every app and JDK. Then, for one app and JDK
-// at a time, it calls f with a table like t and a contender for each way.
-func eachField[T any](ctx context.Context, b *bench, t results.Table, apps []app, ways []way, sample probe[T], f func(results.Table, []contender[T]) error) error {
-	if err := b.prepareAll(ctx, apps, ways); err != nil {
+// eachAppAndJDK prepares the variants for every app and JDK. Then, for one app and JDK
+// at a time, it calls f with a table like t and a contender for each variant.
+func eachAppAndJDK[T any](ctx context.Context, b *bench, t results.Table, apps []app, variants []variant, sample sampler[T], f func(results.Table, []contender[T]) error) error {
+	if err := b.prepareAll(ctx, apps, variants); err != nil {
 		return err
 	}
 	for _, a := range apps {
 		for _, j := range b.jdks {
-			var field []contender[T]
-			for _, w := range only(ways, func(w way) bool { return w.suits(j, a) }) {
-				s, err := b.starter(ctx, w, j, a)
-				field = append(field, contender[T]{name: w.title, baseline: w.baseline, err: err,
+			var contenders []contender[T]
+			for _, v := range filter(variants, func(v variant) bool { return v.appliesTo(j, a) }) {
+				s, err := b.starter(ctx, v, j, a)
+				contenders = append(contenders, contender[T]{name: v.title, baseline: v.baseline, err: err,
 					measure: func(ctx context.Context) (T, error) { return sample(ctx, s) }})
 			}
 			t.Subject, t.JDK = a.name, j.feature
-			if err := f(t, field); err != nil {
+			if err := f(t, contenders); err != nil {
 				return err
 			}
 		}
@@ -90,13 +90,13 @@ func eachField[T any](ctx context.Context, b *bench, t results.Table, apps []app
 	return nil
 }
 
-// compareWays makes a table like t for each app and JDK, with a row for each way.
-func (b *bench) compareWays(ctx context.Context, t results.Table, runs int, apps []app, ways []way, sample probe[float64]) error {
-	return eachField(ctx, b, t, apps, ways, sample, func(t results.Table, field []contender[float64]) error {
-		return b.compareFigures(ctx, t, runs, field)
+// compareVariants makes a table like t for each app and JDK, with a row for each variant.
+func (b *bench) compareVariants(ctx context.Context, t results.Table, runs int, apps []app, variants []variant, sample sampler[float64]) error {
+	return eachAppAndJDK(ctx, b, t, apps, variants, sample, func(t results.Table, contenders []contender[float64]) error {
+		return b.compareFigures(ctx, t, runs, contenders)
 	})
 }
 
-func only[T any](all []T, wanted func(T) bool) []T {
+func filter[T any](all []T, wanted func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !wanted(item) })
 }

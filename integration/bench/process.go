@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// patience bounds every wait for a process.
-const patience = 5 * time.Minute
+// processTimeout bounds every wait for a process.
+const processTimeout = 5 * time.Minute
 
 // A command is a program with its first arguments, and additions to its environment.
 type command struct{ argv, env []string }
@@ -39,10 +39,10 @@ type process struct {
 	err    error
 }
 
-// start runs c in the lab's folder. Its output goes to a file, which unlike a
+// start runs c in the workspace's folder. Its output goes to a file, which unlike a
 // pipe needs no reader to compete for the CPUs.
-func (l *lab) start(c command) (*process, error) {
-	log, err := os.OpenFile(l.newPath("log"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+func (ws *workspace) start(c command) (*process, error) {
+	log, err := os.OpenFile(ws.newPath("log"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -50,12 +50,12 @@ func (l *lab) start(c command) (*process, error) {
 
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "CLASSFS_") })
 	cmd := exec.Command(c.argv[0], c.argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = l.dir, slices.Concat(inherited, []string{"HOME=" + l.dir}, c.env), log, log
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = ws.dir, slices.Concat(inherited, []string{"HOME=" + ws.dir}, c.env), log, log
 	// Ctrl-C reaches only us, and we end JVMs before the mounts that they use.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 
 	p := &process{cmd: cmd, log: log.Name(), exited: make(chan struct{})}
-	err = l.cpus.within(func() error {
+	err = ws.cpus.within(func() error {
 		p.started = time.Now()
 		return cmd.Start()
 	})
@@ -67,29 +67,29 @@ func (l *lab) start(c command) (*process, error) {
 		p.ended = time.Now()
 		close(p.exited)
 	}()
-	l.onClose(p.kill)
+	ws.onClose(p.kill)
 	return p, nil
 }
 
 // timed runs c to a successful end, and returns the milliseconds that it took.
-func (l *lab) timed(ctx context.Context, c command) (float64, error) {
+func (ws *workspace) timed(ctx context.Context, c command) (float64, error) {
 	if err := ctx.Err(); err != nil {
 		return 0, err
 	}
-	p, err := l.start(c)
+	p, err := ws.start(c)
 	if err != nil {
 		return 0, err
 	}
 	return p.awaitExit(ctx)
 }
 
-func (l *lab) run(ctx context.Context, c command) error {
-	_, err := l.timed(ctx, c)
+func (ws *workspace) run(ctx context.Context, c command) error {
+	_, err := ws.timed(ctx, c)
 	return err
 }
 
-func (l *lab) output(ctx context.Context, c command) (string, error) {
-	p, err := l.start(c)
+func (ws *workspace) output(ctx context.Context, c command) (string, error) {
+	p, err := ws.start(c)
 	if err != nil {
 		return "", err
 	}
@@ -100,8 +100,8 @@ func (l *lab) output(ctx context.Context, c command) (string, error) {
 }
 
 // timer returns the contender that runs c.
-func (l *lab) timer(name string, c command) contender[float64] {
-	return contender[float64]{name: name, measure: func(ctx context.Context) (float64, error) { return l.timed(ctx, c) }}
+func (ws *workspace) timer(name string, c command) contender[float64] {
+	return contender[float64]{name: name, measure: func(ctx context.Context) (float64, error) { return ws.timed(ctx, c) }}
 }
 
 func (p *process) output() (string, error) {
@@ -111,7 +111,7 @@ func (p *process) output() (string, error) {
 
 // awaitExit returns the milliseconds from the start to a successful exit.
 func (p *process) awaitExit(ctx context.Context) (float64, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, processTimeout)
 	defer cancel()
 	select {
 	case <-ctx.Done():
@@ -128,7 +128,7 @@ func (p *process) awaitExit(ctx context.Context) (float64, error) {
 // less often as time passes, which keeps its own use of the CPU low and its
 // error within 1 ms plus 0.2%.
 func (p *process) await(ctx context.Context, ready func(context.Context) bool) (float64, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, processTimeout)
 	defer cancel()
 	for !ready(ctx) {
 		select {
@@ -142,8 +142,8 @@ func (p *process) await(ctx context.Context, ready func(context.Context) bool) (
 	return millis(time.Since(p.started)), nil
 }
 
-// stop ends the process in good order, which is when a JVM writes its archive
-// or the last of its class list.
+// stop sends SIGTERM and waits for the exit, at which a JVM writes its archive
+// or the rest of its class list.
 func (p *process) stop(ctx context.Context) error {
 	if err := p.cmd.Process.Signal(syscall.SIGTERM); err != nil && !errors.Is(err, os.ErrProcessDone) {
 		return err
@@ -153,7 +153,7 @@ func (p *process) stop(ctx context.Context) error {
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-time.After(patience):
+	case <-time.After(processTimeout):
 		return fmt.Errorf("%s ignored SIGTERM", p.cmd.Path)
 	}
 }

@@ -13,30 +13,30 @@ import (
 )
 
 // redeploy starts a fat jar with classes that the warm cache has never seen.
-func (r route) redeploy(ctx context.Context, l *lab, j jdk, a app) (starter, error) {
-	warm, err := r.warm(ctx, l, j, a)
+func (access cacheAccess) redeploy(ctx context.Context, ws *workspace, j jdk, a app) (starter, error) {
+	warm, err := access.warm(ctx, ws, j, a)
 	if err != nil {
 		return starter{}, err
 	}
-	c, err := l.cacheFor(j, a)
+	c, err := ws.cacheFor(j, a)
 	if err != nil {
 		return starter{}, err
 	}
-	original, folder := l.jar(a), l.newPath("deployed")
+	original, folder := ws.jar(a), ws.newPath("deployed")
 	if err := os.Mkdir(folder, 0o700); err != nil {
 		return starter{}, err
 	}
 	deploy := func(ctx context.Context) (launch, func() error, error) {
 		ln, _, err := warm.next(ctx)
 		ln.app.jar, ln.logs = filepath.Join(folder, filepath.Base(original)), "reason=redeployed"
-		return ln, c.forgetMisses, errors.Join(err, rebuild(original, ln.app.jar, true), l.quiesce())
+		return ln, c.forgetMisses, errors.Join(err, copyJar(original, ln.app.jar, true), ws.syncDisk())
 	}
 
 	s, replaces := warm, false
 	s.next = func(ctx context.Context) (launch, func() error, error) {
-		if !replaces { // a redeploy takes the place of a jar that has been launched
+		if !replaces { // A redeploy replaces a jar that has been launched before.
 			replaces = true
-			if err := l.launchOnly(ctx, starter{next: deploy}); err != nil {
+			if err := ws.launchOnly(ctx, starter{next: deploy}); err != nil {
 				return launch{}, nil, err
 			}
 		}
@@ -46,12 +46,12 @@ func (r route) redeploy(ctx context.Context, l *lab, j jdk, a app) (starter, err
 }
 
 // launchOnly lets the launcher do all of its work, and kills the JVM that it becomes.
-func (l *lab) launchOnly(ctx context.Context, s starter) error {
-	ln, undo, err := s.next(ctx)
+func (ws *workspace) launchOnly(ctx context.Context, s starter) error {
+	ln, cleanUp, err := s.next(ctx)
 	if err != nil {
 		return err
 	}
-	vm, err := l.startJVM(ln)
+	vm, err := ws.startJVM(ln)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (l *lab) launchOnly(ctx context.Context, s starter) error {
 		exe, _ := os.Readlink(procFile(vm.pid(), "exe"))
 		return filepath.Base(exe) == "java"
 	})
-	return errors.Join(err, vm.kill(), undo())
+	return errors.Join(err, vm.kill(), cleanUp())
 }
 
 // forgetMisses drops what launches have left for the builder, and their count:
@@ -68,8 +68,8 @@ func (c *cache) forgetMisses() error {
 	return errors.Join(os.RemoveAll(filepath.Join(c.sidecar(), "spool")), os.RemoveAll(filepath.Join(c.sidecar(), "unproven")))
 }
 
-// rebuild copies a fat jar's entries, and gives each of the application's classes new bytes if told to.
-func rebuild(from, to string, changed bool) error {
+// copyJar copies a fat jar's entries, and gives each of the application's classes new bytes if told to.
+func copyJar(from, to string, changed bool) error {
 	in, err := zip.OpenReader(from)
 	if err != nil {
 		return err
@@ -80,8 +80,8 @@ func rebuild(from, to string, changed bool) error {
 	for _, entry := range in.File {
 		switch {
 		case changed && strings.HasPrefix(entry.Name, "BOOT-INF/classes/") && strings.HasSuffix(entry.Name, ".class"):
-			err = alter(out, in, entry.Name)
-		case entry.Mode().IsDir(): // Copy refuses one that was deflated
+			err = copyChangedClass(out, in, entry.Name)
+		case entry.Mode().IsDir(): // Copy refuses a folder that was deflated.
 			_, err = out.CreateHeader(&zip.FileHeader{Name: entry.Name, Modified: entry.Modified})
 		default:
 			err = out.Copy(entry)
@@ -93,8 +93,8 @@ func rebuild(from, to string, changed bool) error {
 	return errors.Join(out.Close(), os.WriteFile(to, jar.Bytes(), 0o600))
 }
 
-// alter copies a class with another ending to the name of its source file.
-func alter(out *zip.Writer, in fs.FS, name string) error {
+// copyChangedClass copies a class with another ending to the name of its source file.
+func copyChangedClass(out *zip.Writer, in fs.FS, name string) error {
 	class, err := fs.ReadFile(in, name)
 	if err != nil {
 		return err

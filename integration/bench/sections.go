@@ -18,33 +18,33 @@ var sections = []section{
 	{"memory", memory},
 	{"snapshot", snapshots},
 	{"throughput", throughput},
-	{"cold", coldStart}, // after all that wants the applications' files in memory
+	{"cold", coldStart}, // This follows the sections that need the applications' files in memory.
 	{"launcher", launcherOverhead},
 	{"add", addTime},
 	{"mount", mountTime},
 	{"space", space},
 	{"read", readTime},
-	{"crowd", crowd},
+	{"concurrent", concurrentStarts},
 	{"catalog", catalog},
 }
 
 func (s section) key() string { return s.name }
 
 // startup measures the time from exec to the first good response, or to exit.
-// Warm starts, first starts and redeploys share a table, and so its baselines' runs.
+// Warm starts, first starts and redeploys share one table, so the baselines run only once.
 func startup(ctx context.Context, b *bench) error {
-	return b.compareWays(ctx, results.Table{Section: results.Startup, Unit: "ms"}, b.runs, b.apps, b.ways, b.startTime(1))
+	return b.compareVariants(ctx, results.Table{Section: results.Startup, Unit: "ms"}, b.runs, b.apps, b.variants, b.startTime(1))
 }
 
 // coldStart measures starts from an archive when neither it nor the application
 // is in the page cache. The JDK stays there.
 func coldStart(ctx context.Context, b *bench) error {
-	archived := only(b.ways, func(w way) bool { return w.isWarm() && w.name != plainWay.name })
+	archived := filter(b.variants, func(v variant) bool { return v.isWarm() && v.name != plainVariant.name })
 	t := results.Table{Section: "cold page cache", Unit: "ms"}
-	return b.compareWays(ctx, t, b.runs, b.apps, archived, func(ctx context.Context, s starter) (float64, error) {
-		err := b.quiesce()
-		if s.cache != nil && s.cache.mounted { // on either route: its server holds pages of the cache
-			err = errors.Join(err, s.cache.chill())
+	return b.compareVariants(ctx, t, b.runs, b.apps, archived, func(ctx context.Context, s starter) (float64, error) {
+		err := b.syncDisk()
+		if s.cache != nil && s.cache.mounted { // The server holds pages of the cache, even if the JVM reads copies.
+			err = errors.Join(err, s.cache.remountCold())
 		}
 		if err := errors.Join(err, evict(s.files...)); err != nil {
 			return 0, err

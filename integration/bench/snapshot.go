@@ -27,24 +27,24 @@ func snapshots(ctx context.Context, b *bench) error {
 		fmt.Fprintln(os.Stderr, "bench: no snapshots: CRIU needs root")
 		return nil
 	}
-	services := only(b.apps, func(a app) bool { return a.name == sample.name || a.name == "wiremock" })
-	field := append(only(ways, func(w way) bool { return w.title == results.ByHand }), way{title: "classfs restore", prepare: restoring})
+	services := filter(b.apps, func(a app) bool { return a.name == sample.name || a.name == "wiremock" })
+	field := append(filter(variants, func(w variant) bool { return w.title == results.ByHand }), variant{title: "classfs restore", prepare: restoring})
 	t := results.Table{Section: "snapshot"}
-	return eachField(ctx, b, t, services, field, b.revive, func(t results.Table, field []contender[revival]) error {
+	return eachAppAndJDK(ctx, b, t, services, field, b.revive, func(t results.Table, field []contender[revival]) error {
 		return compare(ctx, b, t, b.runs, field, func(t results.Table, measured []contender[revival]) error {
-			imaged := only(measured, func(c contender[revival]) bool { return !c.baseline })
+			imaged := filter(measured, func(c contender[revival]) bool { return !c.baseline })
 			return b.publish(
-				tabulate(about(t, "first response"), "ms", measured, func(r revival) float64 { return r.ms }),
-				tabulate(about(t, "PSS after it"), "MiB", measured, func(r revival) float64 { return r.pssMiB }),
-				tabulate(about(t, "archive"), "MiB", measured, func(r revival) float64 { return r.archiveMiB }),
-				tabulate(about(t, "image"), "MiB", imaged, func(r revival) float64 { return r.imageMiB }))
+				tabulate(withDetail(t, "first response"), "ms", measured, func(r revival) float64 { return r.ms }),
+				tabulate(withDetail(t, "PSS after it"), "MiB", measured, func(r revival) float64 { return r.pssMiB }),
+				tabulate(withDetail(t, "archive"), "MiB", measured, func(r revival) float64 { return r.archiveMiB }),
+				tabulate(withDetail(t, "image"), "MiB", imaged, func(r revival) float64 { return r.imageMiB }))
 		})
 	})
 }
 
 // restoring trains the app, and takes a snapshot after its first response. The
 // port is in the image, and so is the number of CPUs: there is one for each.
-func restoring(ctx context.Context, l *lab, j jdk, a app) (starter, error) {
+func restoring(ctx context.Context, l *workspace, j jdk, a app) (starter, error) {
 	c, err := l.newCache()
 	if err != nil {
 		return starter{}, err
@@ -57,10 +57,10 @@ func restoring(ctx context.Context, l *lab, j jdk, a app) (starter, error) {
 	run := func(ctx context.Context, command string) error {
 		return l.run(ctx, classfs.with(command, "--ready", a.url(port), "--").with(l.expand(a, port)...))
 	}
-	var taken digests[struct{}]
+	var taken onceMap[struct{}]
 	next := func(ctx context.Context) (launch, func() error, error) {
 		_, err := taken.get(strconv.Itoa(l.cpus.count()), func() (struct{}, error) {
-			return struct{}{}, errors.Join(run(ctx, "snapshot"), l.quiesce())
+			return struct{}{}, errors.Join(run(ctx, "snapshot"), l.syncDisk())
 		})
 		return launch{java: classfs.with("restore", "--"), app: a, port: port}, func() error { return awaitClosed(ctx, port) }, err
 	}
@@ -78,8 +78,8 @@ func awaitClosed(ctx context.Context, port int) error {
 	return ctx.Err()
 }
 
-func (l *lab) revive(ctx context.Context, s starter) (r revival, err error) {
-	err = l.withFleet(ctx, s, 1, func(f fleet) (err error) {
+func (l *workspace) revive(ctx context.Context, s starter) (r revival, err error) {
+	err = l.withJVMs(ctx, s, 1, func(f jvmGroup) (err error) {
 		vm := f.jvms[0]
 		pids := family(vm.pid())
 		r.ms = f.ms

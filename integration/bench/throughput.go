@@ -20,12 +20,12 @@ import (
 const (
 	connections = 4
 	minLoad     = 4 * time.Second // a second for each quarter
-	// A JVM is up to speed at this share of the first contender's final rate.
-	upToSpeed = 0.9
+	// A JVM counts as warmed up at this share of the first contender's final rate.
+	warmedUpShare = 0.9
 )
 
-// A trial is one JVM's time under load.
-type trial struct {
+// A loadTest holds the figures of one JVM under load.
+type loadTest struct {
 	began    float64   // seconds from exec to the start of the load
 	rates    []float64 // responses in each second
 	liveHeap float64   // MiB, afterwards
@@ -34,46 +34,46 @@ type trial struct {
 // throughput puts the sample under load from its first response on.
 func throughput(ctx context.Context, b *bench) error {
 	t := results.Table{Section: "throughput"}
-	return eachField(ctx, b, t, []app{sample}, only(b.ways, way.isWarm), b.trial, func(t results.Table, field []contender[trial]) error {
-		return compare(ctx, b, t, min(b.runs, maxLongRuns), field, b.publishTrials)
+	return eachAppAndJDK(ctx, b, t, []app{sample}, filter(b.variants, variant.isWarm), b.loadTest, func(t results.Table, contenders []contender[loadTest]) error {
+		return compare(ctx, b, t, min(b.runs, maxLongRuns), contenders, b.publishLoadTests)
 	})
 }
 
-func (b *bench) publishTrials(t results.Table, measured []contender[trial]) error {
-	rates := tabulate(about(t, fmt.Sprintf("last quarter of %s of load", b.load)), "requests/s", measured, trial.finalRate)
+func (b *bench) publishLoadTests(t results.Table, measured []contender[loadTest]) error {
+	rates := tabulate(withDetail(t, fmt.Sprintf("last quarter of %s of load", b.load)), "requests/s", measured, loadTest.finalRate)
 	rates.MoreIsBetter = true
-	goal := upToSpeed * rates.Rows[0].Median()
-	until := about(t, fmt.Sprintf("from exec to %.0f%% of the rate of %s", 100*upToSpeed, measured[0].name))
-	until = tabulate(until, "s", measured, func(r trial) float64 { return r.began + float64(min(r.secondsTo(goal), len(r.rates))) })
+	goal := warmedUpShare * rates.Rows[0].Median()
+	until := withDetail(t, fmt.Sprintf("from exec to %.0f%% of the rate of %s", 100*warmedUpShare, measured[0].name))
+	until = tabulate(until, "s", measured, func(r loadTest) float64 { return r.began + float64(min(r.secondsTo(goal), len(r.rates))) })
 	for i, c := range measured {
-		if slices.ContainsFunc(c.samples, trial.isRising) {
+		if slices.ContainsFunc(c.samples, loadTest.isRising) {
 			rates.Rows[i].Note = "still rising"
 		}
-		if slices.ContainsFunc(c.samples, func(r trial) bool { return r.secondsTo(goal) > len(r.rates) }) {
+		if slices.ContainsFunc(c.samples, func(r loadTest) bool { return r.secondsTo(goal) > len(r.rates) }) {
 			until.Rows[i].Note = "at least: the load ended first"
 		}
 	}
-	heap := tabulate(about(t, "live heap after a full GC"), "MiB", measured, func(r trial) float64 { return r.liveHeap })
+	heap := tabulate(withDetail(t, "live heap after a full GC"), "MiB", measured, func(r loadTest) float64 { return r.liveHeap })
 	return b.publish(rates, until, heap)
 }
 
 // quarter returns the median rate in a quarter of the load, from 1 to 4.
-func (r trial) quarter(n int) float64 {
+func (r loadTest) quarter(n int) float64 {
 	return results.Row{Samples: r.rates[len(r.rates)*(n-1)/4 : len(r.rates)*n/4]}.Median()
 }
 
-func (r trial) finalRate() float64 { return r.quarter(4) }
+func (r loadTest) finalRate() float64 { return r.quarter(4) }
 
 // isRising reports whether the load was too short to show the peak.
-func (r trial) isRising() bool { return r.quarter(4) > 1.05*r.quarter(3) }
+func (r loadTest) isRising() bool { return r.quarter(4) > 1.05*r.quarter(3) }
 
 // secondsTo returns the end of the first second with this rate, or one past the load's.
-func (r trial) secondsTo(goal float64) int {
+func (r loadTest) secondsTo(goal float64) int {
 	return 1 + slices.IndexFunc(append(slices.Clone(r.rates), goal), func(rate float64) bool { return rate >= goal })
 }
 
-func (b *bench) trial(ctx context.Context, s starter) (r trial, err error) {
-	err = b.withFleet(ctx, s, 1, func(f fleet) (err error) {
+func (b *bench) loadTest(ctx context.Context, s starter) (r loadTest, err error) {
+	err = b.withJVMs(ctx, s, 1, func(f jvmGroup) (err error) {
 		r.began = f.ms / 1000
 		if r.rates, err = f.jvms[0].underLoad(ctx, int(b.load.Seconds())); err == nil {
 			r.liveHeap, err = b.liveHeap(ctx, f.jvms[0])
@@ -86,7 +86,7 @@ func (b *bench) trial(ctx context.Context, s starter) (r trial, err error) {
 // underLoad keeps one request in flight on each connection, and returns the
 // responses in each second.
 func (vm jvm) underLoad(ctx context.Context, seconds int) ([]float64, error) {
-	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}, Timeout: patience}
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}, Timeout: processTimeout}
 	defer client.CloseIdleConnections()
 	counts, start := make([]atomic.Int64, seconds), time.Now()
 	group, ctx := errgroup.WithContext(ctx)
@@ -111,12 +111,12 @@ func (vm jvm) underLoad(ctx context.Context, seconds int) ([]float64, error) {
 }
 
 // liveHeap returns the MiB of objects that outlast a full collection.
-func (l *lab) liveHeap(ctx context.Context, vm jvm) (float64, error) {
+func (ws *workspace) liveHeap(ctx context.Context, vm jvm) (float64, error) {
 	java, err := os.Readlink(procFile(vm.pid(), "exe"))
 	if err != nil {
 		return 0, err
 	}
-	histogram, err := l.output(ctx, program(filepath.Join(filepath.Dir(java), "jcmd"), strconv.Itoa(vm.pid()), "GC.class_histogram"))
+	histogram, err := ws.output(ctx, program(filepath.Join(filepath.Dir(java), "jcmd"), strconv.Itoa(vm.pid()), "GC.class_histogram"))
 	if err != nil {
 		return 0, err
 	}

@@ -25,7 +25,7 @@ var walkers = []walker{
 	{[]string{"getfattr", "-R", "-h", "-d"}, regexp.MustCompile(`^# file: `)},
 }
 
-// A walk is how far a walker got.
+// A walk records how far a walker got.
 type walk struct {
 	ms      float64
 	entries int
@@ -34,16 +34,16 @@ type walk struct {
 
 // timeWalks runs each walker once, over a new mount of the whole cache.
 func (b *bench) timeWalks(ctx context.Context, t results.Table, c *cache) error {
-	var field []contender[walk]
+	var contenders []contender[walk]
 	for _, w := range walkers {
-		field = append(field, contender[walk]{name: strings.Join(w.argv, " "), measure: func(ctx context.Context) (walk, error) {
+		contenders = append(contenders, contender[walk]{name: strings.Join(w.argv, " "), measure: func(ctx context.Context) (walk, error) {
 			if err := errors.Join(c.unmount(), c.mount()); err != nil {
 				return walk{}, err
 			}
 			return b.walkOnce(ctx, w, c.dir)
 		}})
 	}
-	return compare(ctx, b, t, min(b.runs, 1), field, func(t results.Table, measured []contender[walk]) error {
+	return compare(ctx, b, t, min(b.runs, 1), contenders, func(t results.Table, measured []contender[walk]) error {
 		t = tabulate(t, "µs per entry", measured, func(w walk) float64 { return 1000 * w.ms / float64(w.entries) })
 		for i, c := range measured {
 			t.Rows[i].Note = c.samples[0].String()

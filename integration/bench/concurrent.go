@@ -28,16 +28,16 @@ const loaderMain = `public class Main {
 	}
 }`
 
-// crowd measures how long many JVMs, started at once, take until the last has
+// concurrentStarts measures how long many JVMs, started at once, take until the last has
 // loaded its classes: with no cache, an empty one and a warm one.
-func crowd(ctx context.Context, b *bench) error {
+func concurrentStarts(ctx context.Context, b *bench) error {
 	a, err := b.classLoadingProgram(ctx)
 	if err != nil {
 		return err
 	}
-	for _, n := range b.crowds {
+	for _, n := range b.concurrent {
 		t := results.Table{Section: fmt.Sprintf("%d JVMs at once", n), Unit: "ms"}
-		if err := b.compareWays(ctx, t, min(b.runs, maxLongRuns), []app{a}, []way{plainWay, firstWay, mountWay}, b.startTime(n)); err != nil {
+		if err := b.compareVariants(ctx, t, min(b.runs, maxLongRuns), []app{a}, []variant{plainVariant, firstVariant, mountVariant}, b.startTime(n)); err != nil {
 			return err
 		}
 	}
@@ -45,12 +45,12 @@ func crowd(ctx context.Context, b *bench) error {
 }
 
 // classLoadingProgram makes an app that loads real classes: those of the sample's libraries.
-func (l *lab) classLoadingProgram(ctx context.Context) (app, error) {
-	dir := l.newPath("libraries")
-	if err := l.run(ctx, program("unzip", "-qj", l.jar(sample), "BOOT-INF/lib/*.jar", "-d", dir)); err != nil {
+func (ws *workspace) classLoadingProgram(ctx context.Context) (app, error) {
+	dir := ws.newPath("libraries")
+	if err := ws.run(ctx, program("unzip", "-qj", ws.jar(sample), "BOOT-INF/lib/*.jar", "-d", dir)); err != nil {
 		return app{}, err
 	}
-	entries, err := l.compile(ctx, loaderMain)
+	entries, err := ws.compile(ctx, loaderMain)
 	if err != nil {
 		return app{}, err
 	}
@@ -66,8 +66,8 @@ func (l *lab) classLoadingProgram(ctx context.Context) (app, error) {
 		entries["names"] = append(entries["names"], names...)
 	}
 	a := app{
-		name: fmt.Sprintf("loading %d classes", classesPerApp), jar: l.newPath("loader.jar"),
-		args: []string{"-cp", theJar + ":" + strings.Join(libraries, ":"), "Main", strconv.Itoa(classesPerApp)},
+		name: fmt.Sprintf("loading %d classes", classesPerApp), jar: ws.newPath("loader.jar"),
+		args: []string{"-cp", jarPlaceholder + ":" + strings.Join(libraries, ":"), "Main", strconv.Itoa(classesPerApp)},
 	}
 	return a, writeJar(a.jar, entries)
 }
