@@ -37,6 +37,7 @@ dist: $(NFPM)
 # Go's test cache sees neither the JDKs nor the binary that tests run.
 test: setup apps $(NFPM)
 	go test -count=1 -timeout=20m ./...
+	go test -C integration/kubernetes -count=1 ./...
 
 soak: setup apps
 	go test -count=1 -timeout=60m ./cache -run PowerCuts -schedules=10000

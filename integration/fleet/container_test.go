@@ -10,13 +10,14 @@ import (
 	"testing"
 
 	"classfs/cache"
+	"classfs/integration/harness"
 	"classfs/integration/testenv"
 )
 
 // An image is a folder that holds what was added to a base image with a JDK.
 type image struct {
-	machine
-	layer, jdk      string
+	*harness.Workspace
+	layer           string
 	env, entrypoint []string
 	// enter is the command that leads to the node on which it runs, if any.
 	enter []string
@@ -24,25 +25,24 @@ type image struct {
 
 func newImage(t testing.TB, feature int) *image {
 	t.Helper()
-	if os.Geteuid() != 0 {
-		t.Skip("only root can make namespaces and act as other users")
-	}
+	harness.NeedRoot(t)
 	testenv.Tools(t, "unshare", "nsenter", "taskset", "chroot", "setpriv")
 	m := newMachine(t, feature)
-	i := &image{machine: m, layer: m.Path("layer"), jdk: testenv.JDK(t, feature)}
-	must(t, os.Mkdir(i.layer, 0o755))
+	i := &image{Workspace: m, layer: m.Path("layer")}
+	harness.Must(t, os.Mkdir(i.layer, 0o755))
 	return i
 }
 
-func recipe(t testing.TB, name string) string {
-	t.Helper()
-	return read(t, filepath.Join(testenv.Root(t), "docs", "containers", name))
+// recipe returns a file of docs/containers.
+func (i *image) recipe(name string) string {
+	i.T.Helper()
+	return i.Read(filepath.Join(testenv.Root(i.T), "docs", "containers", name))
 }
 
 // add is COPY.
 func (i *image) add(from, to string) {
 	i.T.Helper()
-	i.tool("install", "-D", from, i.layer+to)
+	i.Tool("install", "-D", from, i.layer+to)
 }
 
 // container returns the command that runs a container; testdata/container.sh has the flags.
@@ -52,7 +52,7 @@ func (i *image) container(user string, flags []string, command ...string) *exec.
 	if i.enter != nil { // only the node's volume is shared there
 		unshare = append(unshare, "--propagation=unchanged")
 	}
-	words := slices.Concat(i.enter, unshare, []string{script, i.layer, i.jdk, user}, flags, []string{"--"}, i.env, command)
+	words := slices.Concat(i.enter, unshare, []string{script, i.layer, i.JDK, user}, flags, []string{"--"}, i.env, command)
 	return i.Command(words[0], words[1:]...)
 }
 
@@ -72,11 +72,9 @@ func (i *image) build(dockerfile string, args map[string]string) {
 		case "ENV":
 			i.env = append(i.env, os.Expand(rest, func(name string) string { return args[name] }))
 		case "RUN":
-			if r := i.Exec(i.container("0", nil, append(buildEnv, "sh", "-c", rest)...)); r.Code != 0 {
-				i.T.Fatalf("RUN %s: %+v", rest, r)
-			}
+			i.Output(i.container("0", nil, append(buildEnv, "sh", "-c", rest)...))
 		case "ENTRYPOINT":
-			must(i.T, json.Unmarshal([]byte(rest), &i.entrypoint))
+			i.Must(json.Unmarshal([]byte(rest), &i.entrypoint))
 		default:
 			i.T.Fatalf("the test cannot follow %q", line)
 		}
@@ -88,20 +86,20 @@ func (i *image) ship(mtime string) {
 	i.T.Helper()
 	from := i.layer
 	i.layer += "-shipped"
-	i.tool("cp", "-a", from, i.layer)
-	i.tool("find", i.layer, "-exec", "touch", "-h", "-d", mtime, "{}", "+")
+	i.Tool("cp", "-a", from, i.layer)
+	i.Tool("find", i.layer, "-exec", "touch", "-h", "-d", mtime, "{}", "+")
 }
 
 func TestDockerfileRecipeStartsWarmInALockedDownContainer(t *testing.T) {
-	eachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
+	harness.EachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
 		for name, a := range map[string]app{"fat jar": fatApp, "plain jars": plainApp} {
 			t.Run(name, func(t *testing.T) {
 				i := newImage(t, feature)
-				i.tool("cp", i.Binary, "classfs")
+				i.Tool("cp", i.Binary, "classfs")
 				if a.deploy(t, i.Path("app.jar")); !a.fat {
 					i.add("library.jar", "/app/library.jar")
 				}
-				i.build(recipe(t, "Dockerfile"), map[string]string{"PORT": testenv.Port(t)})
+				i.build(i.recipe("Dockerfile"), map[string]string{"PORT": testenv.Port(t)})
 				run := func(a app, user string, flags ...string) start {
 					return a.parse(t, i.Exec(i.container(user, flags, append(i.entrypoint, "once")...)))
 				}
@@ -135,8 +133,8 @@ func TestTrainBuildsForTheStatedMemory(t *testing.T) {
 	// The heap of so small a machine is too small for linked classes.
 	jar, small := plainApp.deploy(t, m.Path("app.jar")), "-XX:MaxRAM=300m"
 	m.Run("train", "--cpus=1", "--memory=300MiB", "--", "-jar", jar)
-	m.wantHit(plainApp, m.sidecar(), small, "-XX:ActiveProcessorCount=1", "-jar", jar)
-	m.wantLine([]string{"miss:"}, "explain", "-jar", jar)
+	wantHit(m, plainApp, m.Sidecar(), small, "-XX:ActiveProcessorCount=1", "-jar", jar)
+	m.WantContains(m.Run("explain", "-jar", jar), "miss:")
 }
 
 func TestSerialHeapThatStartsSmallIsGivenNoLinkedClasses(t *testing.T) {
@@ -147,6 +145,6 @@ func TestSerialHeapThatStartsSmallIsGivenNoLinkedClasses(t *testing.T) {
 	// In each the old generation would start smaller than the archive's objects.
 	for _, options := range []string{"-Xms2m", "-Xms64m -Xmn63m"} {
 		command := append(strings.Fields(options), "-XX:ActiveProcessorCount=1", "-jar", jar)
-		m.wantLine([]string{"Quarkus []"}, append([]string{"java"}, command...)...)
+		m.WantContains(m.Run(append([]string{"java"}, command...)...), "Quarkus []")
 	}
 }

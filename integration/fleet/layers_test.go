@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"classfs/integration/harness"
 	"classfs/jar/jartest"
 )
 
@@ -42,30 +43,30 @@ func TestManyJarsTakeFewLayersThroughABusyRegistry(t *testing.T) {
 			entries = append(entries, jartest.Nested(t, name, jartest.Entry{Name: "data", Body: strings.Repeat(name, 1000), Stored: true}))
 		}
 		entries = append(entries, jartest.Entry{Name: "ballast", Body: strings.Repeat("x", ballastSize), Stored: true})
-		trainer.Run("add", trainer.Cache, write(t, trainer.Path("app.jar"), string(jartest.Build(t, entries...))))
+		trainer.Run("add", trainer.Cache, trainer.WriteJar("app.jar", entries...))
 		trainer.Run("push", busy.Listener.Addr().String()+"/team/app:"+tag)
 		r.received.Store(0)
 		m.Run("pull", r.ref(tag))
-		return read(t, trainer.Path("app.jar"))
+		return trainer.Read("app.jar")
 	}
 	release("1", -1)
 	jar := release("2", 7)
 	if got := r.received.Load(); got > ballastSize+300_000 {
 		t.Errorf("an upgrade of one library fetched %d bytes", got)
 	}
-	if pulled := m.Mount() + "/classpaths/app/entries/000-app.jar"; read(t, pulled) != jar {
+	if pulled := m.Mount() + "/classpaths/app/entries/000-app.jar"; m.Read(pulled) != jar {
 		t.Error("the jar has changed on its way")
 	}
 
 	request, err := http.NewRequest(http.MethodGet, "http://"+r.host+"/v2/team/app/manifests/2", nil)
-	must(t, err)
+	harness.Must(t, err)
 	request.Header.Set("Accept", "application/vnd.oci.image.manifest.v1+json")
 	response, err := http.DefaultClient.Do(request)
-	must(t, err)
+	harness.Must(t, err)
 	defer response.Body.Close()
-	var manifest struct{ Layers []struct{} }
-	must(t, json.NewDecoder(response.Body).Decode(&manifest))
-	if n := len(manifest.Layers); n == 0 || n >= 100 {
+	var index struct{ Layers []struct{} }
+	harness.Must(t, json.NewDecoder(response.Body).Decode(&index))
+	if n := len(index.Layers); n == 0 || n >= 100 {
 		t.Errorf("the manifest has %d layers", n)
 	}
 }
@@ -73,8 +74,8 @@ func TestManyJarsTakeFewLayersThroughABusyRegistry(t *testing.T) {
 func TestAPulledClassListIsNoArchive(t *testing.T) {
 	t.Parallel()
 	r, m := newRegistry(t, false), newMachine(t, 25)
-	must(t, os.RemoveAll(r.publish(t, 17, plainApp).Path("srv")))
-	m.wantLine([]string{"0 archives kept, 0 rebuilt"}, "pull", r.ref("1"))
+	harness.Must(t, os.RemoveAll(r.publish(t, 17, plainApp).Path("srv")))
+	m.WantContains(m.Run("pull", r.ref("1")), "0 archives kept, 0 rebuilt")
 	if got := m.Stats().AOTArchives; got != 0 {
 		t.Errorf("stats counts %d archives", got)
 	}

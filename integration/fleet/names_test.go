@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"classfs/integration/testenv"
+	"classfs/integration/harness"
 )
 
 func TestPullReplacesOnlyWhatCameFromItsRepository(t *testing.T) {
@@ -20,7 +20,7 @@ func TestPullReplacesOnlyWhatCameFromItsRepository(t *testing.T) {
 		return name
 	}
 	m.Run("add", m.Cache, "--keep", fatApp.deploy(t, m.Path("app.jar")))
-	must(t, os.Remove(m.Path("app.jar")))
+	harness.Must(t, os.Remove(m.Path("app.jar")))
 	orders := pull(2, "/orders:1")
 	want := map[string]int{"app": 1, pull(3, "/orders-eu:1"): 3, orders: 4}
 	if next := pull(4, "/orders:2"); next != orders || len(want) != 3 {
@@ -29,7 +29,7 @@ func TestPullReplacesOnlyWhatCameFromItsRepository(t *testing.T) {
 	m.Run("gc")
 	mount := m.Mount()
 	for name, version := range want {
-		app{true, version, 1}.parse(t, m.Exec(m.Command(testenv.JDK(t, 17)+"/bin/java", "@"+mount+"/classpaths/"+name+"/args")))
+		app{true, version, 1}.parse(t, m.Exec(m.Command(m.Java(), "@"+mount+"/classpaths/"+name+"/args")))
 	}
 
 	m = newMachine(t, 17)

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"classfs/integration/harness"
 	"classfs/integration/testenv"
 )
 
@@ -16,66 +17,64 @@ func TestSampleTrainedHereStartsWarmThere(t *testing.T) {
 	sample := testenv.Artifact(t, "sample.jar")
 	trainer.Run("train", "--cpus=1", "--ready", "port:"+port, "--", "-jar", sample, "--server.port="+port)
 	trainer.Run("push", r.ref("1"))
-	trainer.forget()
+	forget(trainer)
 
-	receiver.wantLine(rebuilt, "pull", r.ref("1"))
-	receiver.tool("cp", sample, "service.jar")
+	receiver.WantContains(receiver.Run("pull", r.ref("1")), rebuilt)
+	receiver.Tool("cp", sample, "service.jar")
 	// As small as a container, where the default first heap cannot hold the archive's objects.
-	receiver.start(receiver.Command(receiver.Binary, "java", "-XX:ActiveProcessorCount=1", "-XX:MaxRAM=1g",
+	receiver.Background(receiver.Command(receiver.Binary, "java", "-XX:ActiveProcessorCount=1", "-XX:MaxRAM=1g",
 		"-Xlog:class+load:file=loaded", "-jar", "service.jar", "--server.port="+port))
-	receiver.awaitPort(port)
+	receiver.AwaitPort(port)
 	if books := get(t, "http://127.0.0.1:"+port+"/books"); !strings.Contains(books, `"title"`) {
 		t.Errorf("GET /books: %s", books)
 	}
-	receiver.wantShared("classfs.sample.BookController", "org.hibernate.Session")
+	wantShared(receiver, "classfs.sample.BookController", "org.hibernate.Session")
 	if stats := receiver.Stats(); stats.Hits != 1 || stats.Misses+stats.Fallbacks != 0 {
 		t.Errorf("got %+v, want one hit and nothing else", stats)
 	}
 }
 
 // wantShared checks the log of class loading that a JVM left in the file "loaded".
-func (m machine) wantShared(classes ...string) {
+func wantShared(m *harness.Workspace, classes ...string) {
 	m.T.Helper()
 	for _, class := range classes {
-		if !strings.Contains(read(m.T, m.Path("loaded")), " "+class+" source: shared objects file") {
+		if !strings.Contains(m.Read("loaded"), " "+class+" source: shared objects file") {
 			m.T.Errorf("%s did not come from the archive", class)
 		}
 	}
 }
 
 func TestPulledFatJarHitsAtOnce(t *testing.T) {
-	eachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
+	harness.EachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
 		r := newRegistry(t, false)
 		trainer := r.publish(t, feature, fatApp)
-		trained := trainer.wantHit(fatApp, trainer.sidecar(), "-jar", "srv/app.jar")
+		trained := wantHit(trainer, fatApp, trainer.Sidecar(), "-jar", "srv/app.jar")
 
-		t.Run("with the same paths the archive is kept", func(t *testing.T) {
-			m := machine{trainer.With()}
-			m.T = t
-			m.forget()
-			m.wantLine([]string{map[int]string{17: "1 archive", 25: "2 archives"}[feature] + " kept, 0 rebuilt"}, "pull", r.ref("1"))
-			if s := m.firstStart(fatApp, m.sidecar(), "-jar", "srv/app.jar"); s.archive != trained.archive {
+		trainer.Step("with the same paths the archive is kept", func(t *testing.T, m *harness.Workspace) {
+			forget(m)
+			m.WantContains(m.Run("pull", r.ref("1")), map[int]string{17: "1 archive", 25: "2 archives"}[feature]+" kept, 0 rebuilt")
+			if s := firstStart(m, fatApp, m.Sidecar(), "-jar", "srv/app.jar"); s.archive != trained.archive {
 				t.Errorf("it started from %s, want %s", s.archive, trained.archive)
 			}
 			if feature == 25 {
-				m.wantLine([]string{"-XX:AOTCache="}, "explain", "-jar", m.Path("srv", "app.jar")) // as it was trained
+				m.WantContains(m.Run("explain", "-jar", m.Path("srv", "app.jar")), "-XX:AOTCache=") // as it was trained
 			}
 		})
 		t.Run("mounted before", func(t *testing.T) {
 			m := newMachine(t, feature)
 			mount := m.Mount()
-			m.wantLine(rebuilt, "pull", r.ref("1"))
-			m.firstStart(fatApp, mount, "-jar", fatApp.deploy(t, m.Path("opt", "renamed.jar")))
+			m.WantContains(m.Run("pull", r.ref("1")), rebuilt)
+			firstStart(m, fatApp, mount, "-jar", fatApp.deploy(t, m.Path("opt", "renamed.jar")))
 		})
 		t.Run("mounted later", func(t *testing.T) {
 			m := newMachine(t, feature)
-			m.wantLine(rebuilt, "pull", r.ref("1"), "--name", "web")
+			m.WantContains(m.Run("pull", r.ref("1"), "--name", "web"), rebuilt)
 			mount := m.Mount()
-			m.firstStart(fatApp, mount, "-jar", fatApp.deploy(t, m.Path("app.jar")))
+			firstStart(m, fatApp, mount, "-jar", fatApp.deploy(t, m.Path("app.jar")))
 
-			must(t, os.Remove(m.Path("app.jar")))
+			harness.Must(t, os.Remove(m.Path("app.jar")))
 			m.Run("gc")
-			fatApp.parse(t, m.Exec(m.Command(testenv.JDK(t, feature)+"/bin/java", "@"+mount+"/classpaths/web/args")))
+			fatApp.parse(t, m.Exec(m.Command(m.Java(), "@"+mount+"/classpaths/web/args")))
 			if all := m.Stats("--classpaths").ClasspathList; len(all) != 1 || !all[0].Keep || all[0].Stale {
 				t.Errorf("got the classpaths %+v, want one that is kept and fresh", all)
 			}
@@ -85,29 +84,29 @@ func TestPulledFatJarHitsAtOnce(t *testing.T) {
 }
 
 func TestPulledClassPathHitsAtOnce(t *testing.T) {
-	eachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
+	harness.EachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
 		r := newRegistry(t, false)
 		m := r.publish(t, feature, plainApp)
 		jar := m.Path("srv", "app.jar")
 
 		// The jars come only after the pull, and with other times.
-		m.forget()
-		must(t, os.RemoveAll(m.Path("srv")))
-		m.wantLine(kept, "pull", r.ref("1"))
-		must(t, os.Chtimes(plainApp.deploy(t, jar), time.Time{}, time.Unix(1, 0)))
-		m.firstStart(plainApp, m.sidecar(), "-jar", jar)
+		forget(m)
+		harness.Must(t, os.RemoveAll(m.Path("srv")))
+		m.WantContains(m.Run("pull", r.ref("1")), kept)
+		harness.Must(t, os.Chtimes(plainApp.deploy(t, jar), time.Time{}, time.Unix(1, 0)))
+		firstStart(m, plainApp, m.Sidecar(), "-jar", jar)
 
 		// The same, but the last release is still in their place.
-		m.forget()
+		forget(m)
 		app{version: 0, library: 1}.deploy(t, jar)
-		m.wantLine(kept, "pull", r.ref("1"))
-		m.firstStart(plainApp, m.sidecar(), "-jar", plainApp.deploy(t, jar))
-		m.wantHit(plainApp, m.Mount(), "-jar", jar)
+		m.WantContains(m.Run("pull", r.ref("1")), kept)
+		firstStart(m, plainApp, m.Sidecar(), "-jar", plainApp.deploy(t, jar))
+		wantHit(m, plainApp, m.Mount(), "-jar", jar)
 
 		elsewhere := newMachine(t, feature)
 		plainApp.deploy(t, elsewhere.Path("app.jar"))
-		elsewhere.wantLine(rebuilt, "pull", r.ref("1"), "--", "-jar", "app.jar")
-		if s := elsewhere.firstStart(plainApp, elsewhere.sidecar(), "-jar", "app.jar"); s.source != elsewhere.Path("library.jar") {
+		elsewhere.WantContains(elsewhere.Run("pull", r.ref("1"), "--", "-jar", "app.jar"), rebuilt)
+		if s := firstStart(elsewhere, plainApp, elsewhere.Sidecar(), "-jar", "app.jar"); s.source != elsewhere.Path("library.jar") {
 			t.Errorf("the library says that it lies at %s", s.source)
 		}
 	})
@@ -119,10 +118,10 @@ func TestQuarkusKeepsItsOwnLoadersClassesInAnotherFolder(t *testing.T) {
 	trainer.Run("train", "--", "-jar", filepath.Join(testenv.Artifact(t, "quarkus"), "quarkus-run.jar"))
 	trainer.Run("push", r.ref("1"))
 
-	m.tool("cp", "-r", testenv.Artifact(t, "quarkus"), "my app")
-	m.wantLine(rebuilt, "pull", r.ref("1"), "--", "-jar", "my app/quarkus-run.jar")
-	m.wantLine([]string{"Quarkus [x]"}, "java", "-Xlog:class+load:file=loaded", "-jar", "my app/quarkus-run.jar", "x")
-	m.wantShared("io.quarkus.bootstrap.runner.QuarkusEntryPoint", "io.quarkus.runtime.Quarkus")
+	m.Tool("cp", "-r", testenv.Artifact(t, "quarkus"), "my app")
+	m.WantContains(m.Run("pull", r.ref("1"), "--", "-jar", "my app/quarkus-run.jar"), rebuilt)
+	m.WantContains(m.Run("java", "-Xlog:class+load:file=loaded", "-jar", "my app/quarkus-run.jar", "x"), "Quarkus [x]")
+	wantShared(m, "io.quarkus.bootstrap.runner.QuarkusEntryPoint", "io.quarkus.runtime.Quarkus")
 }
 
 func TestAnotherJDKOrCollectorGetsItsOwnArchive(t *testing.T) {
@@ -131,15 +130,15 @@ func TestAnotherJDKOrCollectorGetsItsOwnArchive(t *testing.T) {
 	r.publish(t, 25, fatApp)
 	for _, feature := range []int{11, 17} {
 		m := newMachine(t, feature)
-		m.wantLine(rebuilt, "pull", r.ref("1"))
-		m.firstStart(fatApp, m.sidecar(), "-jar", fatApp.deploy(t, m.Path("app.jar")))
+		m.WantContains(m.Run("pull", r.ref("1")), rebuilt)
+		firstStart(m, fatApp, m.Sidecar(), "-jar", fatApp.deploy(t, m.Path("app.jar")))
 	}
 
 	m := newMachine(t, 25)
 	command := []string{"-XX:+UseZGC", "-jar", fatApp.deploy(t, m.Path("app.jar"))}
 	r.received.Store(0)
-	m.wantLine(rebuilt, append([]string{"pull", r.ref("1"), "--"}, command...)...)
-	m.firstStart(fatApp, m.sidecar(), command...)
+	m.WantContains(m.Run(append([]string{"pull", r.ref("1"), "--"}, command...)...), rebuilt)
+	firstStart(m, fatApp, m.Sidecar(), command...)
 	if got := r.received.Load(); got >= ballastSize {
 		t.Errorf("it fetched %d bytes, though it has the jar and can use no archive", got)
 	}
@@ -148,12 +147,12 @@ func TestAnotherJDKOrCollectorGetsItsOwnArchive(t *testing.T) {
 func TestClassListWaitsForJarsThatAreNotThereYet(t *testing.T) {
 	t.Parallel()
 	r, m := newRegistry(t, false), newMachine(t, 21)
-	must(t, os.RemoveAll(r.publish(t, 17, plainApp).Path("srv")))
+	harness.Must(t, os.RemoveAll(r.publish(t, 17, plainApp).Path("srv")))
 	if got := m.Try("pull", r.ref("1")); got.Code != 0 || !strings.Contains(got.Stderr, "give java's arguments") {
 		t.Errorf("got %+v, want a note on what to do", got)
 	}
 	m.Run("prepare", "--", "-jar", plainApp.deploy(t, m.Path("app.jar")))
-	m.firstStart(plainApp, m.sidecar(), "-jar", m.Path("app.jar"))
+	firstStart(m, plainApp, m.Sidecar(), "-jar", m.Path("app.jar"))
 }
 
 func TestRedeployMovesOnlyWhatChanged(t *testing.T) {
@@ -172,7 +171,7 @@ func TestRedeployMovesOnlyWhatChanged(t *testing.T) {
 	r.received.Store(0)
 	size := m.Stats().CacheBytes
 	trainer.Run("push", r.ref("1"))
-	m.wantLine([]string{"0 rebuilt"}, "pull", r.ref("1"))
+	m.WantContains(m.Run("pull", r.ref("1")), "0 rebuilt")
 	wantBelow("the same again", 16<<10, r.sent.Load()+r.received.Load())
 	wantBelow("the same again, into the cache,", 1, m.Stats().CacheBytes-size)
 
@@ -185,7 +184,7 @@ func TestRedeployMovesOnlyWhatChanged(t *testing.T) {
 	trainer.Run("prepare", "--", "-jar", "srv/app.jar")
 	trainer.Run("push", r.ref("2"))
 	r.received.Store(0)
-	m.wantLine(rebuilt, "pull", r.ref("2"))
+	m.WantContains(m.Run("pull", r.ref("2")), rebuilt)
 	wantBelow("a pull of new classes", ballastSize, r.received.Load())
-	m.firstStart(next, m.sidecar(), "-jar", next.deploy(t, m.Path("app.jar")))
+	firstStart(m, next, m.Sidecar(), "-jar", next.deploy(t, m.Path("app.jar")))
 }

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"classfs/integration/harness"
 	"classfs/integration/testenv"
 )
 
@@ -34,14 +35,14 @@ func newRegistry(t testing.TB, private bool) *registry {
 	t.Helper()
 	program := filepath.Join(testenv.Root(t), "build", "docker-registry")
 	testenv.Tools(t, program)
-	m, port := newMachine(t, 17), testenv.Port(t)
+	m, port := harness.New(t), testenv.Port(t)
 	r := &registry{store: m.Path("store")}
 	config := fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %q}}\nhttp: {addr: '127.0.0.1:%s'}\n", r.store, port)
 	if private {
-		config += fmt.Sprintf("auth: {htpasswd: {realm: test, path: %q}}\n", write(t, m.Path("htpasswd"), htpasswd))
+		config += fmt.Sprintf("auth: {htpasswd: {realm: test, path: %q}}\n", m.Write("htpasswd", htpasswd))
 	}
-	m.start(m.Command(program, "serve", write(t, m.Path("config.yml"), config)))
-	m.awaitPort(port)
+	m.Background(m.Command(program, "serve", m.Write("config.yml", config)))
+	m.AwaitPort(port)
 
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: "127.0.0.1:" + port})
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
@@ -80,7 +81,7 @@ func (r *registry) blobs(t testing.TB) []string {
 }
 
 // publish trains a on a machine of its own, pushes it as the tag 1, and returns that machine.
-func (r *registry) publish(t testing.TB, feature int, a app) machine {
+func (r *registry) publish(t testing.TB, feature int, a app) *harness.Workspace {
 	t.Helper()
 	m := newMachine(t, feature)
 	m.Run("train", "--", "-jar", a.deploy(t, m.Path("srv", "app.jar")))
@@ -91,9 +92,9 @@ func (r *registry) publish(t testing.TB, feature int, a app) machine {
 func get(t testing.TB, url string) string {
 	t.Helper()
 	response, err := http.Get(url)
-	must(t, err)
+	harness.Must(t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	must(t, err)
+	harness.Must(t, err)
 	return string(body)
 }

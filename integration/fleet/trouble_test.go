@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -17,40 +16,38 @@ import (
 	"testing"
 
 	"classfs/cache"
+	"classfs/integration/harness"
 )
 
 func TestCredentialsAreDockers(t *testing.T) {
 	t.Parallel()
 	r, m := newRegistry(t, true), newMachine(t, 17)
 	m.Run("add", m.Cache, plainApp.deploy(t, m.Path("app.jar")))
-	m.wantFailure("credential", "push", r.ref("1"))
-	write(t, m.Path(".docker", "config.json"), r.dockerConfig("fleet:wrong"))
-	m.wantFailure("401", "push", r.ref("1"))
-	write(t, m.Path(".docker", "config.json"), r.dockerConfig(login))
+	m.WantFailure(m.Try("push", r.ref("1")), "credential")
+	m.Write(".docker/config.json", r.dockerConfig("fleet:wrong"))
+	m.WantFailure(m.Try("push", r.ref("1")), "401")
+	m.Write(".docker/config.json", r.dockerConfig(login))
 	_, digest, _ := strings.Cut(strings.TrimSpace(m.Run("push", r.ref("1"))), "@")
 
 	other := newMachine(t, 17)
-	write(t, other.Path("docker", "config.json"), `{"credsStore": "test"}`)
-	syscall.ForkLock.RLock() // a child forked now would hold the script open, and it could not be run
-	helper := write(t, other.Path("bin", "docker-credential-test"), "#!/bin/sh\necho '{\"Username\": \"fleet\", \"Secret\": \"open sesame\"}'\n")
-	syscall.ForkLock.RUnlock()
-	must(t, os.Chmod(helper, 0o755))
-	other.World = other.With("DOCKER_CONFIG="+other.Path("docker"), "PATH="+other.Path("bin"))
-	other.wantLine([]string{"app: 2 jars"}, "pull", r.host+"/team/app@"+digest)
+	other.Write("docker/config.json", `{"credsStore": "test"}`)
+	other.WriteExecutable("bin/docker-credential-test", "#!/bin/sh\necho '{\"Username\": \"fleet\", \"Secret\": \"open sesame\"}'\n")
+	other = other.With("DOCKER_CONFIG="+other.Path("docker"), "PATH="+other.Path("bin"))
+	other.WantContains(other.Run("pull", r.host+"/team/app@"+digest), "app: 2 jars")
 }
 
 func TestNothingSecretIsPushed(t *testing.T) {
-	eachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
+	harness.EachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
 		const secret = "hunter2"
 		r, m := newRegistry(t, false), newMachine(t, feature)
-		m.World = m.With("PASSWORD="+secret, "JAVA_TOOL_OPTIONS=-Dtool="+secret)
+		m = m.With("PASSWORD="+secret, "JAVA_TOOL_OPTIONS=-Dtool="+secret)
 		m.Run("train", "--", "-Dpassword="+secret, "-XX:ErrorFile="+secret, "-jar", fatApp.deploy(t, m.Path("app.jar")), "--token="+secret)
-		m.wantLine([]string{map[int]string{17: "1 archive", 25: "2 archives"}[feature]}, "push", r.ref("1"))
+		m.WantContains(m.Run("push", r.ref("1")), map[int]string{17: "1 archive", 25: "2 archives"}[feature])
 		for _, path := range r.blobs(t) {
-			content := read(t, path)
+			content := m.Read(path)
 			if inflated, err := gzip.NewReader(strings.NewReader(content)); err == nil {
 				plain, err := io.ReadAll(inflated)
-				must(t, err)
+				harness.Must(t, err)
 				content = string(plain)
 			}
 			if strings.Contains(content, secret) {
@@ -64,7 +61,7 @@ func TestFailedPullLeavesTheCacheAsItWas(t *testing.T) {
 	t.Parallel()
 	r := newRegistry(t, false)
 	m := r.publish(t, 17, fatApp)
-	m.forget()
+	forget(m)
 	wantUntouched := func() {
 		t.Helper()
 		m.Run("verify")
@@ -73,21 +70,21 @@ func TestFailedPullLeavesTheCacheAsItWas(t *testing.T) {
 		}
 	}
 
-	m.wantFailure("not found", "pull", r.ref("missing"))
+	m.WantFailure(m.Try("pull", r.ref("missing")), "not found")
 	for _, path := range r.blobs(t) {
-		whole := read(t, path)
+		whole := m.Read(path)
 		if whole == "{}" { // the configuration, which nobody needs
 			continue
 		}
 		middle := len(whole) / 2
-		write(t, path, whole[:middle]+string([]byte{whole[middle] ^ 1})+whole[middle+1:])
-		m.wantFailure(r.ref("1"), "pull", r.ref("1"))
-		write(t, path, whole)
+		m.Write(path, whole[:middle]+string([]byte{whole[middle] ^ 1})+whole[middle+1:])
+		m.WantFailure(m.Try("pull", r.ref("1")), r.ref("1"))
+		m.Write(path, whole)
 	}
 	wantUntouched()
 
 	m.Run("limit", "--hard=4MB")
-	m.wantFailure("full", "pull", r.ref("1"))
+	m.WantFailure(m.Try("pull", r.ref("1")), "full")
 	m.Run("limit", "--hard=1GB", "--soft=1GB")
 	wantUntouched()
 
@@ -105,9 +102,9 @@ func TestFailedPullLeavesTheCacheAsItWas(t *testing.T) {
 		}
 		r.intercept.Store(&stall)
 		pull := m.Command(m.Binary, "pull", r.ref("1"))
-		must(t, pull.Start())
+		harness.Must(t, pull.Start())
 		<-stalled
-		must(t, pull.Process.Signal(signal))
+		harness.Must(t, pull.Process.Signal(signal))
 		if pull.Wait() == nil {
 			t.Errorf("a pull that got %v says that it is done", signal)
 		}
@@ -115,8 +112,8 @@ func TestFailedPullLeavesTheCacheAsItWas(t *testing.T) {
 		wantUntouched()
 	}
 
-	m.wantLine(kept, "pull", r.ref("1"))
-	m.firstStart(fatApp, m.sidecar(), "-jar", "srv/app.jar")
+	m.WantContains(m.Run("pull", r.ref("1")), kept)
+	firstStart(m, fatApp, m.Sidecar(), "-jar", "srv/app.jar")
 	if left, _ := filepath.Glob(filepath.Dir(m.Cache) + "/.*"); len(left) > 0 {
 		t.Errorf("left behind: %q", left)
 	}
@@ -133,7 +130,7 @@ func TestPushAndPullSayWhatIsWrong(t *testing.T) {
 	odd := plainApp.deploy(t, m.Path("a \"b\" #%\xff.jar"))
 	m.Run("add", m.Cache, odd, "--name=one")
 	m.Run("add", m.Cache, odd, "--name=two")
-	m.wantFailure("one, two", "push", r.ref("1"))
+	m.WantFailure(m.Try("push", r.ref("1")), "one, two")
 	m.Run("push", r.ref("1"), "two")
 
 	other := newMachine(t, 17)
@@ -141,23 +138,23 @@ func TestPushAndPullSayWhatIsWrong(t *testing.T) {
 	if got, want := other.Stats("--classpaths").ClasspathList[0].Version, m.Stats("--classpaths").ClasspathList[1].Version; got != want {
 		t.Errorf("it pulled the version %s, want %s", got, want)
 	}
-	other.wantFailure("no class list", "pull", r.ref("1"), "--", "-jar", odd)
-	other.wantFailure("can have no archive", "pull", r.ref("1"), "--", "-Xshare:off", "-jar", odd)
+	other.WantFailure(other.Try("pull", r.ref("1"), "--", "-jar", odd), "no class list")
+	other.WantFailure(other.Try("pull", r.ref("1"), "--", "-Xshare:off", "-jar", odd), "can have no archive")
 }
 
 func TestPullMendsWhatTheCacheHasLost(t *testing.T) {
 	t.Parallel()
 	r := newRegistry(t, false)
 	m := r.publish(t, 17, fatApp)
-	m.forget()
+	forget(m)
 	m.Run("pull", r.ref("1"))
-	write(t, m.Cache, strings.Replace(read(t, m.Cache), "xxxxxxxxxxxxxxxx", "xxxxxxxxyxxxxxxx", 1))
+	m.Write(m.Cache, strings.Replace(m.Read(m.Cache), "xxxxxxxxxxxxxxxx", "xxxxxxxxyxxxxxxx", 1))
 	if m.Try("verify").Code == 0 {
 		t.Fatal("the cache is not damaged")
 	}
 	m.Run("pull", r.ref("1"))
 	m.Run("verify")
-	m.firstStart(fatApp, m.sidecar(), "-jar", "srv/app.jar")
+	firstStart(m, fatApp, m.Sidecar(), "-jar", "srv/app.jar")
 }
 
 func TestCertificateIsChecked(t *testing.T) {
@@ -173,10 +170,10 @@ func TestCertificateIsChecked(t *testing.T) {
 	front.StartTLS()
 	defer front.Close()
 	ref := strings.TrimPrefix(front.URL, "https://") + "/app"
-	m.wantFailure("certificate", "push", "--plain-http=false", ref)
+	m.WantFailure(m.Try("push", "--plain-http=false", ref), "certificate")
 
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})
-	m.World = m.With("SSL_CERT_FILE=" + write(t, m.Path("ca.pem"), string(authority)))
+	m = m.With("SSL_CERT_FILE=" + m.Write("ca.pem", string(authority)))
 	m.Run("push", "--plain-http=false", ref)
-	m.wantLine([]string{"copy: 2 jars"}, "pull", "--plain-http=false", "--name=copy", ref)
+	m.WantContains(m.Run("pull", "--plain-http=false", "--name=copy", ref), "copy: 2 jars")
 }

@@ -8,29 +8,28 @@ import (
 	"testing"
 
 	"golang.org/x/sync/errgroup"
-
-	"classfs/integration/testenv"
 )
 
 func TestWhatOneJVMStoresTheNextFinds(t *testing.T) {
-	l := mountedLab(t)
+	r := mountedRunner(t)
 	// Each release shares only with itself, so each begins with a miss.
-	for _, l.jdk = range []int{11, 17, 21, 25} {
-		l.expect("token t; register; find a.B; store a.B class; put a.B data; flush", "miss")
-		l.expect("token t; register; find a.B; find a/B; get a.B; find a.C; token u; register; find a.B", "class class data miss miss")
+	for _, feature := range []int{11, 17, 21, 25} {
+		r.Workspace = r.WithJDK(feature)
+		r.expect("token t; register; find a.B; store a.B class; put a.B data; flush", "miss")
+		r.expect("token t; register; find a.B; find a/B; get a.B; find a.C; token u; register; find a.B", "class class data miss miss")
 	}
 }
 
 func TestDataIsReplacedButALoaderStaysOnItsVersion(t *testing.T) {
-	l := mountedLab(t)
-	l.expect("token t; register; put k one; put other kept; flush", "")
-	l.during("token t; register; pause; get k; register; get k; get other; put k own; get k; flush", "one two kept own", func(*os.Process) {
-		l.expect("token t; register; put k two; flush", "")
+	r := mountedRunner(t)
+	r.expect("token t; register; put k one; put other kept; flush", "")
+	r.during("token t; register; pause; get k; register; get k; get other; put k own; get k; flush", "one two kept own", func() {
+		r.expect("token t; register; put k two; flush", "")
 	})
 }
 
 func TestAnyNameIsAKeyOfItsOwnUnderAnyLocale(t *testing.T) {
-	l := mountedLab(t)
+	r := mountedRunner(t)
 	names := []string{"", ".", "..", "../about", "a/b", "a%25002fb", "x.class", "x.jar", "%00", "%0a", "%c3%a9", "%f0%9f%92%a9", "a%20b"}
 	puts, gets, want := "token %0a; register", "token %0a; register", ""
 	for i, name := range names {
@@ -38,54 +37,54 @@ func TestAnyNameIsAKeyOfItsOwnUnderAnyLocale(t *testing.T) {
 		gets += "; get " + name
 		want += fmt.Sprint(i, " ")
 	}
-	l.expect(puts+"; flush", "")
-	l.with("LANG=C").expect(gets, strings.TrimSpace(want))
+	r.expect(puts+"; flush", "")
+	r.with("LANG=C").expect(gets, strings.TrimSpace(want))
 }
 
 func TestEntriesPastTheLimitsAreRefusedAtOnce(t *testing.T) {
-	l := mountedLab(t)
+	r := mountedRunner(t)
 	longest := strings.Repeat("n", 1020)
-	l.expect(fmt.Sprintf("token t; register; store-zeros a %d; store-zeros b %d; store-zeros %s 1; store-zeros %[3]sn 1; flush",
+	r.expect(fmt.Sprintf("token t; register; store-zeros a %d; store-zeros b %d; store-zeros %s 1; store-zeros %[3]sn 1; flush",
 		16<<20, 16<<20+1, longest), "true false true false")
-	l.expect("token t; register; size a; find b; size "+longest, fmt.Sprint(16<<20, " miss 1"))
+	r.expect("token t; register; size a; find b; size "+longest, fmt.Sprint(16<<20, " miss 1"))
 }
 
 func TestJVMsThatStoreAtOnceLoseNothing(t *testing.T) {
-	l := mountedLab(t)
+	r := mountedRunner(t)
 	var jvms errgroup.Group
 	for i := range 6 {
-		jvms.Go(l.script(fmt.Sprintf("token t; register; store Common c; store C%d %[1]d; flush", i)).Run)
+		jvms.Go(r.script(fmt.Sprintf("token t; register; store Common c; store C%d %[1]d; flush", i)).Run)
 	}
-	l.check(jvms.Wait())
-	l.expect("token t; register; find Common; find C0; find C1; find C2; find C3; find C4; find C5", "c 0 1 2 3 4 5")
-	l.Run("verify")
+	r.Must(jvms.Wait())
+	r.expect("token t; register; find Common; find C0; find C1; find C2; find C3; find C4; find C5", "c 0 1 2 3 4 5")
+	r.Run("verify")
 }
 
 func TestPartitionsNeverMeet(t *testing.T) {
-	l := mountedLab(t)
+	r := mountedRunner(t)
 	const finds = "token t; register; find A; get k; partition p; register; find A"
-	inside := l.with("-Dclassfs.partition=p")
+	inside := r.with("-Dclassfs.partition=p")
 	inside.expect("token t; register; store A jvm; put k data; store-self; partition p; register; store A both; flush", "")
-	l.expect(finds+"; store A loader; flush", "miss miss miss")
-	l.expect(finds, "miss miss loader")
+	r.expect(finds+"; store A loader; flush", "miss miss miss")
+	r.expect(finds, "miss miss loader")
 	inside.expect(finds, "jvm data both")
-	l.with("-Dclassfs.partition=q").expect(finds, "miss miss miss")
+	r.with("-Dclassfs.partition=q").expect(finds, "miss miss miss")
 
-	if rom, err := os.ReadDir(l.Path("mnt", "rom")); err != nil || len(rom) > 0 {
+	if rom, err := os.ReadDir(r.Path("mnt", "rom")); err != nil || len(rom) > 0 {
 		t.Errorf("rom/ holds %v (%v), want nothing", rom, err)
 	}
-	stored := l.stored("class/Script.bin")
+	stored := r.stored("class/Script.bin")
 	if len(stored) != 1 {
 		t.Fatalf("Script is stored as %v, want once", stored)
 	}
-	r := l.Exec(l.java("@"+filepath.Join(stored[0], "../../../args"), "Script"))
-	if !strings.Contains(r.Stderr, "ClassNotFoundException: Script") {
-		t.Errorf("with the partition as its class path, java gave %+v", r)
+	got := r.Exec(r.java("@"+filepath.Join(stored[0], "../../../args"), "Script"))
+	if !strings.Contains(got.Stderr, "ClassNotFoundException: Script") {
+		t.Errorf("with the partition as its class path, java gave %+v", got)
 	}
 }
 
 func TestTheLauncherPassesOnOpenJ9sOptions(t *testing.T) {
-	l := mountedLab(t).with("CLASSFS_BUILD=off", "CLASSFS_VM="+testenv.JDK(t, 17))
+	r := mountedRunner(t)
 	for i, c := range []struct{ options, want string }{
 		{"modified=p", "miss"},
 		{"modified=q", "miss"},
@@ -95,15 +94,15 @@ func TestTheLauncherPassesOnOpenJ9sOptions(t *testing.T) {
 		{"modified=p", "0"},
 		{"nonfatal", "2"},
 	} {
-		args := l.script(fmt.Sprintf("token t; register; find A; store A %d; flush", i)).Args[1:]
-		if got := l.quietly(l.Command(l.Binary, append([]string{"java", "-Xshareclasses:" + c.options}, args...)...)); got != c.want {
+		args := r.script(fmt.Sprintf("token t; register; find A; store A %d; flush", i)).Args[1:]
+		if got := r.quietly(r.Command(r.Binary, append([]string{"java", "-Xshareclasses:" + c.options}, args...)...)); got != c.want {
 			t.Errorf("run %d, with %s, found %q, want %q", i, c.options, got, c.want)
 		}
 	}
 }
 
 func TestTheBaseIsSearchedLastAndNeverWritten(t *testing.T) {
-	base := mountedLab(t)
+	base := mountedRunner(t)
 	base.expect("token t; register; store A base; store B base; flush", "")
 	own := base.Path("own.cfs")
 	user := base.with("CLASSFS_CACHE="+own, "CLASSFS_BASE="+base.Cache)
@@ -114,12 +113,12 @@ func TestTheBaseIsSearchedLastAndNeverWritten(t *testing.T) {
 }
 
 func TestFiltersDecideWhatIsFoundAndStored(t *testing.T) {
-	l := mountedLab(t)
+	r := mountedRunner(t)
 	const (
 		stores = "register; store a.X 1; store a.b.XTest 2; store b.X 3; store aXa 4; put b.X 5; flush"
 		finds  = "register; find a.X; find a.b.XTest; find b.X; find aXa; get b.X"
 	)
-	l.expect("token all; "+stores, "")
+	r.expect("token all; "+stores, "")
 	for i, c := range []struct {
 		name, filter string
 		env          []string
@@ -132,7 +131,7 @@ func TestFiltersDecideWhatIsFoundAndStored(t *testing.T) {
 	} {
 		t.Log(c.name)
 		own := fmt.Sprintf("token %d; ", i)
-		l.with(c.env...).expect("token all; "+c.filter+finds+"; "+own+c.filter+stores, c.want)
-		l.expect(own+finds, c.want)
+		r.with(c.env...).expect("token all; "+c.filter+finds+"; "+own+c.filter+stores, c.want)
+		r.expect(own+finds, c.want)
 	}
 }

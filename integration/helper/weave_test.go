@@ -11,12 +11,12 @@ import (
 )
 
 // prepareWeaving builds testdata/CountingLoader.java with two of the sample's libraries.
-func (l lab) prepareWeaving() {
-	l.T.Helper()
+func (r runner) prepareWeaving() {
+	r.T.Helper()
 	for _, library := range []string{"byte-buddy", "h2"} {
-		l.save(library+".jar", []byte(jartest.Read(l.T, testenv.Artifact(l.T, "sample.jar"), "BOOT-INF/lib/"+library+"-")[0].Body))
+		r.save(library+".jar", []byte(jartest.Read(r.T, testenv.Artifact(r.T, "sample.jar"), "BOOT-INF/lib/"+library+"-")[0].Body))
 	}
-	l.compile("CountingLoader", "helper.jar:byte-buddy.jar")
+	r.compile("CountingLoader", "helper.jar:byte-buddy.jar")
 }
 
 // A weaving is what a run of CountingLoader reports, and how long its JVM lived.
@@ -25,23 +25,23 @@ type weaving struct {
 	took                     time.Duration
 }
 
-func (l lab) weave() (w weaving) {
-	l.T.Helper()
+func (r runner) weave() (w weaving) {
+	r.T.Helper()
 	start := time.Now()
-	out := l.quietly(l.java("-cp", "classes:helper.jar:byte-buddy.jar", "CountingLoader", "h2.jar"))
+	out := r.quietly(r.java("-cp", "classes:helper.jar:byte-buddy.jar", "CountingLoader", "h2.jar"))
 	w.took = time.Since(start)
 	if _, err := fmt.Sscan(out, &w.sum, &w.calls, &w.found, &w.woven); err != nil || w.sum != 5050 || w.calls == 0 {
-		l.T.Fatalf("printed %q (%v), want the sum 5050 and some calls counted", out, err)
+		r.T.Fatalf("printed %q (%v), want the sum 5050 and some calls counted", out, err)
 	}
 	return w
 }
 
 func TestAWeavingLoaderWeavesOnlyOnce(t *testing.T) {
-	l := mountedLab(t).with("-XX:TieredStopAtLevel=1")
-	l.prepareWeaving()
-	cold := l.weave()
-	l.awaitCommit()
-	if warm := l.weave(); cold.found != 0 || cold.woven < 100 || warm.found != cold.woven || warm.woven != 0 {
+	r := mountedRunner(t).with("-XX:TieredStopAtLevel=1")
+	r.prepareWeaving()
+	cold := r.weave()
+	r.awaitCommit()
+	if warm := r.weave(); cold.found != 0 || cold.woven < 100 || warm.found != cold.woven || warm.woven != 0 {
 		t.Errorf("the first run gave %+v and the second %+v, which should find all that the first wove", cold, warm)
 	}
 }
@@ -49,18 +49,18 @@ func TestAWeavingLoaderWeavesOnlyOnce(t *testing.T) {
 // BenchmarkWeaving times whole JVMs in turns: one that shares nothing, one that
 // fills the cache and one that finds everything. It reports medians.
 func BenchmarkWeaving(b *testing.B) {
-	l := newLab(b)
-	l.Mount()
-	l.prepareWeaving()
-	l.weave()
-	l.awaitCommit()
-	l.weave() // for the kernel to have the pages
+	r := newRunner(b)
+	r.Mount()
+	r.prepareWeaving()
+	r.weave()
+	r.awaitCommit()
+	r.weave() // for the kernel to have the pages
 	samples := map[string][]float64{}
 	for round := 0; b.Loop(); round++ {
-		off := l.with("-Dclassfs.disabled=true").weave()
-		warm := l.weave()
-		cold := l.with(fmt.Sprint("-Dclassfs.partition=", round)).weave()
-		l.awaitCommit()
+		off := r.with("-Dclassfs.disabled=true").weave()
+		warm := r.weave()
+		cold := r.with(fmt.Sprint("-Dclassfs.partition=", round)).weave()
+		r.awaitCommit()
 		if warm.woven != 0 || cold.found != 0 {
 			b.Fatalf("the warm run gave %+v and the cold one %+v", warm, cold)
 		}

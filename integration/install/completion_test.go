@@ -22,7 +22,7 @@ var shells = map[string]string{
 
 func TestShellsCompleteCachesClasspathsAndMounts(t *testing.T) {
 	w := unpacked(t, "bash", "zsh", "fish")
-	w.Run("add", "web", w.saveReader(), "--name", "shop")
+	w.Run("add", "web", saveReader(w), "--name", "shop")
 	w.Run("add", "webby", "reader.jar")
 	w.Run("add", w.Cache, "reader.jar")
 	dir := w.Mount()
@@ -39,7 +39,7 @@ func TestShellsCompleteCachesClasspathsAndMounts(t *testing.T) {
 		"classfs mount --allow":          {"--allow-other"},
 	} {
 		for shell, script := range shells {
-			got := strings.Fields(w.sh(script, line))
+			got := strings.Fields(sh(w, script, line))
 			if slices.Sort(got); !slices.Equal(slices.Compact(got), want) {
 				t.Errorf("%s completes %q with %q, want %q", shell, line, got, want)
 			}

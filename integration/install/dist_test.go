@@ -7,34 +7,35 @@ import (
 	"strings"
 	"testing"
 
+	"classfs/integration/harness"
 	"classfs/integration/testenv"
 )
 
-// startsWarm checks that the world's binary does its main job where the checkout is empty.
-func (w world) startsWarm() {
+// wantWarmStart checks that the workspace's binary does its main job where the checkout is empty.
+func wantWarmStart(w *harness.Workspace) {
 	w.T.Helper()
-	w.saveReader()
-	w.World = w.With("CLASSFS_VM="+testenv.JDK(w.T, 17), "CLASSFS_BUILD=off")
+	saveReader(w)
+	w = w.WithJDK(17)
 	const script = `mount -t tmpfs tmpfs "$0"; classfs java -jar reader.jar; classfs wait; classfs explain --check -jar reader.jar >&2; classfs java -jar reader.jar`
-	w.match(w.sh(`unshare --map-root-user --mount sh -ec "$1" "$2"`, script, testenv.Root(w.T)), `\Ahello\nhello\n\z`)
+	w.WantMatch(sh(w, `unshare --map-root-user --mount sh -ec "$1" "$2"`, script, testenv.Root(w.T)), `\Ahello\nhello\n\z`)
 	if s := w.Stats(); s.Hits != 1 || s.Misses != 1 {
 		w.T.Errorf("the launches: %+v", s)
 	}
 }
 
 func TestTheTarballWorksWithoutTheCheckout(t *testing.T) {
-	w := newWorld(t)
-	tarball := w.released("*.tar.gz")
-	w.match(w.sh(`cd "$1"; sha256sum --check SHA256SUMS`, dist), `\.deb: OK$`, `\.tar\.gz: OK$`)
-	w.sh(`tar --extract --strip-components=1 --file "$1"`, tarball)
-	w = w.using(w.Path("bin/classfs"))
-	w.startsWarm()
+	w := harness.Parallel(t)
+	tarball := released(w, "*.tar.gz")
+	w.WantMatch(sh(w, `cd "$1"; sha256sum --check SHA256SUMS`, dist), `\.deb: OK$`, `\.tar\.gz: OK$`)
+	sh(w, `tar --extract --strip-components=1 --file "$1"`, tarball)
+	w = withBinary(w, w.Path("bin/classfs"))
+	wantWarmStart(w)
 	if version := strings.Fields(w.Run("--version"))[2]; !strings.Contains(tarball, "/classfs-"+version+"-linux-") {
 		t.Errorf("%s holds version %s", tarball, version)
 	}
 
 	binary, err := elf.Open(w.Binary)
-	w.check(err)
+	w.Must(err)
 	defer binary.Close()
 	if binary.Section(".interp") != nil || binary.Section(".symtab") == nil {
 		t.Error("the binary is not static, or is stripped")
@@ -42,19 +43,19 @@ func TestTheTarballWorksWithoutTheCheckout(t *testing.T) {
 }
 
 func TestGoInstallWorksWithoutTheCheckout(t *testing.T) {
-	w := newWorld(t)
+	w := harness.Parallel(t)
 	install := w.Command("go", "install", "classfs/cmd/classfs")
 	install.Dir, install.Env = testenv.Root(t), append(os.Environ(), "GOBIN="+w.Dir, "CGO_ENABLED=") // as go decides
-	w.succeed(install)
-	w.using(w.Path("classfs")).startsWarm()
+	w.Output(install)
+	wantWarmStart(withBinary(w, w.Path("classfs")))
 }
 
 func TestABuildForAnotherSystemSaysThatClassfsIsForLinux(t *testing.T) {
-	w := newWorld(t)
+	w := harness.Parallel(t)
 	for _, system := range []string{"darwin", "windows"} {
 		build := w.Command("go", "build", "-o", os.DevNull, "./cmd/classfs")
 		build.Dir, build.Env = testenv.Root(t), append(os.Environ(), "GOOS="+system)
-		w.match(w.Exec(build).Stderr, "classfs runs only on Linux")
+		w.WantMatch(w.Exec(build).Stderr, "classfs runs only on Linux")
 	}
 }
 
@@ -70,5 +71,5 @@ func TestEveryCommandHasAManPage(t *testing.T) {
 	if r.Code != 0 || r.Stderr != "" {
 		t.Errorf("man: exit %d\n%s", r.Code, r.Stderr)
 	}
-	w.match(r.Stdout, `^ +CLASSFS_INCLUDE +cache only .* com\.acme\.\*$`, `^ +classfs mount CACHE DIR`, `--metrics`)
+	w.WantMatch(r.Stdout, `^ +CLASSFS_INCLUDE +cache only .* com\.acme\.\*$`, `^ +classfs mount CACHE DIR`, `--metrics`)
 }

@@ -12,13 +12,13 @@ END
 systemctl daemon-reload`)
 
 	m.run("mount /mnt/one; mount -a; mount -a")
-	m.match(m.run("cat /proc/mounts"), `b.cfs /mnt/one fuse.classfs ro,nosuid,nodev,.*allow_other`, `b.cfs /mnt/two fuse.classfs ro,nosuid,nodev,noexec`)
+	m.WantMatch(m.run("cat /proc/mounts"), `b.cfs /mnt/one fuse.classfs ro,nosuid,nodev,.*allow_other`, `b.cfs /mnt/two fuse.classfs ro,nosuid,nodev,noexec`)
 	m.await("curl -sf localhost:9464/metrics")
 	jvm := m.startReader("/mnt/one")
 	m.run("mount -o remount /mnt/one; ! umount /mnt/one")
 	jvm.read()
-	jvm.end()
-	m.match(m.run("cat '/srv/a b.cfs.d/mount.log'"), `"msg":"serving","mount":"/mnt/one"`)
+	jvm.WantSuccess()
+	m.WantMatch(m.run("cat '/srv/a b.cfs.d/mount.log'"), `"msg":"serving","mount":"/mnt/one"`)
 	m.run("umount /mnt/one /mnt/two")
 	m.awaitUnmounted("/mnt/one")
 
@@ -39,7 +39,7 @@ systemctl daemon-reload`)
 		{"/srv/reader.jar /mnt/one", "/srv/reader.jar: ", 32},
 	} {
 		r := m.try("mount -t classfs " + wrong.args)
-		if m.match(r.Stderr, wrong.says); r.Code != wrong.code {
+		if m.WantMatch(r.Stderr, wrong.says); r.Code != wrong.code {
 			t.Errorf("%s: exit %d, want %d", wrong.args, r.Code, wrong.code)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"classfs/integration/testenv"
 )
 
-// addService gives the machine app.service, confined as tightly as is usual.
-func (m machine) addService(lines string) {
+// addService gives the container app.service, confined as tightly as is usual.
+func (m container) addService(lines string) {
 	m.T.Helper()
 	m.run(fmt.Sprintf(`mkdir -p /etc/systemd/system; cat >/etc/systemd/system/app.service <<END
 [Service]
@@ -45,14 +45,14 @@ func TestTheSampleStartsWarmFromThePackageWithTwoLinesInItsUnit(t *testing.T) {
 	if warm := m.run(books); warm != cold || cold == "" {
 		t.Errorf("it served %q, and now %q", cold, warm)
 	}
-	m.match(m.run(appMaps), `/app/classfs/default.cfs.d/aot/.*/classes.jsa$`)
-	m.match(m.run("classfs stats --json "+appCache), `"hits": 1,`, `"misses": 1,`, `"fallbacks": 0,`)
+	m.WantMatch(m.run(appMaps), `/app/classfs/default.cfs.d/aot/.*/classes.jsa$`)
+	m.WantMatch(m.run("classfs stats --json "+appCache), `"hits": 1,`, `"misses": 1,`, `"fallbacks": 0,`)
 }
 
 // readerService stays until it is stopped, since its input never ends.
 const readerService = "StandardInput=file:/srv/input\nExecStart=/usr/bin/classfs java -jar /srv/reader.jar\n"
 
-func (m machine) startReaderService(starts int) {
+func (m container) startReaderService(starts int) {
 	m.T.Helper()
 	m.run("test -p /srv/input || { mkfifo /srv/input; systemd-run sh -c 'exec sleep infinity <>/srv/input'; }; systemctl restart app")
 	m.await(fmt.Sprintf("test $(journalctl --output=cat --unit=app | grep -cx hello) = %d", starts))
@@ -63,7 +63,7 @@ func TestAThirdLineBuildsWhereNoBuilderCanLive(t *testing.T) {
 	m.addService(readerService + "CacheDirectory=app\nExecStartPre=-/usr/bin/classfs wait\nSystemCallFilter=~@privileged @resources")
 	m.startReaderService(1)
 	m.startReaderService(2)
-	m.match(m.run(appMaps), `/default.cfs.d/aot/.*/classes.jsa$`)
+	m.WantMatch(m.run(appMaps), `/default.cfs.d/aot/.*/classes.jsa$`)
 }
 
 func TestAConfinedServiceStartsWarmFromTheBaseMount(t *testing.T) {
@@ -71,7 +71,7 @@ func TestAConfinedServiceStartsWarmFromTheBaseMount(t *testing.T) {
 	m.run("classfs share " + base + " --public; systemctl start classfs; CLASSFS_CACHE=" + base + " classfs train -- -jar /srv/reader.jar")
 	m.addService(readerService + "[Unit]\nWants=classfs.service\nAfter=classfs.service")
 	m.startReaderService(1)
-	m.match(m.run(appMaps), " "+mountPoint+`/aot/.*/classes.jsa$`)
+	m.WantMatch(m.run(appMaps), " "+mountPoint+`/aot/.*/classes.jsa$`)
 
 	m.run("systemctl restart classfs; echo text1 >/srv/input")
 	m.await("journalctl --unit=app | grep 'content 1'")

@@ -12,15 +12,16 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
+	"classfs/integration/harness"
 	"classfs/integration/testenv"
 )
 
 // parse reads metrics as Prometheus does, and keys them by name and by the values of their labels.
-func (w world) parse(text io.Reader) map[string]float64 {
+func parse(w *harness.Workspace, text io.Reader) map[string]float64 {
 	w.T.Helper()
 	parser := expfmt.NewTextParser(model.LegacyValidation)
 	families, err := parser.TextToMetricFamilies(text)
-	w.check(err)
+	w.Must(err)
 	values := map[string]float64{}
 	for name, family := range families {
 		for _, sample := range family.GetMetric() {
@@ -37,10 +38,10 @@ func (w world) parse(text io.Reader) map[string]float64 {
 }
 
 // scrape asks the server that the mount's log names last.
-func (w world) scrape() (values map[string]float64) {
+func scrape(w *harness.Workspace) (values map[string]float64) {
 	w.T.Helper()
 	w.Await("metrics", func() bool {
-		log, _ := os.ReadFile(w.Cache + ".d/mount.log")
+		log, _ := os.ReadFile(w.Sidecar() + "/mount.log")
 		address := regexp.MustCompile(`(?s).*address=(\S+)`).FindSubmatch(log)
 		if address == nil {
 			return false
@@ -50,23 +51,22 @@ func (w world) scrape() (values map[string]float64) {
 			return false
 		}
 		defer response.Body.Close()
-		values = w.parse(response.Body)
+		values = parse(w, response.Body)
 		return true
 	})
 	return values
 }
 
 func TestAMountsMetricsCountLaunchesBuildsAndRequests(t *testing.T) {
-	w := newWorld(t)
-	w.World = w.With("CLASSFS_VM="+testenv.JDK(t, 17), "CLASSFS_BUILD=off")
+	w := harness.Parallel(t).WithJDK(17)
 	w.Mount("--metrics", "127.0.0.1:0")
-	w.saveReader()
+	saveReader(w)
 	w.Run("java", "-jar", "reader.jar")
 	w.Run("wait")
 	w.Run("java", "-jar", "reader.jar")
 	w.Run("java", "-Xshare:off", "-jar", "reader.jar")
 
-	got, stats := w.scrape(), w.Stats()
+	got, stats := scrape(w), w.Stats()
 	for key, want := range map[string]int64{
 		"hits_total": 1, "misses_total new": 1, "fallbacks_total options": 1, "builds_total built": 1, "builds_total failed": 0,
 		"objects archive": 1, "content_bytes archive": stats.AOTBytes, "size_bytes file": stats.CacheBytes,
@@ -81,41 +81,40 @@ func TestAMountsMetricsCountLaunchesBuildsAndRequests(t *testing.T) {
 	}
 
 	w.Mount() // replaces the server
-	if got := w.scrape(); got["hits_total"] != 1 || got["fuse_read_bytes_total"] != 0 {
+	if got := scrape(w); got["hits_total"] != 1 || got["fuse_read_bytes_total"] != 0 {
 		t.Errorf("the next server has %v", got)
 	}
 }
 
 func TestAMountListensOnlyWhereItIsTold(t *testing.T) {
-	w := newWorld(t)
+	w := harness.Parallel(t)
 	testenv.FUSE(t)
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
-	w.check(err)
+	w.Must(err)
 	defer taken.Close()
 	mount := func() string { return w.Try("mount", w.Cache, "mnt", "--metrics", taken.Addr().String()).Stderr }
-	w.match(mount(), "metrics: .*address already in use")
+	w.WantMatch(mount(), "metrics: .*address already in use")
 
 	w.Mount()
-	tcp, err := os.ReadFile("/proc/net/tcp")
-	w.check(err)
+	tcp := w.Read("/proc/net/tcp")
 	tcp6, _ := os.ReadFile("/proc/net/tcp6") // there may be no IPv6
-	for _, p := range w.Helpers() {
+	for _, p := range w.Daemons() {
 		for _, held := range p.Held() {
-			if inode, ok := strings.CutPrefix(strings.TrimSuffix(held, "]"), "socket:["); ok && strings.Contains(string(tcp)+string(tcp6), " "+inode+" ") {
+			if inode, ok := strings.CutPrefix(strings.TrimSuffix(held, "]"), "socket:["); ok && strings.Contains(tcp+string(tcp6), " "+inode+" ") {
 				t.Errorf("%s has a TCP socket", p)
 			}
 		}
 	}
-	w.match(mount(), "mounted already, with other --metrics")
+	w.WantMatch(mount(), "mounted already, with other --metrics")
 }
 
 func TestAnyPathIsALabel(t *testing.T) {
-	w := newWorld(t)
+	w := harness.Parallel(t)
 	const odd = "a \"b\\c\n\xff}.cfs"
-	w.Run("add", odd, w.saveReader())
+	w.Run("add", odd, saveReader(w))
 	w.Run("add", w.Cache, "reader.jar")
 	text := w.Run("metrics", odd, w.Cache, odd)
-	got := w.parse(strings.NewReader(text))
+	got := parse(w, strings.NewReader(text))
 	if got["objects jar"] != 1 || got["objects "+w.Path(`a "b\c\n\xff}.cfs`)+" jar"] != 1 || strings.Count(text, "\nclassfs_hits_total") != 2 {
 		t.Errorf("got:\n%s", text)
 	}

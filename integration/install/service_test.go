@@ -13,8 +13,8 @@ const (
 	mainPID    = "systemctl show --value --property=MainPID classfs"
 )
 
-// serving returns a machine whose service serves the classpath "reader".
-func serving(t *testing.T, options string) machine {
+// serving returns a container whose service serves the classpath "reader".
+func serving(t *testing.T, options string) container {
 	t.Helper()
 	m := boot(t)
 	m.run("echo 'OPTIONS=" + options + "' >/etc/default/classfs; classfs add " + base + " /srv/reader.jar")
@@ -22,8 +22,8 @@ func serving(t *testing.T, options string) machine {
 	return m
 }
 
-// through does what must give the service a new main process, and waits for that.
-func (m machine) through(script string) {
+// restartBy does what must give the service a new main process, and waits for that.
+func (m container) restartBy(script string) {
 	m.T.Helper()
 	old := m.run(mainPID)
 	m.run(script)
@@ -32,7 +32,7 @@ func (m machine) through(script string) {
 
 func TestThePackageStartsNothingAndItsUnitsAreSound(t *testing.T) {
 	m := boot(t)
-	m.match(m.try("systemctl is-enabled classfs; true").Stdout+m.try("systemctl is-active classfs").Stdout, "^disabled\ninactive$")
+	m.WantMatch(m.try("systemctl is-enabled classfs; true").Stdout+m.try("systemctl is-active classfs").Stdout, "^disabled\ninactive$")
 	if r := m.try("systemd-analyze verify /usr/lib/systemd/system/classfs*"); r.Code != 0 || r.Stdout+r.Stderr != "" {
 		t.Errorf("systemd-analyze: %+v", r)
 	}
@@ -52,14 +52,14 @@ func TestAJVMLivesThroughRestartsCrashesAndAnUpgrade(t *testing.T) {
 		"systemctl daemon-reexec; systemctl restart classfs",
 		"dpkg --install /srv/*.deb",
 	} {
-		m.through(event)
+		m.restartBy(event)
 		jvm.read()
 	}
 
 	// While the service cannot start, the JVM waits.
 	m.run("cp /etc/default/classfs /tmp/good; echo OPTIONS=--wrong >/etc/default/classfs; ! systemctl restart classfs")
 	jvm.read("cp /tmp/good /etc/default/classfs")
-	jvm.end()
+	jvm.WantSuccess()
 
 	m.await(`curl -sf localhost:9464/metrics | grep 'classfs_fuse_requests_total.*"read"} [1-9]'`)
 	m.run("systemctl stop classfs")
@@ -67,10 +67,10 @@ func TestAJVMLivesThroughRestartsCrashesAndAnUpgrade(t *testing.T) {
 	var messages []string
 	for line := range strings.Lines(m.run("journalctl --sync; journalctl --output=cat _SYSTEMD_UNIT=classfs.service | grep -F time")) {
 		var entry struct{ Msg, Mount string }
-		m.check(json.Unmarshal([]byte(line), &entry))
+		m.Must(json.Unmarshal([]byte(line), &entry))
 		messages = append(messages, entry.Msg+" "+entry.Mount)
 	}
-	m.match(strings.Join(messages, "\n"), "^serving "+mountPoint+"$", "^unmounted "+mountPoint+"$")
+	m.WantMatch(strings.Join(messages, "\n"), "^serving "+mountPoint+"$", "^unmounted "+mountPoint+"$")
 }
 
 func TestAStopWaitsForJVMsPastItsTimeout(t *testing.T) {
@@ -79,11 +79,11 @@ func TestAStopWaitsForJVMsPastItsTimeout(t *testing.T) {
 		"printf '[Service]\\nTimeoutStopSec=3s\\n' >short.conf; systemctl daemon-reload")
 	jvm := m.startReader(mountPoint)
 	m.run("systemctl stop --no-block classfs; sleep 4")
-	m.match(m.run("systemctl show classfs"), "^SubState=stop-sigterm$", `^StatusText=Waiting to unmount .* in use by java \(pid`)
+	m.WantMatch(m.run("systemctl show classfs"), "^SubState=stop-sigterm$", `^StatusText=Waiting to unmount .* in use by java \(pid`)
 	jvm.read()
-	jvm.end()
+	jvm.WantSuccess()
 	m.awaitUnmounted(mountPoint)
-	m.match(m.run("systemctl show classfs"), "^Result=success$")
+	m.WantMatch(m.run("systemctl show classfs"), "^Result=success$")
 }
 
 func TestNoStopLeavesADeadMount(t *testing.T) {
@@ -107,9 +107,9 @@ func TestARestartMovesOnlyAMountThatIsFree(t *testing.T) {
 	m.run("cp " + unit + " /tmp/good; " + move + "! systemctl restart classfs")
 	m.await("journalctl --unit=classfs | grep 'in use by java.*a restart cannot change'")
 	jvm.read("cp /tmp/good " + unit + "; systemctl daemon-reload")
-	jvm.end()
+	jvm.WantSuccess()
 	m.run(move + "systemctl restart classfs; test -d /run/moved/classpaths/reader; ! grep " + mountPoint + " /proc/mounts")
-	m.through("systemctl restart classfs")
+	m.restartBy("systemctl restart classfs")
 }
 
 func TestRemovingThePackageLeavesTheMountUntilItIsFree(t *testing.T) {
@@ -120,6 +120,6 @@ func TestRemovingThePackageLeavesTheMountUntilItIsFree(t *testing.T) {
 	if links := m.run("find /etc/systemd -name 'classfs*'"); links != "" {
 		t.Errorf("still enabled: %s", links)
 	}
-	jvm.end()
+	jvm.WantSuccess()
 	m.awaitUnmounted(mountPoint)
 }

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -13,13 +14,13 @@ import (
 	"golang.org/x/sys/unix"
 
 	"classfs/cache/procs"
-	"classfs/integration/rig"
+	"classfs/integration/harness"
 )
 
-func (w world) awaitBuilder() (builder procs.Process) {
+func awaitBuilder(w *harness.Workspace) (builder procs.Process) {
 	w.T.Helper()
 	w.Await("a builder", func() bool {
-		helpers := w.Helpers()
+		helpers := w.Daemons()
 		i := slices.IndexFunc(helpers, func(p procs.Process) bool { return p.Args[1] == "build" })
 		if i >= 0 {
 			builder = helpers[i]
@@ -29,157 +30,171 @@ func (w world) awaitBuilder() (builder procs.Process) {
 	return builder
 }
 
+// freezeDump stops the JVM with which a builder makes an archive, and returns it.
+func freezeDump(w *harness.Workspace, builder procs.Process) (jvm procs.Process) {
+	w.T.Helper()
+	w.Await("the builder's JVM", func() bool {
+		for _, jvm = range harness.Children(builder) {
+			if bytes.Contains(jvm.Read("maps"), []byte("/libjvm.so")) {
+				return syscall.Kill(jvm.PID, syscall.SIGSTOP) == nil
+			}
+		}
+		return false
+	})
+	return jvm
+}
+
 func TestBuilderKeepsOutOfTheApplicationsWay(t *testing.T) {
-	w := newWorld(t).withBuilder()
-	a := w.deploy(plainApp)
+	w := harness.New(t).WithJDK(17).WithBuilder()
+	a := w.Deploy(harness.PlainApp)
 	pipe, inherited, err := os.Pipe()
-	w.must(err)
+	w.Must(err)
 	defer pipe.Close()
-	cmd := w.with("JAVA_TOOL_OPTIONS=-Xlog:gc:file="+w.Path("gc-%p.log"), "JDK_JAVA_OPTIONS=-Da=b", "_JAVA_OPTIONS=-Dc=d", "PASSWORD=x").
-		Command(w.Binary, a.command("java -javaagent:app.jar="+w.Path("agent-runs"), "mark")...)
+	cmd := w.With("JAVA_TOOL_OPTIONS=-Xlog:gc:file="+w.Path("gc-%p.log"), "JDK_JAVA_OPTIONS=-Da=b", "_JAVA_OPTIONS=-Dc=d", "PASSWORD=x").
+		Command(w.Binary, a.Args("java -javaagent:app.jar="+w.Path("agent-runs"), "mark")...)
 	cmd.ExtraFiles = []*os.File{inherited}
-	launch := w.startCommand(cmd)
-	w.must(inherited.Close())
-	jvm := w.freezeDump(w.awaitBuilder())
+	launch := w.StartCommand(cmd)
+	w.Must(inherited.Close())
+	jvm := freezeDump(w, awaitBuilder(w))
 
 	// The build cannot end now, and yet all pipes do.
-	if r := launch.finish(); r.Code != 0 {
+	if r := launch.Finish(); r.Code != 0 {
 		t.Errorf("the launch gave %+v", r)
 	}
-	w.must(pipe.SetReadDeadline(time.Now().Add(time.Minute)))
+	w.Must(pipe.SetReadDeadline(time.Now().Add(time.Minute)))
 	_, err = io.ReadAll(pipe)
-	w.must(err)
+	w.Must(err)
 
 	if environment := string(jvm.Read("environ")); strings.Contains(environment, "OPTIONS") || strings.Contains(environment, "PASSWORD") {
 		t.Errorf("the builder's JVM has the environment %q", environment)
 	}
 	attr, err := unix.SchedGetAttr(jvm.PID, 0)
-	w.must(err)
+	w.Must(err)
 	if score := string(jvm.Read("oom_score_adj")); attr.Policy != unix.SCHED_IDLE || score != "1000\n" {
 		t.Errorf("the builder's JVM has the policy %d and the OOM score %q, want idle and 1000", attr.Policy, score)
 	}
 
-	w.must(syscall.Kill(jvm.PID, syscall.SIGCONT))
-	w.Await("the builder to end", func() bool { return len(w.Helpers()) == 0 })
-	w.wantArchives(1)
+	w.Must(syscall.Kill(jvm.PID, syscall.SIGCONT))
+	w.AwaitNoDaemons()
+	w.WantArchives(1)
 	logs := 0
-	for path := range files(w.Dir) {
+	for path := range w.Files(w.Dir) {
 		logs += strings.Count(path, "/gc-")
 	}
-	if agents := len(w.read(w.Path("agent-runs"))); w.runs() != 1 || agents != 1 || logs != 1 {
-		t.Errorf("%d runs, %d of the agent and %d GC logs, want one each", w.runs(), agents, logs)
+	if agents := len(w.Read("agent-runs")); w.Runs() != 1 || agents != 1 || logs != 1 {
+		t.Errorf("%d runs, %d of the agent and %d GC logs, want one each", w.Runs(), agents, logs)
 	}
 }
 
 func TestServiceThatNeverExitsGetsItsArchive(t *testing.T) {
-	w := newWorld(t).withBuilder()
-	service := w.start(w.deploy(plainApp).command("java", "pause")...)
-	service.line()
-	w.Await("the archive", func() bool { return w.Stats().AOTArchives == 1 && len(w.Helpers()) == 0 })
-	w.wantHit(plainApp)
-	if left := children(service.Process); len(left) > 0 {
+	w := harness.New(t).WithJDK(17).WithBuilder()
+	service := w.Start(w.Deploy(harness.PlainApp).Args("java", "pause")...)
+	service.Line()
+	w.Await("the archive", func() bool { return w.Stats().AOTArchives == 1 && len(w.Daemons()) == 0 })
+	w.WantHit(harness.PlainApp)
+	if left := harness.Children(service.Process); len(left) > 0 {
 		t.Errorf("the service has the children %v", left)
 	}
-	if r := service.finish(); r != (rig.Result{}) {
+	if r := service.Finish(); r != (harness.Result{}) {
 		t.Errorf("the service ended with %+v", r)
 	}
 }
 
 func TestArchiveGrowsAfterAFirstRunOfHelp(t *testing.T) {
-	w := parallelWorld(t)
-	a := w.deploy(plainApp)
-	w.launch(a, "--help")
+	w := harness.Parallel(t).WithJDK(17)
+	a := w.Deploy(harness.PlainApp)
+	w.Launch(a, "--help")
 	w.Run("wait")
-	small := w.wantHit(a, "work")
-	size := len(w.read(small))
+	small := w.WantHit(a, "work")
+	size := len(w.Read(small))
 	w.Run("wait")
-	large := w.wantHit(a, "work")
-	if len(w.read(large)) <= size {
+	large := w.WantHit(a, "work")
+	if len(w.Read(large)) <= size {
 		t.Errorf("%s is no larger than %s", large, small)
 	}
-	w.launch(a, "--version")
+	w.Launch(a, "--version")
 	w.Run("wait")
-	if again := w.wantHit(a, "--help"); again != large {
+	if again := w.WantHit(a, "--help"); again != large {
 		t.Errorf("runs that load nothing new led to %s", again)
 	}
 }
 
 func TestFailedBuildBacksOff(t *testing.T) {
-	w := parallelWorld(t)
-	a := w.deploy(plainApp)
+	w := harness.Parallel(t).WithJDK(17)
+	a := w.Deploy(harness.PlainApp)
 	w.Run("limit", "--hard", "6MiB") // room to record, but not for an archive
-	w.launch(a)
+	w.Launch(a)
 	if r := w.Try("wait"); r.Code != 0 {
 		t.Errorf("wait: %+v", r)
 	} else {
-		w.wantText(r.Stderr, "no archive was built for .*"+a.file+".*full")
+		w.WantMatch(r.Stderr, "no archive was built for .*"+a.File+".*full")
 	}
-	w.wantExplained(a, "miss", "failed.*full", "tried again after")
-	w.wantNoHit(a)
+	w.WantExplained(a, "miss", "failed.*full", "tried again after")
+	w.WantNoHit(a)
 	w.Run("wait") // a second attempt would fail too
 	if got := w.Stats().Reasons["miss.failed"]; got != 1 {
 		t.Errorf("counted %d launches after a failure, want 1", got)
 	}
 	w.Run("limit", "--soft", "1GiB")
-	w.Run(a.command("train --")...)
-	w.wantHit(a)
+	w.Run(a.Args("train --")...)
+	w.WantHit(a)
 }
 
 func TestKilledBuildIsTakenUpAgain(t *testing.T) {
-	w := parallelWorld(t)
-	a := w.deploy(plainApp)
-	w.launch(a)
+	w := harness.Parallel(t).WithJDK(17)
+	a := w.Deploy(harness.PlainApp)
+	w.Launch(a)
 
-	wait := w.start("wait")
-	w.must(syscall.Kill(w.freezeDump(wait.Process).PID, syscall.SIGKILL))
-	w.wantFailure(wait.finish(), "killed")
+	wait := w.Start("wait")
+	w.Must(syscall.Kill(freezeDump(w, wait.Process).PID, syscall.SIGKILL))
+	w.WantFailure(wait.Finish(), "killed")
 
-	wait = w.start("wait")
-	jvm := w.freezeDump(wait.Process)
-	wait.kill()
-	w.Await("the JVM to die with its builder", func() bool { return !alive(jvm) })
+	wait = w.Start("wait")
+	jvm := freezeDump(w, wait.Process)
+	wait.Kill()
+	w.Await("the JVM to die with its builder", func() bool { return !harness.Alive(jvm) })
 
-	w.wantArchives(0)
-	w.wantExplained(a, "miss", "not built yet", "classfs wait")
+	w.WantArchives(0)
+	w.WantExplained(a, "miss", "not built yet", "classfs wait")
 	w.Run("wait")
-	w.wantHit(a)
-	w.wantNoLeftovers()
+	w.WantHit(a)
+	wantNoLeftovers(w)
 }
 
 // wantNoLeftovers checks that the cache and its sidecar are alone in their folder,
 // and that the sidecar holds nothing half written.
-func (w world) wantNoLeftovers() {
+func wantNoLeftovers(w *harness.Workspace) {
 	w.T.Helper()
-	for path, info := range files(w.Path("cache")) {
-		if !info.IsDir() && path != w.Cache && (!strings.HasPrefix(path, w.sidecar()+"/") || strings.HasPrefix(info.Name(), ".")) {
+	for path, info := range w.Files("cache") {
+		if !info.IsDir() && path != w.Cache && (!strings.HasPrefix(path, w.Sidecar()+"/") || strings.HasPrefix(info.Name(), ".")) {
 			w.T.Errorf("%s was left behind, with %d bytes", path, info.Size())
 		}
 	}
 }
 
 func TestClassPathsThatNeverRecurDoNotFloodTheCache(t *testing.T) {
-	w := parallelWorld(t)
-	once := func(n int) app {
-		a := plainApp
-		a.file = fmt.Sprintf("booter%d.jar", n)
+	w := harness.Parallel(t).WithJDK(17)
+	once := func(n int) harness.App {
+		a := harness.PlainApp
+		a.File = fmt.Sprintf("booter%d.jar", n)
 		return a
 	}
 	const launches, allowed = 10, 4
 	for n := range launches {
-		w.launch(w.deploy(once(n)))
+		w.Launch(w.Deploy(once(n)))
 	}
 	for n := range launches - 1 { // as build tools do
-		w.must(os.Remove(w.Path(once(n).file)))
+		w.Must(os.Remove(w.Path(once(n).File)))
 	}
 	w.Run("wait")
-	w.wantArchives(0)
+	w.WantArchives(0)
 	if got := w.Stats().Reasons["miss.unproven"]; got != launches-allowed {
 		t.Errorf("%d of %d launches recorded nothing, want %d", got, launches, launches-allowed)
 	}
-	w.wantExplained(w.deploy(once(launches)), "miss", "must come twice", "Run it again")
+	w.WantExplained(w.Deploy(once(launches)), "miss", "must come twice", "Run it again")
 
 	recurs := once(launches - 1)
-	w.launch(recurs)
+	w.Launch(recurs)
 	w.Run("wait")
-	w.wantHit(recurs)
+	w.WantHit(recurs)
 }

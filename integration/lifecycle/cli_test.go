@@ -11,11 +11,12 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"classfs/integration/harness"
 	"classfs/jar/jartest"
 )
 
 func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
-	w := parallelWorld(t)
+	w := harness.Parallel(t)
 	listed := regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`)
 	var seen []string
 	var walk func(path []string)
@@ -29,14 +30,14 @@ func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
 			}
 		}
 		_, examples, _ := strings.Cut(help, "\nExamples:\n")
-		w.wantText(examples, "classfs "+name)
+		w.WantMatch(examples, "classfs "+name)
 		for _, match := range listed.FindAllStringSubmatch(examples, -1) {
 			if command := match[1]; command != "help" && command != "completion" { // cobra's own
 				walk(append(slices.Clone(path), command))
 			}
 		}
 	}
-	w.unchanged(w.Dir, func() { walk(nil) })
+	w.WantUnchanged(w.Dir, func() { walk(nil) })
 	for _, name := range []string{"add", "mount", "unmount", "vm add", "stats", "verify", "java", "explain", "train", "wait", "gc", "limit"} {
 		if !slices.Contains(seen, name) {
 			t.Errorf("the help does not list %s", name)
@@ -45,14 +46,14 @@ func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
 }
 
 func TestVersionIsOneLine(t *testing.T) {
-	w := parallelWorld(t)
-	w.wantText(w.Run("--version"), `\Aclassfs version \S+\n\z`)
+	w := harness.Parallel(t)
+	w.WantMatch(w.Run("--version"), `\Aclassfs version \S+\n\z`)
 }
 
 func TestMisuseExitsWithTwoAndMakesNothing(t *testing.T) {
-	w := parallelWorld(t)
-	w.ballast("a.jar", 10)
-	w.unchanged(w.Dir, func() {
+	w := harness.Parallel(t)
+	w.RandomJar("a.jar", 10)
+	w.WantUnchanged(w.Dir, func() {
 		for _, line := range []string{
 			"", "nonsense", "--nonsense", "add", "add c.cfs", "add c.cfs a.jar --name a/b", "add c.cfs a.jar --name ..",
 			"add c.cfs a.jar --group no-such-group", "mount c.cfs", "unmount", "vm", "vm nonsense", "vm add c.cfs", "stats a b",
@@ -67,16 +68,16 @@ func TestMisuseExitsWithTwoAndMakesNothing(t *testing.T) {
 }
 
 func TestBadInputGetsOneLineAndChangesNothing(t *testing.T) {
-	w := parallelWorld(t)
-	good := w.read(w.ballast("good.jar", 1000))
-	w.ballast("other.jar", 1000)
-	w.write("text.jar", "no zip at all")
-	w.write("empty.jar", "")
-	w.write("cut.jar", good[:len(good)/2])
-	w.must(syscall.Mkfifo(w.Path("pipe.jar"), 0o600))
-	w.must(os.Symlink("loop.jar", w.Path("loop.jar")))
+	w := harness.Parallel(t).WithJDK(17)
+	good := w.Read(w.RandomJar("good.jar", 1000))
+	w.RandomJar("other.jar", 1000)
+	w.Write("text.jar", "no zip at all")
+	w.Write("empty.jar", "")
+	w.Write("cut.jar", good[:len(good)/2])
+	w.Must(syscall.Mkfifo(w.Path("pipe.jar"), 0o600))
+	w.Must(os.Symlink("loop.jar", w.Path("loop.jar")))
 	w.Run("add", w.Cache, "good.jar")
-	before := w.read(w.Cache)
+	before := w.Read(w.Cache)
 
 	for _, c := range []struct{ line, file, cause string }{
 		{"add CACHE other.jar missing.jar", "missing.jar", "no such file"},
@@ -102,17 +103,17 @@ func TestBadInputGetsOneLineAndChangesNothing(t *testing.T) {
 		if i := slices.Index(args, "CACHE"); i >= 0 {
 			args[i] = w.Cache
 		}
-		w.wantFailure(w.Try(args...), c.file, c.cause)
-		if w.read(w.Cache) != before || exists(w.Path("new.cfs")) {
+		w.WantFailure(w.Try(args...), c.file, c.cause)
+		if w.Read(w.Cache) != before || w.Exists("new.cfs") {
 			t.Fatalf("classfs %s changed or made a cache", c.line)
 		}
 	}
 }
 
 func TestCacheIsANameOrAPath(t *testing.T) {
-	w := parallelWorld(t).without("CLASSFS_CACHE")
-	w.ballast("a.jar", 10)
-	w.write("existing", "")
+	w := harness.Parallel(t).Without("CLASSFS_CACHE")
+	w.RandomJar("a.jar", 10)
+	w.Write("existing", "")
 	xdg, systemd := "XDG_CACHE_HOME="+w.Path("xdg"), "CACHE_DIRECTORY="+w.Path("unit")+":"+w.Path("second")
 	for _, c := range []struct {
 		cache string
@@ -127,7 +128,7 @@ func TestCacheIsANameOrAPath(t *testing.T) {
 		{"existing", nil, "existing"},
 		{"default", nil, ".cache/classfs/default.cfs"},
 	} {
-		w := w.with(c.env...)
+		w := w.With(c.env...)
 		w.Run("add", c.cache, "a.jar")
 		if got := w.Stats(c.cache).Cache; got != w.Path(c.want) {
 			t.Errorf("%s with %q is %s, want %s", c.cache, c.env, got, c.want)
@@ -138,43 +139,42 @@ func TestCacheIsANameOrAPath(t *testing.T) {
 		"": ".cache/classfs/default.cfs", "web": ".cache/classfs/web.cfs", "web.cfs": "web.cfs",
 		"existing": ".cache/classfs/existing.cfs", // the working folder must not sway a variable
 	} {
-		if got := w.with("CLASSFS_CACHE=" + value).Stats().Cache; got != w.Path(want) {
+		if got := w.With("CLASSFS_CACHE=" + value).Stats().Cache; got != w.Path(want) {
 			t.Errorf("CLASSFS_CACHE=%s is %s, want %s", value, got, want)
 		}
 	}
-	w.wantFailure(w.without("HOME").Try("add", "web", "a.jar"), "HOME")
+	w.WantFailure(w.Without("HOME").Try("add", "web", "a.jar"), "HOME")
 }
 
 func TestStatsShowWhatIsStoredAndWhatIsStale(t *testing.T) {
-	w := parallelWorld(t)
-	w.Run("add", w.Cache, w.deploy(fatApp).file)
-	w.Run("add", w.Cache, w.deploy(plainApp).file, "--keep")
+	w := harness.Parallel(t).WithJDK(17)
+	w.Run("add", w.Cache, w.Deploy(harness.FatApp).File)
+	w.Run("add", w.Cache, w.Deploy(harness.PlainApp).File, "--keep")
 
 	var numbers map[string]json.RawMessage
-	w.must(json.Unmarshal([]byte(w.Run("stats", "--json")), &numbers))
+	w.Must(json.Unmarshal([]byte(w.Run("stats", "--json")), &numbers))
 	for key := range strings.FieldsSeq(`cache_bytes soft_limit_bytes hard_limit_bytes percent_full rom_classes rom_bytes
 		stale_classes stale_bytes aot_archives aot_bytes jars classpaths hits misses fallbacks`) {
 		if err := json.Unmarshal(numbers[key], new(float64)); err != nil {
 			t.Errorf("%s is no number: %v", key, err)
 		}
 	}
-	if s := w.Stats(); s.CacheBytes != int64(len(w.read(w.Cache))) || s.StaleClasses != 0 || s.ROMClasses < 3 {
+	if s := w.Stats(); s.CacheBytes != int64(len(w.Read(w.Cache))) || s.StaleClasses != 0 || s.ROMClasses < 3 {
 		t.Errorf("stats of a fresh cache: %+v", s)
 	}
-	w.wantText(w.Run("stats"), `^cache file +[\d.]+ KiB$`, `^soft limit .*GiB +0.0% full$`, `^classpaths +2$`, `^stale classes +0 .*0.0% stale$`, `^hits +0$`)
-	w.wantText(w.Run("stats", "--classpaths"), `^classpath app \(fresh, kept\)`, `^classpath fat \(fresh\)`, `fat.jar!/BOOT-INF/lib/late.jar$`)
-	w.wantText(w.Run("stats", "--stale"), "^nothing is stale$")
+	w.WantMatch(w.Run("stats"), `^cache file +[\d.]+ KiB$`, `^soft limit .*GiB +0.0% full$`, `^classpaths +2$`, `^stale classes +0 .*0.0% stale$`, `^hits +0$`)
+	w.WantMatch(w.Run("stats", "--classpaths"), `^classpath app \(fresh, kept\)`, `^classpath fat \(fresh\)`, `fat.jar!/BOOT-INF/lib/late.jar$`)
+	w.WantMatch(w.Run("stats", "--stale"), "^nothing is stale$")
 
-	w.deploy(fatApp.next())
-	w.wantText(w.Run("stats", "--stale", "--classpaths"), `^classpath fat \(stale\)`, `^stale version +versions/fat-`, `^stale class +rom/app/AppF/`)
+	w.Deploy(harness.FatApp.Next())
+	w.WantMatch(w.Run("stats", "--stale", "--classpaths"), `^classpath fat \(stale\)`, `^stale version +versions/fat-`, `^stale class +rom/app/AppF/`)
 }
 
 func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
-	w := parallelWorld(t)
+	w := harness.Parallel(t).WithJDK(17)
 	const nasty = "\x1b]0;x\a\r\u009b\u202e\xff"
-	w = w.withCache(w.Path("c" + nasty + ".cfs"))
-	file := w.write("a"+nasty+".jar", string(jartest.Build(t,
-		jartest.Manifest("Main-Class: x\x1b[2J"), jartest.Nested(t, "WEB-INF/lib/\x1b[2J.jar", jartest.File("x", "")))))
+	w = w.WithCache(w.Path("c" + nasty + ".cfs"))
+	file := w.WriteJar("a"+nasty+".jar", jartest.Manifest("Main-Class: x\x1b[2J"), jartest.Nested(t, "WEB-INF/lib/\x1b[2J.jar", jartest.File("x", "")))
 	try := func(args ...string) {
 		r := w.Try(args...)
 		out := r.Stdout + r.Stderr
@@ -188,7 +188,7 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 	try("explain", "-jar", file, nasty)
 	try("explain", "-Xshare:"+nasty, "-jar", file+"missing")
 	try("stats", "--classpaths", "--json")
-	w.must(os.Remove(file))
+	w.Must(os.Remove(file))
 	for _, args := range [][]string{{"stats", "--classpaths", "--stale"}, {"verify"}, {"limit"}, {"gc"}, {nasty}, {"stats", "--" + nasty}, {"help", nasty}, {"unmount", nasty}} {
 		try(args...)
 	}

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"classfs/cache/procs"
-	"classfs/integration/testenv"
+	"classfs/integration/harness"
 	"classfs/vmshim/process"
 )
 
@@ -23,7 +23,7 @@ type scheduling struct {
 }
 
 // schedulingOf returns that of a JVM's compilers and that of its other threads, once its helper has ended.
-func (w world) schedulingOf(jvm procs.Process) (compilers, others []scheduling) {
+func schedulingOf(w *harness.Workspace, jvm procs.Process) (compilers, others []scheduling) {
 	w.T.Helper()
 	w.Await("the helper to end", func() bool {
 		return !slices.ContainsFunc(procs.All(), func(p procs.Process) bool {
@@ -31,11 +31,11 @@ func (w world) schedulingOf(jvm procs.Process) (compilers, others []scheduling) 
 		})
 	})
 	threads, err := os.ReadDir(jvm.Path("task"))
-	w.must(err)
+	w.Must(err)
 	for _, thread := range threads {
 		tid, _ := strconv.Atoi(thread.Name())
 		attr, err := unix.SchedGetAttr(tid, 0)
-		w.must(err)
+		w.Must(err)
 		if s := (scheduling{attr.Policy, attr.Nice}); strings.Contains(string(jvm.Read("task/"+thread.Name()+"/comm")), "Compiler") {
 			compilers = append(compilers, s)
 		} else {
@@ -49,9 +49,9 @@ func TestOnlyTheCompilersOfALargeStartBecomeBatchWork(t *testing.T) {
 	if process.Filtered() {
 		t.Skip("there is no helper under a system call filter")
 	}
-	w := parallelWorld(t)
-	a := w.deploy(plainApp)
-	large := a.file + ":" + w.ballast("large.jar", 17<<20)
+	w := harness.Parallel(t).WithJDK(17)
+	a := w.Deploy(harness.PlainApp)
+	large := a.File + ":" + w.RandomJar("large.jar", 17<<20)
 	for _, c := range []struct {
 		name, through, options string
 		feature                int
@@ -60,20 +60,20 @@ func TestOnlyTheCompilersOfALargeStartBecomeBatchWork(t *testing.T) {
 		{"large on 11", "", "-cp " + large, 11, unix.SCHED_BATCH, unix.SCHED_NORMAL},
 		{"large on 17", "", "-cp " + large, 17, unix.SCHED_BATCH, unix.SCHED_NORMAL},
 		{"large on 25", "", "-cp " + large, 25, unix.SCHED_BATCH, unix.SCHED_NORMAL},
-		{"small", "", "-cp " + a.file, 17, unix.SCHED_NORMAL, unix.SCHED_NORMAL},
+		{"small", "", "-cp " + a.File, 17, unix.SCHED_NORMAL, unix.SCHED_NORMAL},
 		{"the user's option", "", "-XX:Tier4CompileThreshold=9000 -cp " + large, 17, unix.SCHED_NORMAL, unix.SCHED_NORMAL},
 		{"the user's policy", "chrt --idle 0", "-cp " + large, 17, unix.SCHED_IDLE, unix.SCHED_IDLE},
 	} {
-		w.step(c.name, func(t *testing.T, w world) {
-			w = w.with("CLASSFS_VM=" + testenv.JDK(t, c.feature)).through("exec taskset 1 nice -n 19 " + c.through)
-			jvm := w.start(strings.Fields("java " + c.options + " app.AppA pause")...)
-			defer jvm.finish()
-			jvm.line()
-			compilers, others := w.schedulingOf(jvm.Process)
+		w.Step(c.name, func(t *testing.T, w *harness.Workspace) {
+			w = w.WithJDK(c.feature).WithWrapper("exec taskset 1 nice -n 19 " + c.through)
+			jvm := w.Start(strings.Fields("java " + c.options + " app.AppA pause")...)
+			defer jvm.Finish()
+			jvm.Line()
+			compilers, others := schedulingOf(w, jvm.Process)
 			if diff := cmp.Diff([][]scheduling{{{c.compilers, 19}}, {{c.others, 19}}}, [][]scheduling{compilers, others}); diff != "" {
 				t.Errorf("the compilers and the other threads (-want +got):\n%s", diff)
 			}
-			if orphans := children(jvm.Process); len(orphans) > 0 {
+			if orphans := harness.Children(jvm.Process); len(orphans) > 0 {
 				t.Errorf("the JVM has the children %v", orphans)
 			}
 		})

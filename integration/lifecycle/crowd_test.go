@@ -10,64 +10,67 @@ import (
 	"testing"
 
 	"classfs/cache"
+	"classfs/integration/harness"
 	"classfs/integration/testenv"
 )
 
 // launchTogether starts each of apps several times at once, and does more meanwhile.
-func (w world) launchTogether(apps []app, times int, meanwhile ...func()) {
+func launchTogether(w *harness.Workspace, apps []harness.App, times int, meanwhile ...func()) {
 	w.T.Helper()
-	var jvms []*child
+	var jvms []*harness.Process
 	for i := range times * len(apps) {
-		jvms = append(jvms, w.start(apps[i%len(apps)].command("java")...))
+		jvms = append(jvms, w.Start(apps[i%len(apps)].Args("java")...))
 	}
 	for _, do := range meanwhile {
 		do()
 	}
 	for i, jvm := range jvms {
-		w.archiveIn(apps[i%len(apps)], jvm.finish())
+		w.WantRan(apps[i%len(apps)], jvm.Finish())
 	}
 }
 
-func crowd(t *testing.T, w world) {
-	w = w.with("CLASSFS_LOG=" + w.Path("log"))
-	var apps []app
+func crowd(t *testing.T, w *harness.Workspace) {
+	w = w.With("CLASSFS_LOG=" + w.Path("log"))
+	var apps []harness.App
 	for n := range 4 {
-		apps = append(apps, w.deploy(otherApp(n)))
+		apps = append(apps, w.Deploy(harness.OtherApp(n)))
 	}
-	var waits []*child
+	var waits []*harness.Process
 	chores := func() {
 		for range 3 {
-			w.Run("add", w.Cache, w.ballast("ballast.jar", 100_000+len(waits)))
-			waits = append(waits, w.start("wait"))
+			w.Run("add", w.Cache, w.RandomJar("ballast.jar", 100_000+len(waits)))
+			waits = append(waits, w.Start("wait"))
 			w.Run("gc")
-			w.read(w.Mount() + "/classpaths/ballast/classes/data")
+			w.Read(w.Mount() + "/classpaths/ballast/classes/data")
 		}
 	}
-	w.launchTogether(apps, 8, chores)
+	launchTogether(w, apps, 8, chores)
 	chores() // now beside the builds
-	for _, wait := range append(waits, w.start("wait")) {
-		if r := wait.finish(); r.Code != 0 || r.Stderr != "" {
+	for _, wait := range append(waits, w.Start("wait")) {
+		if r := wait.Finish(); r.Code != 0 || r.Stderr != "" {
 			t.Errorf("wait: %+v", r)
 		}
 	}
 	for _, a := range apps {
-		w.wantRecovery(a) // on a slow machine all of its launches may have found the cache busy
+		w.WantRecovery(a) // on a slow machine all of its launches may have found the cache busy
 	}
-	if log := w.read(w.Path("log")); strings.Count(log, "msg=built") != len(apps) {
+	if log := w.Read("log"); strings.Count(log, "msg=built") != len(apps) {
 		t.Errorf("want each archive built once:\n%s", log)
 	}
 	w.Run("verify")
 }
 
-func TestManyColdLaunchesBuildEachArchiveOnce(t *testing.T) { crowd(t, newWorld(t).withBuilder()) }
+func TestManyColdLaunchesBuildEachArchiveOnce(t *testing.T) {
+	crowd(t, harness.New(t).WithJDK(17).WithBuilder())
+}
 
 // Only wait builds here, because a detached builder would not inherit GORACE.
 func TestManyColdLaunchesRaceOnNothing(t *testing.T) {
 	if _, err := exec.LookPath("gcc"); err != nil && os.Getenv("CI") != "true" {
 		t.Skip("the race detector needs a C compiler")
 	}
-	w := parallelWorld(t)
-	w = w.with("GORACE=atexit_sleep_ms=0 log_path=" + w.Path("race"))
+	w := harness.Parallel(t).WithJDK(17)
+	w = w.With("GORACE=atexit_sleep_ms=0 log_path=" + w.Path("race"))
 	w.Binary = w.Path("classfs")
 	build := exec.Command("go", "build", "-race", "-buildvcs=false", "-o", w.Binary, "./cmd/classfs")
 	build.Dir, build.Env = testenv.Root(t), append(os.Environ(), "CGO_ENABLED=1")
@@ -76,9 +79,9 @@ func TestManyColdLaunchesRaceOnNothing(t *testing.T) {
 	}
 	crowd(t, w)
 	reports, _ := filepath.Glob(w.Path("race.*"))
-	logs, _ := filepath.Glob(w.sidecar() + "/*.log")
+	logs, _ := filepath.Glob(w.Sidecar() + "/*.log")
 	for _, path := range append(reports, logs...) {
-		if text := w.read(path); strings.Contains(text, "DATA RACE") {
+		if text := w.Read(path); strings.Contains(text, "DATA RACE") {
 			t.Error(text)
 		}
 	}
@@ -86,22 +89,22 @@ func TestManyColdLaunchesRaceOnNothing(t *testing.T) {
 
 // A launch that waited for a lock would never end.
 func TestStuckLockHolderDoesNotStopALaunch(t *testing.T) {
-	eachWay(t, func(_ *testing.T, w world, _ string) {
-		warm := w.warm(plainApp)
+	harness.MountedAndNot(t, func(_ *testing.T, w *harness.Workspace, _ string) {
+		warm := w.Train(harness.PlainApp)
 		hold := func(path string) {
 			f, err := os.Open(path)
-			w.must(err)
-			w.T.Cleanup(func() { w.must(f.Close()) })
-			w.must(cache.Flock(context.Background(), f))
+			w.Must(err)
+			w.T.Cleanup(func() { w.Must(f.Close()) })
+			w.Must(cache.Flock(context.Background(), f))
 		}
 		hold(w.Cache)
-		hold(filepath.Join(w.sidecar(), "builder.lock"))
-		w.wantHit(warm)
-		w.withBuilder().launch(w.deploy(fatApp))
+		hold(filepath.Join(w.Sidecar(), "builder.lock"))
+		w.WantHit(warm)
+		w.WithBuilder().Launch(w.Deploy(harness.FatApp))
 		w.Run("stats")
 
-		hold(w.sidecar()) // as a collection does, for a moment
-		w.wantNoHit(warm)
-		w.wantText(fmt.Sprint(w.Stats().Reasons), "fallback.busy:1")
+		hold(w.Sidecar()) // as a collection does, for a moment
+		w.WantNoHit(warm)
+		w.WantMatch(fmt.Sprint(w.Stats().Reasons), "fallback.busy:1")
 	})
 }

@@ -9,18 +9,19 @@ import (
 	"time"
 
 	"classfs/cache/maintenance"
+	"classfs/integration/harness"
 )
 
-// named returns a world whose caches go by name, all in its own folder.
-func (w world) named() world {
-	return w.without("CLASSFS_CACHE").with("XDG_CACHE_HOME="+w.Path("disk"), "XDG_RUNTIME_DIR="+w.Path("memory"))
+// withNamedCaches returns a workspace whose caches go by name, all in its own folder.
+func withNamedCaches(w *harness.Workspace) *harness.Workspace {
+	return w.Without("CLASSFS_CACHE").With("XDG_CACHE_HOME="+w.Path("disk"), "XDG_RUNTIME_DIR="+w.Path("memory"))
 }
 
-// listed returns the world's own caches by name.
-func (w world) listed(args ...string) map[string]maintenance.Summary {
+// listed returns the workspace's own caches by name.
+func listed(w *harness.Workspace, args ...string) map[string]maintenance.Summary {
 	w.T.Helper()
 	var all []maintenance.Summary
-	w.must(json.Unmarshal([]byte(w.Run(append(args, "--json")...)), &all))
+	w.Must(json.Unmarshal([]byte(w.Run(append(args, "--json")...)), &all))
 	byName := map[string]maintenance.Summary{}
 	for _, s := range all {
 		if below, _ := filepath.Rel(w.Dir, s.Path); filepath.IsLocal(below) { // other tests have mounts
@@ -31,16 +32,16 @@ func (w world) listed(args ...string) map[string]maintenance.Summary {
 }
 
 func TestListShowsEveryCacheAndWhetherItIsUsable(t *testing.T) {
-	w := parallelWorld(t)
+	w := harness.Parallel(t)
 	w.Mount()
-	w = w.named()
-	w.Run("add", "good", w.ballast("a.jar", 100_000))
-	newer := []byte(w.read(w.Path("disk/classfs/good.cfs")))
+	w = withNamedCaches(w)
+	w.Run("add", "good", w.RandomJar("a.jar", 100_000))
+	newer := []byte(w.Read("disk/classfs/good.cfs"))
 	newer[8], newer[4096+8] = 9, 9
-	w.write("disk/classfs/newer.cfs", string(newer))
-	w.write("disk/classfs/notes.cfs", "not a cache")
+	w.Write("disk/classfs/newer.cfs", string(newer))
+	w.Write("disk/classfs/notes.cfs", "not a cache")
 
-	all := w.listed("list")
+	all := listed(w, "list")
 	if s := all["good"]; !s.Usable || s.Mounted || s.Format != 2 || s.Bytes < 100_000 || time.Since(s.LastUsed) > time.Hour {
 		t.Errorf("good: %+v", s)
 	}
@@ -50,28 +51,28 @@ func TestListShowsEveryCacheAndWhetherItIsUsable(t *testing.T) {
 	if s := all["test"]; !s.Mounted || s.Mounts[0] != w.Path("mnt") {
 		t.Errorf("mounted: %+v", s)
 	}
-	w.wantText(w.Run("list"), `^good .* yes `, `^notes .* no: not a classfs cache`)
+	w.WantMatch(w.Run("list"), `^good .* yes `, `^notes .* no: not a classfs cache`)
 }
 
 func TestRemoveTakesNothingFromUnderAJVM(t *testing.T) {
-	eachWay(t, func(t *testing.T, w world, root string) {
-		a := w.warm(fatApp)
-		w.Run("add", w.Cache, w.ballast("spare.jar", 1000), "--keep")
-		jvm := w.start(a.command("java", "pause", "late")...)
-		archive := "aot/" + filepath.Base(filepath.Dir(jvm.line()))
+	harness.MountedAndNot(t, func(t *testing.T, w *harness.Workspace, root string) {
+		a := w.Train(harness.FatApp)
+		w.Run("add", w.Cache, w.RandomJar("spare.jar", 1000), "--keep")
+		jvm := w.Start(a.Args("java", "pause", "late")...)
+		archive := "aot/" + filepath.Base(filepath.Dir(jvm.Line()))
 
 		pid := "pid " + strconv.Itoa(jvm.PID)
-		w.wantFailure(w.Try("remove", w.Cache, "fat"), "classpaths/fat", pid)
-		w.wantFailure(w.Try("remove", w.Cache, archive), archive, pid)
-		w.wantFailure(w.Try("remove", w.Cache, "nothing"), "nothing")
-		w.wantFailure(w.Try("destroy", w.Cache), w.Cache)
-		w.wantText(w.Run("remove", w.Cache, "spare", "--json"), `"classpath spare"`)
-		if r := jvm.finish(); r.Stdout != a.says()+"\n" {
+		w.WantFailure(w.Try("remove", w.Cache, "fat"), "classpaths/fat", pid)
+		w.WantFailure(w.Try("remove", w.Cache, archive), archive, pid)
+		w.WantFailure(w.Try("remove", w.Cache, "nothing"), "nothing")
+		w.WantFailure(w.Try("destroy", w.Cache), w.Cache)
+		w.WantMatch(w.Run("remove", w.Cache, "spare", "--json"), `"classpath spare"`)
+		if r := jvm.Finish(); r.Stdout != a.Says()+"\n" {
 			t.Errorf("the JVM: %+v", r)
 		}
 
 		w.Run("remove", w.Cache, archive)
-		if exists(filepath.Join(root, archive)) {
+		if w.Exists(filepath.Join(root, archive)) {
 			t.Errorf("%s is still in %s", archive, root)
 		}
 		w.Run("remove", w.Cache, "classpaths/fat")
@@ -82,20 +83,20 @@ func TestRemoveTakesNothingFromUnderAJVM(t *testing.T) {
 }
 
 func TestDestroyDeletesCachesAndNothingElse(t *testing.T) {
-	w := parallelWorld(t).named()
+	w := withNamedCaches(harness.Parallel(t))
 	for _, name := range []string{"one", "old", "recent"} {
-		w.Run("add", name, w.ballast("a.jar", 1000))
+		w.Run("add", name, w.RandomJar("a.jar", 1000))
 	}
-	foreign := w.write("disk/classfs/notes.cfs", "not a cache")
+	foreign := w.Write("disk/classfs/notes.cfs", "not a cache")
 	longAgo := time.Now().Add(-72 * time.Hour)
-	w.must(os.Chtimes(w.Path("disk/classfs/old.cfs"), longAgo, longAgo))
+	w.Must(os.Chtimes(w.Path("disk/classfs/old.cfs"), longAgo, longAgo))
 
-	w.wantFailure(w.Try("destroy", "notes"), foreign, "not a classfs cache")
+	w.WantFailure(w.Try("destroy", "notes"), foreign, "not a classfs cache")
 	for _, step := range []struct {
 		name string
 		args []string
 	}{{"one", []string{"one"}}, {"old", []string{"--unused-for", "2d"}}, {"recent", []string{"--all"}}} {
-		if gone := w.listed(append([]string{"destroy"}, step.args...)...); len(gone) != 1 || gone[step.name].Name == "" {
+		if gone := listed(w, append([]string{"destroy"}, step.args...)...); len(gone) != 1 || gone[step.name].Name == "" {
 			t.Errorf("destroy %s: %+v", step.args, gone)
 		}
 	}

@@ -7,29 +7,31 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"classfs/integration/harness"
 )
 
 // A killer ends commands at seeded random moments of the time that they take.
 type killer struct {
-	world
+	*harness.Workspace
 	rand  *rand.Rand
 	span  time.Duration
 	kills int
 }
 
-func newKiller(w world, seed uint64) *killer {
-	return &killer{world: w, rand: rand.New(rand.NewPCG(seed, 0))}
+func newKiller(w *harness.Workspace, seed uint64) *killer {
+	return &killer{Workspace: w, rand: rand.New(rand.NewPCG(seed, 0))}
 }
 
 // run reports whether the command finished. The first does, to be timed.
 func (k *killer) run(args ...string) bool {
 	k.T.Helper()
-	start, c := time.Now(), k.start(args...)
+	start, c := time.Now(), k.Start(args...)
 	if k.span > 0 {
-		timer := time.AfterFunc(time.Duration(k.rand.Int64N(int64(k.span))), func() { _ = c.cmd.Process.Kill() })
+		timer := time.AfterFunc(time.Duration(k.rand.Int64N(int64(k.span))), func() { _ = c.Cmd.Process.Kill() })
 		defer timer.Stop()
 	}
-	switch r := c.finish(); r.Code {
+	switch r := c.Finish(); r.Code {
 	case 0:
 		k.span = time.Since(start)
 		return true
@@ -43,52 +45,52 @@ func (k *killer) run(args ...string) bool {
 }
 
 func TestKilledAddLosesNothingThatWasAcknowledged(t *testing.T) {
-	k := newKiller(parallelWorld(t), 1)
+	k := newKiller(harness.Parallel(t), 1)
 	var acknowledged []string
 	for n := 0; k.kills < 20; n++ {
 		name := fmt.Sprint("jar", n)
-		if k.run("add", k.Cache, k.ballast(name, 1<<20), "--keep") {
+		if k.run("add", k.Cache, k.RandomJar(name, 1<<20), "--keep") {
 			acknowledged = append(acknowledged, name)
 		}
-		k.must(os.Remove(k.Path(name)))
+		k.Must(os.Remove(k.Path(name)))
 	}
 	k.Run("gc")
-	held := k.classpaths()
+	held := k.Classpaths()
 	for _, name := range acknowledged {
 		if !slices.Contains(held, name) {
 			t.Errorf("%s is lost; the cache holds %q", name, held)
 		}
 	}
-	k.wantNoLeftovers()
+	wantNoLeftovers(k.Workspace)
 }
 
 func TestKilledCollectionLosesNothing(t *testing.T) {
-	k := newKiller(parallelWorld(t), 2)
-	k.Run("add", k.Cache, k.ballast("kept.jar", 4<<20), "--keep")
-	k.must(os.Remove(k.Path("kept.jar")))
+	k := newKiller(harness.Parallel(t), 2)
+	k.Run("add", k.Cache, k.RandomJar("kept.jar", 4<<20), "--keep")
+	k.Must(os.Remove(k.Path("kept.jar")))
 	for n := 0; k.kills < 15; n++ {
-		k.Run("add", k.Cache, k.ballast("changing.jar", 100_000+n))
+		k.Run("add", k.Cache, k.RandomJar("changing.jar", 100_000+n))
 		k.run("gc")
-		k.wantClasspaths("changing", "kept")
+		k.WantClasspaths("changing", "kept")
 	}
 	k.Run("gc")
 	if s := k.Stats(); s.Versions != 2 {
 		t.Errorf("a whole collection left %d versions, want 2", s.Versions)
 	}
-	k.wantNoLeftovers()
+	wantNoLeftovers(k.Workspace)
 }
 
 func TestKilledWaitPublishesOnlyWholeArchives(t *testing.T) {
-	k := newKiller(parallelWorld(t), 3)
-	a := k.deploy(plainApp)
+	k := newKiller(harness.Parallel(t).WithJDK(17), 3)
+	a := k.Deploy(harness.PlainApp)
 	for k.kills < 3 {
-		k.launch(a)
+		k.Launch(a)
 		if k.run("wait") || k.Stats().AOTArchives > 0 {
-			k.wantHit(a)
-			k.must(os.RemoveAll(k.Path("cache")))
+			k.WantHit(a)
+			k.Must(os.RemoveAll(k.Path("cache")))
 		}
 	}
-	k.wantRecovery(a)
+	k.WantRecovery(a)
 	k.Run("gc")
-	k.wantNoLeftovers()
+	wantNoLeftovers(k.Workspace)
 }

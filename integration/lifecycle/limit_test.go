@@ -6,6 +6,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"classfs/integration/harness"
 )
 
 const mib = 1 << 20
@@ -16,31 +18,31 @@ func nextSecond() {
 }
 
 func TestUnchangedJarAddsNothing(t *testing.T) {
-	w := parallelWorld(t)
-	a := plainApp
-	a.file = "no-suffix"
-	w.warm(a)
-	before, used := w.Stats(), w.used()
+	w := harness.Parallel(t).WithJDK(17)
+	a := harness.PlainApp
+	a.File = "no-suffix"
+	w.Train(a)
+	before, used := w.Stats(), w.Size("cache")
 	for range 20 {
-		w.wantHit(a)
+		w.WantHit(a)
 	}
 	w.Run("wait")
-	if after := w.Stats(); after.CacheBytes != before.CacheBytes || after.Hits != 20 || w.used() > used+4096 {
+	if after := w.Stats(); after.CacheBytes != before.CacheBytes || after.Hits != 20 || w.Size("cache") > used+4096 {
 		t.Errorf("20 launches took the cache from\n%+v to\n%+v", before, after)
 	}
 }
 
 func TestStaleGoesFirstAndThenTheLeastRecentlyUsed(t *testing.T) {
-	w := parallelWorld(t)
+	w := harness.Parallel(t)
 	add := func(name string, flags ...string) {
-		w.Run(append([]string{"add", w.Cache, w.ballast(name+".jar", mib)}, flags...)...)
+		w.Run(append([]string{"add", w.Cache, w.RandomJar(name+".jar", mib)}, flags...)...)
 		nextSecond()
 	}
 	add("kept", "--keep")
 	add("old")
 	add("new")
 	add("stale")
-	w.ballast("stale.jar", 10)
+	w.RandomJar("stale.jar", 10)
 
 	for _, c := range []struct {
 		soft string
@@ -50,35 +52,35 @@ func TestStaleGoesFirstAndThenTheLeastRecentlyUsed(t *testing.T) {
 		{"2.9MiB", []string{"kept", "new"}},
 	} {
 		w.Run("limit", "--soft", c.soft)
-		w.wantClasspaths(c.want...)
-		if s := w.Stats(); w.used() > s.SoftLimitBytes {
-			t.Errorf("%d bytes are used, past the soft limit of %s", w.used(), c.soft)
+		w.WantClasspaths(c.want...)
+		if s := w.Stats(); w.Size("cache") > s.SoftLimitBytes {
+			t.Errorf("%d bytes are used, past the soft limit of %s", w.Size("cache"), c.soft)
 		}
 	}
 	w.Run("limit", "--hard", "64KiB")
-	w.wantClasspaths("kept")
+	w.WantClasspaths("kept")
 	w.Run("verify")
 }
 
 func TestLaunchKeepsAnOldArchiveFromEviction(t *testing.T) {
-	w := parallelWorld(t)
-	first, second := w.warm(otherApp(0)), w.warm(otherApp(1))
+	w := harness.Parallel(t).WithJDK(17)
+	first, second := w.Train(harness.OtherApp(0)), w.Train(harness.OtherApp(1))
 	nextSecond()
-	w.wantHit(first)
-	w.Run("limit", "--soft", fmt.Sprint(w.used()*3/4))
-	w.wantArchives(1)
-	w.wantHit(first)
-	w.wantNoHit(second)
+	w.WantHit(first)
+	w.Run("limit", "--soft", fmt.Sprint(w.Size("cache")*3/4))
+	w.WantArchives(1)
+	w.WantHit(first)
+	w.WantNoHit(second)
 }
 
-// peak returns the most that the cache and its sidecar were seen to hold during do.
-func (w world) peak(do func()) int64 {
+// peakSize returns the most that the cache and its sidecar were seen to hold during do.
+func peakSize(w *harness.Workspace, do func()) int64 {
 	done, result := make(chan struct{}), make(chan int64, 1)
 	go func() {
 		var peak int64
 		for {
 			// Two readings, since one may count a file both before and after it is replaced.
-			peak = max(peak, min(w.counted(), w.counted()))
+			peak = max(peak, min(w.Size(w.Cache, w.Sidecar()), w.Size(w.Cache, w.Sidecar())))
 			select {
 			case <-done:
 				result <- peak
@@ -94,31 +96,19 @@ func (w world) peak(do func()) int64 {
 	return <-result
 }
 
-// counted returns what the limits count.
-func (w world) counted() (size int64) {
-	for _, path := range []string{w.Cache, w.sidecar()} {
-		for _, info := range files(path) {
-			if info.Mode().IsRegular() {
-				size += info.Size()
-			}
-		}
-	}
-	return size
-}
-
 func TestHardLimitHoldsWhileApplicationsStart(t *testing.T) {
 	t.Parallel()
 	for _, hard := range []int64{64 << 10, 40 * mib} { // room for nothing, and for one archive with its copy
 		t.Run(fmt.Sprint(hard), func(t *testing.T) {
-			w := parallelWorld(t)
+			w := harness.Parallel(t).WithJDK(17)
 			w.Run("limit", "--hard", fmt.Sprint(hard))
-			apps := []app{w.deploy(otherApp(0)), w.deploy(otherApp(1)), w.deploy(fatApp)}
-			big := w.ballast("big.jar", int(hard))
-			peak := w.peak(func() {
-				w.launchTogether(apps, 2)
+			apps := []harness.App{w.Deploy(harness.OtherApp(0)), w.Deploy(harness.OtherApp(1)), w.Deploy(harness.FatApp)}
+			big := w.RandomJar("big.jar", int(hard))
+			peak := peakSize(w, func() {
+				launchTogether(w, apps, 2)
 				w.Try("wait") // which may find no room
-				w.launchTogether(apps, 1)
-				w.wantFailure(w.Try("add", w.Cache, big), w.Cache, "full")
+				launchTogether(w, apps, 1)
+				w.WantFailure(w.Try("add", w.Cache, big), w.Cache, "full")
 			})
 			if peak > hard {
 				t.Errorf("the cache reached %d bytes", peak)
@@ -129,53 +119,48 @@ func TestHardLimitHoldsWhileApplicationsStart(t *testing.T) {
 }
 
 func TestFullCacheIsExplained(t *testing.T) {
-	w := parallelWorld(t)
+	w := harness.Parallel(t).WithJDK(17)
 	w.Run("limit", "--hard", "64KiB")
-	w.wantNoHit(w.deploy(plainApp))
+	w.WantNoHit(w.Deploy(harness.PlainApp))
 	if got := w.Stats().Reasons; got["fallback.full"] != 1 {
 		t.Errorf("counted %v, want a fallback for want of room", got)
 	}
-	w.wantExplained(plainApp, "fallback", "no room", "classfs limit")
+	w.WantExplained(harness.PlainApp, "fallback", "no room", "classfs limit")
 }
 
 func TestFullDiskIsACleanFailure(t *testing.T) {
-	needRoot(t)
-	w := parallelWorld(t)
-	disk := w.Path("cache")
-	w.must(os.Mkdir(disk, 0o700))
-	w.must(syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=64m,mode=700"))
-	t.Cleanup(func() { w.must(syscall.Unmount(disk, syscall.MNT_DETACH)) })
-	filler := w.Path("cache", "filler")
+	w := harness.Parallel(t).WithJDK(17)
+	disk, filler := w.Tmpfs("cache", "64m"), w.Path("cache", "filler")
 	fill := func(spare int64) {
 		var st syscall.Statfs_t
-		w.must(os.RemoveAll(filler))
-		w.must(syscall.Statfs(disk, &st))
-		w.must(os.WriteFile(filler, make([]byte, int64(st.Bavail)*st.Bsize-spare), 0o600))
+		w.Must(os.RemoveAll(filler))
+		w.Must(syscall.Statfs(disk, &st))
+		w.Must(os.WriteFile(filler, make([]byte, int64(st.Bavail)*st.Bsize-spare), 0o600))
 	}
-	warm, cold, fat := w.deploy(otherApp(0)), w.deploy(otherApp(1)), w.deploy(fatApp)
-	big := w.ballast("big.jar", 2*mib)
+	warm, cold, fat := w.Deploy(harness.OtherApp(0)), w.Deploy(harness.OtherApp(1)), w.Deploy(harness.FatApp)
+	big := w.RandomJar("big.jar", 2*mib)
 
 	fill(0)
-	w.wantNoHit(warm)
-	w.wantFailure(w.Try("add", w.Cache, big), w.Cache, "no space")
-	w.must(os.Remove(filler))
+	w.WantNoHit(warm)
+	w.WantFailure(w.Try("add", w.Cache, big), w.Cache, "no space")
+	w.Must(os.Remove(filler))
 	w.Run("limit", "--soft", "1GiB") // so that only the disk is in the way
-	w.warm(warm)
+	w.Train(warm)
 
 	for _, spare := range []int64{0, 8 << 10, mib} {
 		fill(spare)
-		w.wantHit(warm, "work")
-		w.launch(cold)
-		w.launch(fat)
-		w.wantFailure(w.Try("add", w.Cache, big), w.Cache, "no space")
+		w.WantHit(warm, "work")
+		w.Launch(cold)
+		w.Launch(fat)
+		w.WantFailure(w.Try("add", w.Cache, big), w.Cache, "no space")
 		if r := w.Try("wait"); r.Code != 0 {
-			w.wantFailure(r)
+			w.WantFailure(r)
 		}
 		w.Run("verify")
 	}
-	w.must(os.Remove(filler))
+	w.Must(os.Remove(filler))
 	w.Run("add", w.Cache, big)
-	w.wantHit(warm)
+	w.WantHit(warm)
 	w.Run("gc")
-	w.wantNoLeftovers()
+	wantNoLeftovers(w)
 }

@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"classfs/integration/rig"
+	"classfs/integration/harness"
 )
 
 // inheritance is what the kernel shows of a JVM that its parent could have set.
@@ -24,17 +23,17 @@ type inheritance struct {
 	Children             int
 }
 
-func (w world) inheritanceOf(java ...string) inheritance {
+func inheritanceOf(w *harness.Workspace, java ...string) inheritance {
 	w.T.Helper()
 	extra, err := os.Open(os.DevNull)
-	w.must(err)
+	w.Must(err)
 	defer extra.Close()
 	const setUp = `umask 027; ulimit -S -n 300; exec env --ignore-signal=HUP,USR1,ALRM,TSTP,TTOU,PROF,URG --block-signal=WINCH,VTALRM,URG,40 "$@"`
-	cmd := w.with("ODD=a b\n\xff", "EMPTY=").Command("sh", slices.Concat([]string{"-c", setUp, "sh"}, java, plainApp.command("", "pause"))...)
+	cmd := w.With("ODD=a b\n\xff", "EMPTY=").Command("sh", slices.Concat([]string{"-c", setUp, "sh"}, java, harness.PlainApp.Args("", "pause"))...)
 	cmd.ExtraFiles = []*os.File{nil, nil, nil, nil, extra}
-	jvm := w.startCommand(cmd)
-	defer jvm.finish()
-	jvm.line()
+	jvm := w.StartCommand(cmd)
+	defer jvm.Finish()
+	jvm.Line()
 
 	link := func(name string) string {
 		target, _ := os.Readlink(jvm.Path(name)) // the JVM may have closed it
@@ -44,7 +43,7 @@ func (w world) inheritanceOf(java ...string) inheritance {
 		Program: link("exe"), Dir: link("cwd"), Limits: string(jvm.Read("limits")),
 		Environment: strings.Split(string(jvm.Read("environ")), "\x00"),
 		Status:      regexp.MustCompile(`(?m)^(Umask|PPid|NSpgid|NSsid|SigIgn|SigBlk|Cpus_allowed):.*`).FindAllString(string(jvm.Read("status")), -1),
-		Children:    len(children(jvm.Process)),
+		Children:    len(harness.Children(jvm.Process)),
 	}
 	for fd := range 64 {
 		target := link(fmt.Sprint("fd/", fd))
@@ -59,11 +58,11 @@ func (w world) inheritanceOf(java ...string) inheritance {
 // The tests with a builder in the background do not run in parallel, or it would starve.
 
 func TestLauncherBecomesTheProcessThatJavaWouldBe(t *testing.T) {
-	w := newWorld(t).withBuilder()
-	w.deploy(plainApp)
-	want := w.inheritanceOf(w.java())
+	w := harness.New(t).WithJDK(17).WithBuilder()
+	w.Deploy(harness.PlainApp)
+	want := inheritanceOf(w, w.Java())
 	for _, state := range []string{"cold", "warm"} {
-		if diff := cmp.Diff(want, w.inheritanceOf(w.Binary, "java")); diff != "" {
+		if diff := cmp.Diff(want, inheritanceOf(w, w.Binary, "java")); diff != "" {
 			t.Errorf("%s (-java +classfs):\n%s", state, diff)
 		}
 		w.Run("wait")
@@ -74,83 +73,82 @@ func TestLauncherBecomesTheProcessThatJavaWouldBe(t *testing.T) {
 }
 
 func TestInputSignalsAndExitCodesPassThrough(t *testing.T) {
-	w := parallelWorld(t)
-	a := w.deploy(plainApp)
+	w := harness.Parallel(t).WithJDK(17)
+	a := w.Deploy(harness.PlainApp)
 	check := func(state string) {
-		for signal, want := range map[syscall.Signal]rig.Result{
+		for signal, want := range map[syscall.Signal]harness.Result{
 			syscall.SIGTERM: {Stdout: "bye\n", Code: 143},
 			syscall.SIGKILL: {Code: -1},
 		} {
-			jvm := w.start(a.command("java", "hook", "say=up", "sleep")...)
-			jvm.line()
-			jvm.line()
-			w.must(jvm.cmd.Process.Signal(signal))
-			if got := jvm.finish(); got != want {
+			jvm := w.Start(a.Args("java", "hook", "say=up", "sleep")...)
+			jvm.Line()
+			jvm.Line()
+			jvm.Signal(signal)
+			if got := jvm.Finish(); got != want {
 				t.Errorf("%s, %v: got %+v, want %+v", state, signal, got, want)
 			}
 		}
 		const input = "\x00\xff\r\nno newline"
-		jvm := w.start(a.command("java", "echo", "exit=42")...)
-		_, err := io.WriteString(jvm.stdin, input)
-		w.must(err)
-		jvm.line()
-		if got, want := jvm.finish(), (rig.Result{Stdout: input, Code: 42}); got != want {
+		jvm := w.Start(a.Args("java", "echo", "exit=42")...)
+		jvm.Send(input)
+		jvm.Line()
+		if got, want := jvm.Finish(), (harness.Result{Stdout: input, Code: 42}); got != want {
 			t.Errorf("%s: got %+v, want %+v", state, got, want)
 		}
 	}
 	check("cold")
 	w.Run("wait")
-	w.wantHit(a)
+	w.WantHit(a)
 	check("warm")
 }
 
 func TestFirstRunThatIsKilledStillLeadsToAnArchive(t *testing.T) {
-	w := parallelWorld(t)
-	jvm := w.start(w.deploy(plainApp).command("java", "sleep")...)
-	jvm.line()
-	jvm.kill()
+	w := harness.Parallel(t).WithJDK(17)
+	jvm := w.Start(w.Deploy(harness.PlainApp).Args("java", "sleep")...)
+	jvm.Line()
+	jvm.Kill()
 	w.Run("wait")
-	w.wantHit(plainApp)
+	w.WantHit(harness.PlainApp)
 }
 
 func TestAsPID1ItLeavesTheBuildForLater(t *testing.T) {
-	needRoot(t)
-	w := parallelWorld(t)
-	a := w.deploy(plainApp)
-	container := w.withBuilder().through("exec unshare --pid --kill-child --mount-proc")
-	outer := container.start(a.command("java", "pause", "exit=7")...)
-	outer.line()
-	jvm := children(outer.Process)[0]
-	w.wantText(string(jvm.Read("status")), `^NSpid:.*\t1$`)
-	if orphans := children(jvm); len(orphans) > 0 {
+	harness.NeedRoot(t)
+	w := harness.Parallel(t).WithJDK(17)
+	a := w.Deploy(harness.PlainApp)
+	container := w.WithBuilder().WithWrapper("exec unshare --pid --kill-child --mount-proc")
+	outer := container.Start(a.Args("java", "pause", "exit=7")...)
+	outer.Line()
+	jvm := harness.Children(outer.Process)[0]
+	w.WantMatch(string(jvm.Read("status")), `^NSpid:.*\t1$`)
+	if orphans := harness.Children(jvm); len(orphans) > 0 {
 		t.Errorf("the JVM has the children %v, which it would never reap", orphans)
 	}
-	if r := outer.finish(); r != (rig.Result{Code: 7}) {
+	if r := outer.Finish(); r != (harness.Result{Code: 7}) {
 		t.Errorf("got %+v, want a quiet exit with 7", r)
 	}
 	container.Run("wait")
-	container.wantHit(a)
+	container.WantHit(a)
 }
 
 func TestWithoutHomeItRunsPlainJava(t *testing.T) {
-	w := parallelWorld(t).withBuilder().without("HOME", "CLASSFS_CACHE")
-	a := w.deploy(plainApp)
-	w.unchanged(w.Dir, func() { w.wantNoHit(a) })
-	w.wantText(w.Run(a.command("explain")...), "^fallback: .*HOME")
+	w := harness.Parallel(t).WithJDK(17).WithBuilder().Without("HOME", "CLASSFS_CACHE")
+	a := w.Deploy(harness.PlainApp)
+	w.WantUnchanged(w.Dir, func() { w.WantNoHit(a) })
+	w.WantMatch(w.Run(a.Args("explain")...), "^fallback: .*HOME")
 }
 
 func TestReadOnlyCache(t *testing.T) {
-	needRoot(t)
-	w := parallelWorld(t)
+	harness.NeedRoot(t)
+	w := harness.Parallel(t).WithJDK(17)
 	dir := filepath.Dir(w.Cache)
-	w.must(os.Mkdir(dir, 0o700))
-	readOnly := w.withBuilder().through(`exec unshare --mount sh -c 'mount --bind -o ro cache cache && exec "$@"' sh`)
-	plain, fat := w.deploy(plainApp), w.deploy(fatApp)
-	wantFallback := func(apps ...app) {
+	w.Must(os.Mkdir(dir, 0o700))
+	readOnly := w.WithBuilder().WithWrapper(`exec unshare --mount sh -c 'mount --bind -o ro cache cache && exec "$@"' sh`)
+	plain, fat := w.Deploy(harness.PlainApp), w.Deploy(harness.FatApp)
+	wantFallback := func(apps ...harness.App) {
 		t.Helper()
 		for _, a := range apps {
-			readOnly.wantNoHit(a)
-			readOnly.wantExplained(a, "fallback", "", "a place that you can write")
+			readOnly.WantNoHit(a)
+			readOnly.WantExplained(a, "fallback", "", "a place that you can write")
 		}
 		readOnly.Run("wait")
 	}
@@ -158,66 +156,66 @@ func TestReadOnlyCache(t *testing.T) {
 	w.Run("limit", "--soft", "1GiB")
 	wantFallback(plain, fat) // empty
 
-	w.warm(fat)
-	readOnly.wantHit(fat, "work")
-	readOnly.Run(fat.command("explain --check")...)
+	w.Train(fat)
+	readOnly.WantHit(fat, "work")
+	readOnly.Run(fat.Args("explain --check")...)
 	readOnly.Run("verify")
-	readOnly.wantFailure(readOnly.Try("add", w.Cache, plain.file), w.Cache, "read-only")
+	readOnly.WantFailure(readOnly.Try("add", w.Cache, plain.File), w.Cache, "read-only")
 	wantFallback(plain)
-	w.must(os.RemoveAll(w.sidecar()))
+	w.Must(os.RemoveAll(w.Sidecar()))
 	wantFallback(fat)
 }
 
 func TestRunningJVMStaysOnItsVersion(t *testing.T) {
-	eachWay(t, func(t *testing.T, w world, root string) {
-		old := w.start(w.warm(fatApp).command("java", "pause", "late")...)
-		w.wantText(old.line(), "^version-1 "+regexp.QuoteMeta(root))
-		next := w.deploy(fatApp.next())
-		w.wantText(w.Run(next.command("java", "late")...), `\Aversion-2 .*\nversion-2\n\z`)
+	harness.MountedAndNot(t, func(t *testing.T, w *harness.Workspace, root string) {
+		old := w.Start(w.Train(harness.FatApp).Args("java", "pause", "late")...)
+		w.WantMatch(old.Line(), "^version-1 "+regexp.QuoteMeta(root))
+		next := w.Deploy(harness.FatApp.Next())
+		w.WantMatch(w.Run(next.Args("java", "late")...), `\Aversion-2 .*\nversion-2\n\z`)
 
-		w.Run("add", w.Cache, next.file)
+		w.Run("add", w.Cache, next.File)
 		w.Run("limit", "--soft", "64KiB")
 		w.Run("gc")
-		if got, want := old.finish(), (rig.Result{Stdout: "version-1\n"}); got != want {
+		if got, want := old.Finish(), (harness.Result{Stdout: "version-1\n"}); got != want {
 			t.Errorf("the first JVM went on with %+v, want %+v", got, want)
 		}
 		w.Run("gc")
-		w.wantArchives(0)
+		w.WantArchives(0)
 	})
 }
 
 func TestJVMKeepsAPlainJarThatIsReplaced(t *testing.T) {
-	w := parallelWorld(t)
-	old := w.start(w.warm(plainApp).command("java", "pause", "late")...)
-	old.line()
-	w.launch(w.deploy(plainApp.next()))
-	if got, want := old.finish(), (rig.Result{Stdout: "version-1\n"}); got != want {
+	w := harness.Parallel(t).WithJDK(17)
+	old := w.Start(w.Train(harness.PlainApp).Args("java", "pause", "late")...)
+	old.Line()
+	w.Launch(w.Deploy(harness.PlainApp.Next()))
+	if got, want := old.Finish(), (harness.Result{Stdout: "version-1\n"}); got != want {
 		t.Errorf("the first JVM went on with %+v, want %+v", got, want)
 	}
 }
 
 func TestSwitchesInTheEnvironment(t *testing.T) {
-	w := parallelWorld(t)
-	a, mount := w.warm(fatApp), w.Mount()
-	commandLine := func(w world) string {
-		jvm := w.start(a.command("java", "pause")...)
-		defer jvm.finish()
-		jvm.line()
+	w := harness.Parallel(t).WithJDK(17)
+	a, mount := w.Train(harness.FatApp), w.Mount()
+	commandLine := func(w *harness.Workspace) string {
+		jvm := w.Start(a.Args("java", "pause")...)
+		defer jvm.Finish()
+		jvm.Line()
 		return strings.ReplaceAll(string(jvm.Read("cmdline")), "\x00", " ")
 	}
-	w.wantText(commandLine(w), regexp.QuoteMeta(mount)+`/aot/.* -Dclassfs.index=.* -jar fat.jar pause`)
-	w.wantText(commandLine(w.with("CLASSFS_MOUNT=off")), regexp.QuoteMeta(w.sidecar())+`/aot/.* -Dclassfs.index=.* -jar fat.jar pause`)
-	if got := commandLine(w.with("CLASSFS_FLATTEN=off")); strings.Contains(got, "-Xbootclasspath") {
+	w.WantMatch(commandLine(w), regexp.QuoteMeta(mount)+`/aot/.* -Dclassfs.index=.* -jar fat.jar pause`)
+	w.WantMatch(commandLine(w.With("CLASSFS_MOUNT=off")), regexp.QuoteMeta(w.Sidecar())+`/aot/.* -Dclassfs.index=.* -jar fat.jar pause`)
+	if got := commandLine(w.With("CLASSFS_FLATTEN=off")); strings.Contains(got, "-Xbootclasspath") {
 		t.Errorf("CLASSFS_FLATTEN=off gives %s", got)
 	}
-	for _, p := range w.Helpers() {
+	for _, p := range w.Daemons() {
 		if slices.Contains(p.Args, "build") {
 			t.Error("a builder runs despite CLASSFS_BUILD=off")
 		}
 	}
-	w.wantArchives(1)
+	w.WantArchives(1)
 
-	w.with("CLASSFS_LOG=launches.log").launch(a)
-	w.wantText(w.read(w.Path("launches.log")), `\A.*msg=launch .*outcome=hit .*\n\z`)
-	w.with("CLASSFS_LOG=no/such/folder").launch(a)
+	w.With("CLASSFS_LOG=launches.log").Launch(a)
+	w.WantMatch(w.Read("launches.log"), `\A.*msg=launch .*outcome=hit .*\n\z`)
+	w.With("CLASSFS_LOG=no/such/folder").Launch(a)
 }

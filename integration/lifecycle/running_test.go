@@ -6,41 +6,43 @@ import (
 	"strconv"
 	"testing"
 
-	"classfs/integration/testenv"
+	"classfs/integration/harness"
 	"classfs/vmshim/running"
 )
 
 func TestDumpWarmsTheCommandOfARunningJVM(t *testing.T) {
 	t.Parallel()
-	for name, start := range map[string]func(world, app) *child{
-		"started by java": func(w world, a app) *child {
-			return w.startCommand(w.Command(w.java(), a.command("", "mark", "pause")...))
+	for name, start := range map[string]func(*harness.Workspace, harness.App) *harness.Process{
+		"started by java": func(w *harness.Workspace, a harness.App) *harness.Process {
+			return w.StartCommand(w.Command(w.Java(), a.Args("", "mark", "pause")...))
 		},
-		"started by classfs": func(w world, a app) *child { return w.start(a.command("java", "mark", "pause")...) },
+		"started by classfs": func(w *harness.Workspace, a harness.App) *harness.Process {
+			return w.Start(a.Args("java", "mark", "pause")...)
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := parallelWorld(t)
-			a := w.deploy(fatApp)
+			w := harness.Parallel(t).WithJDK(17)
+			a := w.Deploy(harness.FatApp)
 			jvm := start(w, a)
-			jvm.line()
+			jvm.Line()
 			w.Run("dump", strconv.Itoa(jvm.PID))
-			if r := jvm.finish(); r.Code != 0 || r.Stdout+r.Stderr != "" || w.runs() != 1 {
-				t.Errorf("the JVM: %+v, after %d runs", r, w.runs())
+			if r := jvm.Finish(); r.Code != 0 || r.Stdout+r.Stderr != "" || w.Runs() != 1 {
+				t.Errorf("the JVM: %+v, after %d runs", r, w.Runs())
 			}
-			w.wantHit(a)
-			w.wantFailure(w.Try("dump", strconv.Itoa(os.Getpid())), "not a JVM")
+			w.WantHit(a)
+			w.WantFailure(w.Try("dump", strconv.Itoa(os.Getpid())), "not a JVM")
 		})
 	}
 }
 
 func TestJVMsShareMostOfTheirArchive(t *testing.T) {
-	w := parallelWorld(t).with("CLASSFS_VM=" + testenv.JDK(t, 25)) // which would relocate it
-	a := w.warm(plainApp)
+	w := harness.Parallel(t).WithJDK(25) // which would relocate it
+	a := w.Train(harness.PlainApp)
 	for range 2 {
-		w.start(a.command("java", "pause")...).line()
+		w.Start(a.Args("java", "pause")...).Line()
 	}
 	var stats struct{ JVMs []running.JVM }
-	w.must(json.Unmarshal([]byte(w.Run("stats", "--jvms", "--json")), &stats))
+	w.Must(json.Unmarshal([]byte(w.Run("stats", "--jvms", "--json")), &stats))
 	if len(stats.JVMs) != 2 {
 		t.Fatalf("listed %+v, want two", stats.JVMs)
 	}

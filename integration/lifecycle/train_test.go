@@ -5,7 +5,7 @@ import (
 	"syscall"
 	"testing"
 
-	"classfs/cache/procs"
+	"classfs/integration/harness"
 	"classfs/integration/testenv"
 )
 
@@ -18,64 +18,61 @@ func TestTrainRunsOnceUntilReady(t *testing.T) {
 		{"log", "log:^Star+ted$", "sleep"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			w := parallelWorld(t)
-			a, port := w.deploy(plainApp), strings.NewReplacer("PORT", testenv.Port(w.T))
-			r := w.Try(a.command("train --ready "+port.Replace(c.ready)+" --", "mark", "hook", "say=Started", port.Replace(c.then))...)
-			if r.Code != 0 || r.Stdout != "version-1 none\nStarted\nbye\n" || w.runs() != 1 {
-				t.Errorf("got %+v after %d runs, want the output of one run that ends in order", r, w.runs())
+			w := harness.Parallel(t).WithJDK(17)
+			a, port := w.Deploy(harness.PlainApp), strings.NewReplacer("PORT", testenv.Port(w.T))
+			r := w.Try(a.Args("train --ready "+port.Replace(c.ready)+" --", "mark", "hook", "say=Started", port.Replace(c.then))...)
+			if r.Code != 0 || r.Stdout != "version-1 none\nStarted\nbye\n" || w.Runs() != 1 {
+				t.Errorf("got %+v after %d runs, want the output of one run that ends in order", r, w.Runs())
 			}
-			w.wantText(r.Stderr, `\Aclassfs: the archive holds [\d,]+ classes.*\n\z`)
-			w.wantHit(a)
+			w.WantMatch(r.Stderr, `\Aclassfs: the archive holds [\d,]+ classes.*\n\z`)
+			w.WantHit(a)
 		})
 	}
 }
 
 func TestTrainingThatFailsBuildsNothing(t *testing.T) {
-	w := parallelWorld(t)
-	a := w.deploy(plainApp)
-	w.wantFailure(w.Try(a.command("train --ready log:never --timeout 500ms --", "sleep")...), "timed out")
-	w.wantFailure(w.Try(a.command("train --", "exit=3")...), "exit status 3")
-	w.wantFailure(w.Try(a.command("train --ready log:never --")...), "before it was ready")
-	w.wantFailure(w.Try(a.command("train -- -Xshare:off", "mark")...), "-Xshare")
+	w := harness.Parallel(t).WithJDK(17)
+	a := w.Deploy(harness.PlainApp)
+	w.WantFailure(w.Try(a.Args("train --ready log:never --timeout 500ms --", "sleep")...), "timed out")
+	w.WantFailure(w.Try(a.Args("train --", "exit=3")...), "exit status 3")
+	w.WantFailure(w.Try(a.Args("train --ready log:never --")...), "before it was ready")
+	w.WantFailure(w.Try(a.Args("train -- -Xshare:off", "mark")...), "-Xshare")
 
-	train := w.start(a.command("train --", "sleep")...)
-	train.line()
-	jvms := children(train.Process)
-	w.must(train.cmd.Process.Signal(syscall.SIGTERM))
-	w.wantFailure(train.finish())
-	if len(jvms) != 1 || alive(jvms[0]) {
+	train := w.Start(a.Args("train --", "sleep")...)
+	train.Line()
+	jvms := harness.Children(train.Process)
+	train.Signal(syscall.SIGTERM)
+	w.WantFailure(train.Finish())
+	if len(jvms) != 1 || harness.Alive(jvms[0]) {
 		t.Errorf("train had the children %v, want one that ends with it", jvms)
 	}
 
 	w.Run("wait")
-	w.wantArchives(0)
-	if w.runs() != 0 {
+	w.WantArchives(0)
+	if w.Runs() != 0 {
 		t.Error("a command that can have no archive was run")
 	}
 }
 
-// alive is false for a zombie too.
-func alive(p procs.Process) bool { return len(p.Read("cmdline")) > 0 }
-
 func TestPrepareBuildsARedeployWithoutRunningIt(t *testing.T) {
 	t.Parallel()
-	for _, a := range []app{plainApp, fatApp} {
-		t.Run(a.file, func(t *testing.T) {
-			w := parallelWorld(t)
-			prepare := w.deploy(a).command("prepare --", "mark")
-			w.wantFailure(w.Try(prepare...), "classfs train")
-			old := w.wantHit(w.warm(a))
-			w.deploy(a.next())
+	for _, a := range []harness.App{harness.PlainApp, harness.FatApp} {
+		t.Run(a.File, func(t *testing.T) {
+			w := harness.Parallel(t).WithJDK(17)
+			prepare := w.Deploy(a).Args("prepare --", "mark")
+			w.WantFailure(w.Try(prepare...), "classfs train")
+			old := w.WantHit(w.Train(a))
+			w.Deploy(a.Next())
 			w.Run(prepare...)
-			w.Run(a.command("explain --check")...)
-			if archive := w.wantHit(a.next()); archive == old || w.runs() != 0 {
-				t.Errorf("got %s after %d runs, want a new archive and no run", archive, w.runs())
+			w.Run(a.Args("explain --check")...)
+			if archive := w.WantHit(a.Next()); archive == old || w.Runs() != 0 {
+				t.Errorf("got %s after %d runs, want a new archive and no run", archive, w.Runs())
 			}
 		})
 	}
 }
 
 func TestWaitWithNothingPendingMakesNothing(t *testing.T) {
-	w := parallelWorld(t)
-	w.unchanged(w.Dir, func() { w.Run("wait") })
+	w := harness.Parallel(t)
+	w.WantUnchanged(w.Dir, func() { w.Run("wait") })
 }

@@ -1,6 +1,7 @@
 package mount_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -9,7 +10,7 @@ import (
 	"classfs/integration/testenv"
 )
 
-func (w world) expectBelow(dir, path string) {
+func (w mountPoint) wantBelow(dir, path string) {
 	w.T.Helper()
 	if !strings.HasPrefix(path, dir+"/") {
 		w.T.Errorf("%s does not lie in %s", path, dir)
@@ -17,61 +18,67 @@ func (w world) expectBelow(dir, path string) {
 }
 
 func TestPlainJavaRunsFromTheMount(t *testing.T) {
-	eachJDK(t, func(t *testing.T, feature int) {
-		w, java := warmed(t, feature), java(t, feature)
-		for _, args := range [][]string{
-			{"@" + w.at("classpaths/app/args")},
-			{"-cp", w.at("classpaths/app/classes"), "app.Main"},
-			{"-cp", strings.TrimSpace(w.read("classpaths/app/classpath")), "app.Main"},
-		} {
-			w.expect(args[len(args)-1], w.tool(java, args...), "hello\n")
-		}
-		archived := "@" + w.only("aot/*/args")
-		if log := w.tool(java, "-Xlog:class+load", archived); !strings.Contains(log, "app.Main source: shared objects file") {
-			t.Error("the main class does not come from the archive")
-		}
-		w.expectBelow(w.mnt, w.archiveOf(java, archived))
-		w.expectBelow(w.mnt, w.archiveOf(w.Binary, "java", "-jar", "app.jar"))
-	})
+	t.Parallel()
+	for _, feature := range []int{17, 25} {
+		t.Run(fmt.Sprint("JDK ", feature), func(t *testing.T) {
+			w, java := warmed(t, feature), java(t, feature)
+			for _, args := range [][]string{
+				{"@" + w.at("classpaths/app/args")},
+				{"-cp", w.at("classpaths/app/classes"), "app.Main"},
+				{"-cp", strings.TrimSpace(w.read("classpaths/app/classpath")), "app.Main"},
+			} {
+				w.WantEqual(args[len(args)-1], w.tool(java, args...), "hello\n")
+			}
+			archived := "@" + w.only("aot/*/args")
+			if log := w.tool(java, "-Xlog:class+load", archived); !strings.Contains(log, "app.Main source: shared objects file") {
+				t.Error("the main class does not come from the archive")
+			}
+			w.wantBelow(w.mnt, w.archiveOf(java, archived))
+			w.wantBelow(w.mnt, w.archiveOf(w.Binary, "java", "-jar", "app.jar"))
+		})
+	}
 }
 
 func TestABundledVMNeedsNoJDK(t *testing.T) {
-	eachJDK(t, func(t *testing.T, feature int) {
-		w := mounted(t, app(t)...)
-		w.Run("vm", "add", w.Cache, testenv.JDK(t, feature), "--name", "small", "--modules", "java.sql")
-		w = w.with("PATH=/nowhere")
-		java := w.at("vm/small/bin/java")
-		if modules := w.tool(java, "--list-modules"); !strings.Contains(modules, "java.sql@") || strings.Contains(modules, "java.desktop@") {
-			t.Errorf("modules:\n%s", modules)
-		}
-		vm := w.startApp(java)
-		vm.load(0)
-		if !slices.Contains(vm.Held(), w.at("vm/small/lib/server/classes.jsa")) {
-			t.Error("the base archive is not mapped")
-		}
-		vm.end()
-
-		w.Run("train", "--", "-jar", "app.jar")
-		for root, w := range map[string]world{w.mnt: w, w.Cache + ".d": w.with("CLASSFS_MOUNT=off")} {
-			vm := w.start(w.Binary, "java", "-jar", "app.jar", "app.jar")
-			if held := procs.Below(root, vm.Held()); !slices.Contains(held, "vm/small/lib/server/libjvm.so") {
-				t.Errorf("of %s the launcher's JVM holds %q", root, held)
+	t.Parallel()
+	for _, feature := range []int{17, 25} {
+		t.Run(fmt.Sprint("JDK ", feature), func(t *testing.T) {
+			w := mounted(t, app(t)...)
+			w.Run("vm", "add", w.Cache, testenv.JDK(t, feature), "--name", "small", "--modules", "java.sql")
+			w = w.with("PATH=/nowhere")
+			java := w.at("vm/small/bin/java")
+			if modules := w.tool(java, "--list-modules"); !strings.Contains(modules, "java.sql@") || strings.Contains(modules, "java.desktop@") {
+				t.Errorf("modules:\n%s", modules)
 			}
-			vm.end()
-		}
-		w.expectBelow(w.mnt, w.archiveOf(w.Binary, "java", "-jar", "app.jar"))
-	})
+			vm := w.startApp(java)
+			vm.load(0)
+			if !slices.Contains(vm.Held(), w.at("vm/small/lib/server/classes.jsa")) {
+				t.Error("the base archive is not mapped")
+			}
+			vm.WantSuccess()
+
+			w.Run("train", "--", "-jar", "app.jar")
+			for root, w := range map[string]mountPoint{w.mnt: w, w.Sidecar(): w.with("CLASSFS_MOUNT=off")} {
+				vm := w.start(w.Binary, "java", "-jar", "app.jar", "app.jar")
+				if held := procs.Below(root, vm.Held()); !slices.Contains(held, "vm/small/lib/server/libjvm.so") {
+					t.Errorf("of %s the launcher's JVM holds %q", root, held)
+				}
+				vm.WantSuccess()
+			}
+			w.wantBelow(w.mnt, w.archiveOf(w.Binary, "java", "-jar", "app.jar"))
+		})
+	}
 }
 
 func TestAWarmStartSendsNextToNoRequest(t *testing.T) {
-	w := newWorld(t)
-	w.Run("add", w.Cache, testenv.Artifact(t, "groovy.jar"), w.save("app", app(t)...))
+	w := unmounted(t)
+	w.Run("add", w.Cache, testenv.Artifact(t, "groovy.jar"), w.WriteJar("app.jar", app(t)...))
 	w.Run("vm", "add", w.Cache, testenv.JDK(t, 25), "--name", "all")
 	w.Mount()
 	w = w.with("PATH=/nowhere")
 	start := func() {
 		out := w.tool(w.at("vm/all/bin/java"), "@"+w.at("classpaths/groovy/args"), "-e", "println java.awt.Point.module.name")
-		w.expect("output", out, "java.desktop\n")
+		w.WantEqual("output", out, "java.desktop\n")
 	}
 	cold, warm := w.replies(start), w.replies(start)
 	t.Logf("%d requests cold, %d warm", cold, warm)

@@ -20,15 +20,15 @@ import (
 )
 
 // killBoth leaves a dead mount.
-func (w world) killBoth(server procs.Process) {
+func (w mountPoint) killBoth(server procs.Process) {
 	w.T.Helper()
-	keeper := w.partner("keeper")
+	keeper := w.daemon("keeper")
 	w.freeze(server)
 	w.freeze(keeper)
 	w.signal(syscall.SIGKILL, server, keeper)
 	w.Await("both to end", func() bool {
 		var st syscall.Statfs_t
-		return len(w.Helpers()) == 0 && (syscall.Statfs(w.mnt, &st) != nil || st.Bsize == 0)
+		return len(w.Daemons()) == 0 && (syscall.Statfs(w.mnt, &st) != nil || st.Bsize == 0)
 	})
 }
 
@@ -48,7 +48,7 @@ func TestAJVMLivesThroughAHundredServerKills(t *testing.T) {
 	w.Run("vm", "add", w.Cache, testenv.JDK(t, 25), "--name", "base", "--modules", "java.base")
 	vm := w.startApp(w.at("vm/base/bin/java"))
 	stripes := w.resolve("classpaths/app/classes/stripes")
-	server := w.partner("server")
+	server := w.daemon("server")
 	// Downwards, so that no page is mapped ahead of its round.
 	for n := rounds - 1; n >= 0; n-- {
 		if vm.dropPages(); w.inMemory(stripes, int64(n)*stripe) {
@@ -58,14 +58,14 @@ func TestAJVMLivesThroughAHundredServerKills(t *testing.T) {
 			w.freeze(server)
 		}
 		vm.load(n, func() { w.signal(syscall.SIGKILL, server) })
-		server = w.partner("server", server)
+		server = w.daemon("server", server)
 	}
-	vm.end()
+	vm.WantSuccess()
 }
 
 func TestReadersOfEverythingLiveThroughServerKills(t *testing.T) {
 	needResend(t)
-	w := newWorld(t)
+	w := unmounted(t)
 	jar := testenv.Artifact(t, "groovy.jar")
 	w.Run("add", w.Cache, jar)
 	w.Mount()
@@ -80,19 +80,19 @@ func TestReadersOfEverythingLiveThroughServerKills(t *testing.T) {
 		cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
 		go func() { results <- cmd.Run() }()
 	}
-	for server, kills := w.partner("server"), 0; len(results) < readers && kills < 30; kills++ {
+	for server, kills := w.daemon("server"), 0; len(results) < readers && kills < 30; kills++ {
 		w.list("jars") // so that it has begun to serve
 		w.signal(syscall.SIGKILL, server)
-		server = w.partner("server", server)
+		server = w.daemon("server", server)
 	}
 	for range readers {
-		w.check(<-results)
+		w.Must(<-results)
 	}
 }
 
 func TestNoRequestFailsWhileAServerDies(t *testing.T) {
 	needResend(t)
-	w := newWorld(t)
+	w := unmounted(t)
 	w.Mount()
 	var askers errgroup.Group
 	var stop atomic.Bool
@@ -105,14 +105,14 @@ func TestNoRequestFailsWhileAServerDies(t *testing.T) {
 			return err
 		})
 	}
-	server := w.partner("server")
+	server := w.daemon("server")
 	for range 200 {
 		w.list("jars")
 		w.signal(syscall.SIGKILL, server)
-		server = w.partner("server", server)
+		server = w.daemon("server", server)
 	}
 	stop.Store(true)
-	w.check(askers.Wait())
+	w.Must(askers.Wait())
 }
 
 func TestARequestInHandIsSentAgain(t *testing.T) {
@@ -120,15 +120,15 @@ func TestARequestInHandIsSentAgain(t *testing.T) {
 	w := mounted(t, jartest.File("text", "one"))
 	// A reload waits for the lock, with its request in hand.
 	lock, err := os.Open(w.Cache)
-	w.check(err)
+	w.Must(err)
 	defer lock.Close()
-	w.check(syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
-	w.save("app", jartest.File("text", "two"))
+	w.Must(syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
+	w.WriteJar("app.jar", jartest.File("text", "two"))
 	cat := w.Command("cat", w.at("classpaths/app/classes/text"))
 	var out strings.Builder
 	cat.Stdout = &out
-	w.check(cat.Start())
-	server := w.partner("server")
+	w.Must(cat.Start())
+	server := w.daemon("server")
 	w.Await("the server to open the cache for writing", func() bool {
 		descriptors, _ := filepath.Glob(server.Path("fd/*"))
 		return slices.ContainsFunc(descriptors, func(fd string) bool {
@@ -138,9 +138,9 @@ func TestARequestInHandIsSentAgain(t *testing.T) {
 		})
 	})
 	w.signal(syscall.SIGKILL, server)
-	w.check(syscall.Flock(int(lock.Fd()), syscall.LOCK_UN))
-	w.check(cat.Wait())
-	w.expect("content", out.String(), "two")
+	w.Must(syscall.Flock(int(lock.Fd()), syscall.LOCK_UN))
+	w.Must(cat.Wait())
+	w.WantEqual("content", out.String(), "two")
 }
 
 func TestEitherProcessReplacesTheOther(t *testing.T) {
@@ -148,52 +148,52 @@ func TestEitherProcessReplacesTheOther(t *testing.T) {
 	vm := w.startApp(java(t, 17))
 	for n, role := range []string{"keeper", "server", "keeper", "keeper", "server"} {
 		vm.dropPages()
-		victim := w.partner(role)
+		victim := w.daemon(role)
 		w.signal(syscall.SIGKILL, victim)
-		w.partner(role, victim)
+		w.daemon(role, victim)
 		vm.load(10 * n)
 	}
-	vm.end()
+	vm.WantSuccess()
 	w.Run("unmount", w.mnt)
-	w.expectGone()
+	w.wantGone()
 }
 
 func TestLaunchesGoOnWithoutAServer(t *testing.T) {
 	w := warmed(t, 17)
 	launch := func() string { return w.archiveOf(w.Binary, "java", "-jar", "app.jar") }
-	plain := w.Cache + ".d"
-	server := w.partner("server")
+	plain := w.Sidecar()
+	server := w.daemon("server")
 	w.freeze(server)
-	w.expectBelow(plain, launch())
+	w.wantBelow(plain, launch())
 
 	w.killBoth(server)
 	if _, err := os.ReadDir(w.mnt); !errors.Is(err, syscall.ENOTCONN) {
 		t.Fatalf("the mount is not dead: %v", err)
 	}
-	w.expectBelow(plain, launch())
+	w.wantBelow(plain, launch())
 
 	w.Mount()
-	w.expectBelow(w.mnt, launch())
+	w.wantBelow(w.mnt, launch())
 	w.Run("unmount", w.mnt)
-	w.expectGone()
+	w.wantGone()
 }
 
 func TestMountingAgainUpgradesTheServerUnderAJVM(t *testing.T) {
-	w := newWorld(t)
+	w := unmounted(t)
 	release := w.Binary
 	w.Binary = w.Path("classfs")
 	w.tool("install", release, w.Binary)
 	w.add("app", app(t)...)
 	w.Mount()
 	vm := w.startApp(java(t, 17))
-	old := w.partner("server")
+	old := w.daemon("server")
 
 	w.tool("install", release, w.Binary) // another file at the same path
 	w.Mount()
-	running, err := os.Readlink(w.partner("server", old).Path("exe"))
-	w.check(err)
-	w.expect("the server's binary", running, w.Binary)
+	running, err := os.Readlink(w.daemon("server", old).Path("exe"))
+	w.Must(err)
+	w.WantEqual("the server's binary", running, w.Binary)
 	vm.dropPages()
 	vm.load(50)
-	vm.end()
+	vm.WantSuccess()
 }

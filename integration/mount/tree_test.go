@@ -26,18 +26,18 @@ import (
 type digests map[string][sha256.Size]byte
 
 // unzip adds the files of a jar that d lacks, and if deep those of the jars in it.
-func (d digests) unzip(w world, prefix, jar string, deep bool) {
+func (d digests) unzip(w mountPoint, prefix, jar string, deep bool) {
 	w.T.Helper()
 	r, err := zip.NewReader(strings.NewReader(jar), int64(len(jar)))
-	w.check(err)
+	w.Must(err)
 	for _, f := range r.File {
 		if _, shadowed := d[prefix+f.Name]; shadowed || f.FileInfo().IsDir() {
 			continue
 		}
 		entry, err := f.Open()
-		w.check(err)
+		w.Must(err)
 		content, err := io.ReadAll(entry)
-		w.check(err)
+		w.Must(err)
 		d[prefix+f.Name] = sha256.Sum256(content)
 		if ext := filepath.Ext(f.Name); deep && (ext == ".jar" || ext == ".zip") {
 			d.unzip(w, prefix+f.Name+"!/", string(content), deep)
@@ -45,10 +45,10 @@ func (d digests) unzip(w world, prefix, jar string, deep bool) {
 	}
 }
 
-func (w world) expectFiles(dir string, want digests) {
+func (w mountPoint) wantFiles(dir string, want digests) {
 	w.T.Helper()
 	got := digests{}
-	w.check(fs.WalkDir(os.DirFS(w.at(dir)), ".", func(path string, e fs.DirEntry, err error) error {
+	w.Must(fs.WalkDir(os.DirFS(w.at(dir)), ".", func(path string, e fs.DirEntry, err error) error {
 		if err == nil && !e.IsDir() {
 			got[path] = sha256.Sum256([]byte(w.read(dir + "/" + path)))
 		}
@@ -60,7 +60,7 @@ func (w world) expectFiles(dir string, want digests) {
 }
 
 func TestEveryEntryOfTheSampleIsAsAZipReaderHasIt(t *testing.T) {
-	w := newWorld(t)
+	w := unmounted(t)
 	sample := testenv.Artifact(t, "sample.jar")
 	w.Run("add", w.Cache, sample)
 	w.Mount()
@@ -71,7 +71,7 @@ func TestEveryEntryOfTheSampleIsAsAZipReaderHasIt(t *testing.T) {
 	}
 	nested := digests{}
 	nested.unzip(w, "", w.read(sample), true)
-	w.expectFiles(fat+"!", nested)
+	w.wantFiles(fat+"!", nested)
 
 	merged := digests{}
 	for i, member := range strings.Split(strings.TrimSpace(w.read("classpaths/sample/classpath")), ":") {
@@ -81,31 +81,31 @@ func TestEveryEntryOfTheSampleIsAsAZipReaderHasIt(t *testing.T) {
 		}
 		merged.unzip(w, "", content, false)
 	}
-	w.expectFiles(w.resolve("classpaths/sample/classes"), merged)
+	w.wantFiles(w.resolve("classpaths/sample/classes"), merged)
 }
 
 func TestTheTreeHasEveryPart(t *testing.T) {
 	w := warmed(t, 17)
-	w.expect("an archive's mark", w.xattr(w.only("aot/*/about"), "stale"), "0")
-	lib := w.save("lib", jartest.File("stripes", "shadowed"), jartest.Nested(t, "a.jar", jartest.Nested(t, "b.jar", jartest.File("deep", "down"))))
+	w.WantEqual("an archive's mark", w.xattr(w.only("aot/*/about"), "stale"), "0")
+	lib := w.WriteJar("lib.jar", jartest.File("stripes", "shadowed"), jartest.Nested(t, "a.jar", jartest.Nested(t, "b.jar", jartest.File("deep", "down"))))
 	w.Run("add", w.Cache, "app.jar", lib)
 
-	w.expect("the root", w.list(""), "aot classpaths jars rom snapshots stats versions vm")
-	w.expect("a classpath", w.list("classpaths/app"), "args classes classpath entries")
-	w.expect("its entries", w.list("classpaths/app/entries"), "000-app.jar 001-lib.jar")
+	w.WantEqual("the root", w.list(""), "aot classpaths jars rom snapshots stats versions vm")
+	w.WantEqual("a classpath", w.list("classpaths/app"), "args classes classpath entries")
+	w.WantEqual("its entries", w.list("classpaths/app/entries"), "000-app.jar 001-lib.jar")
 	version := filepath.Dir(w.resolve("classpaths/app/args"))
-	w.expect("a version", w.list(version), "args classes classpath entries")
-	w.expect("its place", filepath.Dir(version), w.at("versions"))
+	w.WantEqual("a version", w.list(version), "args classes classpath entries")
+	w.WantEqual("its place", filepath.Dir(version), w.at("versions"))
 
 	first, second := w.only("jars/app-*/app.jar"), w.only("jars/lib-*/lib.jar")
-	w.expect("an entry", w.resolve("classpaths/app/entries/001-lib.jar"), second)
-	w.expect("the class path", w.read("classpaths/app/classpath"), first+":"+second+"\n")
-	w.expect("a jar's folder", w.list(filepath.Dir(second)), "lib.jar lib.jar!")
-	w.expect("a nested entry", w.read(second+"!/a.jar!/b.jar!/deep"), "down")
-	w.expect("the first wins", w.xattr("classpaths/app/classes/stripes", "source"), w.Path("app.jar"))
+	w.WantEqual("an entry", w.resolve("classpaths/app/entries/001-lib.jar"), second)
+	w.WantEqual("the class path", w.read("classpaths/app/classpath"), first+":"+second+"\n")
+	w.WantEqual("a jar's folder", w.list(filepath.Dir(second)), "lib.jar lib.jar!")
+	w.WantEqual("a nested entry", w.read(second+"!/a.jar!/b.jar!/deep"), "down")
+	w.WantEqual("the first wins", w.xattr("classpaths/app/classes/stripes", "source"), w.Path("app.jar"))
 
 	class := w.read(first + "!/app/Main.class")
-	w.expect("a ROM class", w.read(fmt.Sprintf("rom/app/Main/%x.class", sha256.Sum256([]byte(class)))), class)
+	w.WantEqual("a ROM class", w.read(fmt.Sprintf("rom/app/Main/%x.class", sha256.Sum256([]byte(class)))), class)
 	if !strings.Contains(w.read(w.only("aot/*/classlist")), "app/Main") {
 		t.Error("the class list lacks the main class")
 	}
@@ -129,7 +129,7 @@ func TestOrdinaryToolsAgreeWithUnzip(t *testing.T) {
 		`ls -l app | awk 'NR > 1 { print $5, $9 }'`,
 	} {
 		in := func(dir string) string { return w.tool("sh", "-c", `cd "$0" && `+script, dir) }
-		w.expect(script, in(inside), in("unzipped"))
+		w.WantEqual(script, in(inside), in("unzipped"))
 	}
 	w.tool("ls", "-lRa", w.mnt)
 	if blocks := w.tool("du", "-sk", inside); !strings.HasPrefix(blocks, "128") {
@@ -138,10 +138,10 @@ func TestOrdinaryToolsAgreeWithUnzip(t *testing.T) {
 
 	class := inside + "/app/Main.class"
 	javap := filepath.Join(testenv.JDK(t, 17), "bin", "javap")
-	w.expect("javap", w.tool(javap, "-c", class), w.tool(javap, "-c", "unzipped/app/Main.class"))
+	w.WantEqual("javap", w.tool(javap, "-c", class), w.tool(javap, "-c", "unzipped/app/Main.class"))
 	info, err := os.Stat(w.Path("app.jar"))
-	w.check(err)
-	w.expect("getfattr", w.tool("getfattr", "-d", "--absolute-names", class), fmt.Sprintf(`# file: %s
+	w.Must(err)
+	w.WantEqual("getfattr", w.tool("getfattr", "-d", "--absolute-names", class), fmt.Sprintf(`# file: %s
 user.classfs.class.interfaces="java/lang/Runnable"
 user.classfs.class.name="app/Main"
 user.classfs.class.super="java/lang/Object"
@@ -153,21 +153,21 @@ user.classfs.stale="0"
 
 `, class, sha256.Sum256([]byte(w.read(class))), info.ModTime().UTC().Format(time.RFC3339Nano), w.Path("app.jar")))
 	all := w.tool("getfattr", "-R", "-d", "--absolute-names", w.mnt)
-	w.expect("classes with attributes, in the jar, classes/ and rom/", fmt.Sprint(strings.Count(all, "class.name=")), fmt.Sprint(3*(rounds+1)))
+	w.WantEqual("classes with attributes, in the jar, classes/ and rom/", fmt.Sprint(strings.Count(all, "class.name=")), fmt.Sprint(3*(rounds+1)))
 }
 
 func TestMappedFilesHoldTheirBytes(t *testing.T) {
 	w := mounted(t, app(t)...)
 	f, err := os.Open(w.only("jars/*/app.jar"))
-	w.check(err)
+	w.Must(err)
 	defer f.Close()
-	want := w.read(w.Path("app.jar"))
+	want := w.Read("app.jar")
 	mapped, err := unix.Mmap(int(f.Fd()), 0, len(want), unix.PROT_READ, unix.MAP_SHARED)
-	w.check(err)
+	w.Must(err)
 	if string(mapped) != want {
 		t.Error("the mapping differs from the source")
 	}
-	w.check(unix.Munmap(mapped))
+	w.Must(unix.Munmap(mapped))
 }
 
 func TestOddEntriesStayInsideTheTree(t *testing.T) {
@@ -177,18 +177,18 @@ func TestOddEntriesStayInsideTheTree(t *testing.T) {
 		jartest.File(long, "long"), jartest.File("twice", "first"), jartest.File("twice", "last"),
 		jartest.File("clash", "file"), jartest.File("clash/in", "folder"), jartest.File("Bad.class", "no class"))
 	inside := w.only("jars/*/app.jar!")
-	w.expect("the listing", w.list(inside), "Bad.class clash "+long+" twice")
+	w.WantEqual("the listing", w.list(inside), "Bad.class clash "+long+" twice")
 	for name, want := range map[string]string{"twice": "last", "clash/in": "folder", long: "long", "Bad.class": "no class"} {
-		w.expect(name, w.read(inside+"/"+name), want)
+		w.WantEqual(name, w.read(inside+"/"+name), want)
 	}
-	w.expect("rom", w.list("rom"), "")
+	w.WantEqual("rom", w.list("rom"), "")
 }
 
 func TestWhatAnotherProcessAddsShowsAtOnce(t *testing.T) {
-	w := newWorld(t)
+	w := unmounted(t)
 	w.Mount()
 	for _, section := range []string{"classpaths", "jars", "versions", "rom"} {
-		w.expect(section, w.list(section), "")
+		w.WantEqual(section, w.list(section), "")
 	}
 	if w.exists("classpaths/app") || w.exists("rom/app") {
 		t.Fatal("an empty cache holds something")
@@ -200,12 +200,12 @@ func TestWhatAnotherProcessAddsShowsAtOnce(t *testing.T) {
 			got = w.read("stats")
 			return w.Run("stats") == want
 		})
-		w.expect("stats", got, want)
+		w.WantEqual("stats", got, want)
 	}
 	sameStats()
 
 	w.add("app", app(t)...)
-	w.expect("classpaths", w.list("classpaths"), "app")
+	w.WantEqual("classpaths", w.list("classpaths"), "app")
 	for _, pattern := range []string{"jars/app-*", "versions/app-*", "rom/app/Main/*.class"} {
 		w.only(pattern)
 	}
@@ -222,7 +222,7 @@ func TestOnlyAReaderOfEverythingIsReadAheadFor(t *testing.T) {
 	readsAhead := func(dir string, step int) bool {
 		w.list(dir)
 		for n := 0; n < 150; n += step {
-			w.expect("content", w.read(dir+"/"+name(n)), name(n))
+			w.WantEqual("content", w.read(dir+"/"+name(n)), name(n))
 		}
 		return w.inMemory(dir+"/"+name(199), 0)
 	}
@@ -237,7 +237,7 @@ func TestOnlyAReaderOfEverythingIsReadAheadFor(t *testing.T) {
 func TestAnIdleServerDropsTheSecondCopyOfWhatItServed(t *testing.T) {
 	w := mounted(t, app(t)...)
 	var st unix.Statfs_t
-	if w.check(unix.Statfs(w.Cache, &st)); st.Type == unix.TMPFS_MAGIC {
+	if w.Must(unix.Statfs(w.Cache, &st)); st.Type == unix.TMPFS_MAGIC {
 		t.Skip("a cache in memory has no pages to drop")
 	}
 	const middle = 6 << 20

@@ -12,8 +12,8 @@ import (
 	"classfs/jar/jartest"
 )
 
-func (w world) holdsReplacedFile() bool {
-	return slices.Contains(w.partner("server").Held(), w.Cache+" (deleted)")
+func (w mountPoint) holdsReplacedFile() bool {
+	return slices.Contains(w.daemon("server").Held(), w.Cache+" (deleted)")
 }
 
 func TestCollectionSparesARunningJVM(t *testing.T) {
@@ -31,31 +31,31 @@ func TestCollectionSparesARunningJVM(t *testing.T) {
 	w.Await("the replaced file to be closed", func() bool { return !w.holdsReplacedFile() })
 	vm.dropPages()
 	vm.load(0)
-	vm.end()
+	vm.WantSuccess()
 
 	w.Run("gc")
 	w.Await("the JVM's version to go", func() bool { return !w.exists(used) && !w.exists(class) })
 	w.only("versions/app-*")
 	w.only("rom/app/C0/*")
-	w.expect("output", w.tool(java(t, 17), "@"+w.at("classpaths/app/args")), "hello\n")
+	w.WantEqual("output", w.tool(java(t, 17), "@"+w.at("classpaths/app/args")), "hello\n")
 }
 
 func TestACacheMadeAnewIsServedBesideTheOldOne(t *testing.T) {
 	w := mounted(t, app(t)...)
 	vm := w.startApp(java(t, 17))
-	server := w.partner("server")
-	w.check(os.RemoveAll(w.Path("cache")))
+	server := w.daemon("server")
+	w.Must(os.RemoveAll(w.Path("cache")))
 	vm.load(0)
 
 	w.add("next", jartest.File("text", "new"))
-	w.expect("classpaths", w.list("classpaths"), "next")
-	w.expect("content", w.read("classpaths/next/classes/text"), "new")
+	w.WantEqual("classpaths", w.list("classpaths"), "next")
+	w.WantEqual("content", w.read("classpaths/next/classes/text"), "new")
 	w.Await("the old names to go", func() bool { return !w.exists("rom/app") })
 	vm.load(50)
 	if !w.holdsReplacedFile() {
 		t.Error("the old file is closed under a JVM")
 	}
-	vm.end()
+	vm.WantSuccess()
 	w.Await("the old file to be closed", func() bool { return !w.holdsReplacedFile() })
 	w.signal(0, server)
 }
@@ -63,17 +63,17 @@ func TestACacheMadeAnewIsServedBesideTheOldOne(t *testing.T) {
 func TestANewServerDoubtsWhatTheLastOneToldTheKernel(t *testing.T) {
 	w := mounted(t, jartest.File("text", "one"))
 	jar := w.only("jars/*/app.jar")
-	w.expect("the folder", w.list(jar+"!"), "text")
-	server := w.partner("server")
+	w.WantEqual("the folder", w.list(jar+"!"), "text")
+	server := w.daemon("server")
 	w.freeze(server)
-	w.check(os.Remove(w.Cache))
+	w.Must(os.Remove(w.Cache))
 	w.Run("add", w.Cache, "app.jar") // the same names, with other ids
 	w.signal(syscall.SIGKILL, server)
 	w.awaitContent(jar+"!/text", "one")
 }
 
 // awaitContent waits for a file to be readable, and accepts nothing but want from it.
-func (w world) awaitContent(path, want string) {
+func (w mountPoint) awaitContent(path, want string) {
 	w.T.Helper()
 	w.Await("the content of "+path, func() bool {
 		got, err := os.ReadFile(w.at(path))
@@ -86,19 +86,19 @@ func (w world) awaitContent(path, want string) {
 
 func TestDamageIsAnErrorAndIsMended(t *testing.T) {
 	text := strings.Repeat("precious ", 100)
-	for name, spoil := range map[string]func(w world, at int64) error{
-		"a flipped byte": func(w world, at int64) error {
+	for name, spoil := range map[string]func(w mountPoint, at int64) error{
+		"a flipped byte": func(w mountPoint, at int64) error {
 			f, err := os.OpenFile(w.Cache, os.O_WRONLY, 0)
-			w.check(err)
+			w.Must(err)
 			_, err = f.WriteAt([]byte("P"), at)
 			return errors.Join(err, f.Close())
 		},
-		"a file cut short": func(w world, at int64) error { return os.Truncate(w.Cache, at) },
+		"a file cut short": func(w mountPoint, at int64) error { return os.Truncate(w.Cache, at) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := mounted(t, jartest.Entry{Name: "text", Body: text, Stored: true})
-			server, path := w.partner("server"), w.resolve("classpaths/app/classes/text")
-			w.check(spoil(w, int64(bytes.Index([]byte(w.read(w.Cache)), []byte(text)))))
+			server, path := w.daemon("server"), w.resolve("classpaths/app/classes/text")
+			w.Must(spoil(w, int64(bytes.Index([]byte(w.read(w.Cache)), []byte(text)))))
 			if got, err := os.ReadFile(path); !errors.Is(err, syscall.EIO) && string(got) != text {
 				t.Errorf("read %q, %v; want EIO", got, err)
 			}

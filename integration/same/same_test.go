@@ -14,7 +14,7 @@ import (
 type scenario struct {
 	name string
 	on   []setting
-	play func(stage)
+	run  func(comparison)
 }
 
 // A setting is a JDK's feature release, and whether the cache is mounted.
@@ -23,11 +23,11 @@ type setting struct {
 	mounted bool
 }
 
-func (s setting) String() string {
-	if s.mounted {
-		return fmt.Sprint(s.feature, "-mounted")
+func (c setting) String() string {
+	if c.mounted {
+		return fmt.Sprint(c.feature, "-mounted")
 	}
-	return fmt.Sprint(s.feature, "-copies")
+	return fmt.Sprint(c.feature, "-copies")
 }
 
 // An archive costs seconds, so most scenarios mount the cache for only one of the two main JDKs.
@@ -53,7 +53,7 @@ func TestSameAsJava(t *testing.T) {
 			}
 			t.Run(sc.name+"/"+on.String(), func(t *testing.T) {
 				t.Parallel()
-				sc.play(newStage(t, on))
+				sc.run(newComparison(t, on))
 			})
 		}
 	}

@@ -18,7 +18,7 @@ import (
 // run it with -count=1.
 func Binary(t testing.TB) string {
 	t.Helper()
-	dir := filepath.Join(Root(t), "build", "test")
+	dir := filepath.Join(Root(t), "bin", "test")
 	binary.once.Do(func() { binary.err = buildInto(dir) })
 	if binary.err != nil {
 		t.Fatal(binary.err)

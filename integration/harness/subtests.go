@@ -1,0 +1,40 @@
+package harness
+
+import (
+	"fmt"
+	"testing"
+)
+
+// Step runs a subtest in the same workspace.
+func (w *Workspace) Step(name string, test func(t *testing.T, w *Workspace)) {
+	w.T.(*testing.T).Run(name, func(t *testing.T) {
+		inner := w.With()
+		inner.T = t
+		test(t, inner)
+	})
+}
+
+// EachJDK runs a parallel subtest for each feature release.
+func EachJDK(t *testing.T, features []int, test func(t *testing.T, feature int)) {
+	t.Parallel()
+	for _, feature := range features {
+		t.Run(fmt.Sprint("JDK ", feature), func(t *testing.T) {
+			t.Parallel()
+			test(t, feature)
+		})
+	}
+}
+
+// MountedAndNot runs two parallel subtests on JDK 17, one with the cache mounted.
+// root is the folder below which a JVM must find its archive.
+func MountedAndNot(t *testing.T, test func(t *testing.T, w *Workspace, root string)) {
+	t.Parallel()
+	t.Run("plain copies", func(t *testing.T) {
+		w := Parallel(t).WithJDK(17)
+		test(t, w, w.Sidecar())
+	})
+	t.Run("mounted", func(t *testing.T) {
+		w := Parallel(t).WithJDK(17)
+		test(t, w, w.Mount())
+	})
+}
