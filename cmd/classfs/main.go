@@ -116,7 +116,7 @@ $CLASSFS_CACHE, or else the name "default".`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("run", "Run applications:", javaCommand(), explainCommand(), trainCommand(), prepareCommand(), dumpCommand(), snapshotCommand(), restoreCommand(), waitCommand(), homeCommand(), helperCommand())
+	group("run", "Run applications:", javaCommand(), explainCommand(), compareCommand(), trainCommand(), prepareCommand(), dumpCommand(), snapshotCommand(), restoreCommand(), waitCommand(), homeCommand(), helperCommand())
 	group("browse", "Fill and browse a cache:", addCommand(), mountCommand(), unmountCommand(), vmCommand(), statsCommand(), metricsCommand())
 	group("fleet", "Warm other machines:", pushCommand(), pullCommand())
 	group("keep", "Look after caches:", listCommand(), verifyCommand(), gcCommand(), limitCommand(), shareCommand(), removeCommand(), destroyCommand())

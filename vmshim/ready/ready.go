@@ -19,7 +19,7 @@ const (
 	// drainDelay is how long the application's children may keep its output open after it has ended.
 	drainDelay = time.Second
 
-	pollInterval = 50 * time.Millisecond
+	pollInterval = 10 * time.Millisecond
 )
 
 // Run starts cmd, waits until it meets c, and stops it: with SIGTERM, so that a JVM exits in order,
@@ -76,7 +76,7 @@ func run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout, grace time.Du
 		case <-ready: // The application's last lines met the condition.
 			return nil
 		default:
-			return exitError(c, waitErr)
+			return ExitError(c, waitErr)
 		}
 	}
 }
@@ -117,8 +117,8 @@ func stop(cmd *exec.Cmd, exited <-chan struct{}, grace time.Duration) {
 	<-exited
 }
 
-// exitError returns the error for an application that ended by itself, given the result of waiting for it.
-func exitError(c Condition, err error) error {
+// ExitError returns the error for an application that ended by itself, given the result of waiting for it.
+func ExitError(c Condition, err error) error {
 	succeeded := err == nil || errors.Is(err, exec.ErrWaitDelay)
 	switch untilExit := c == (Condition{}); {
 	case untilExit && succeeded:
