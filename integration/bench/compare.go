@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"classfs/integration/bench/results"
+	comparison "classfs/vmshim/compare"
 )
 
 // A contender yields one sample each time it is measured.
@@ -19,18 +20,14 @@ type contender[T any] struct {
 	err     error // why it has dropped out
 }
 
-// interleave measures every contender once a round. Each round begins one
-// contender later, so that none always has the same place.
+// interleave measures every contender once a round.
 func interleave[T any](ctx context.Context, contenders []contender[T], rounds int) []contender[T] {
 	contenders = slices.Clone(contenders)
-	for round := range rounds {
-		for turn := range contenders {
-			c := &contenders[(round+turn)%len(contenders)]
-			if c.err == nil {
-				var sample T
-				sample, c.err = c.measure(ctx)
-				c.samples = append(c.samples, sample)
-			}
+	for turn := range comparison.Turns(len(contenders), rounds) {
+		if c := &contenders[turn]; c.err == nil {
+			var sample T
+			sample, c.err = c.measure(ctx)
+			c.samples = append(c.samples, sample)
 		}
 	}
 	return contenders
@@ -40,6 +37,9 @@ func interleave[T any](ctx context.Context, contenders []contender[T], rounds in
 // those that did not fail to report, with t as the template for their tables.
 func compare[T any](ctx context.Context, b *bench, t results.Table, runs int, contenders []contender[T], report func(results.Table, []contender[T]) error) error {
 	if runs == 0 {
+		for _, c := range contenders {
+			b.succeeded(t.Heading()+": "+c.name, c.err)
+		}
 		return nil
 	}
 	defer func() { b.cpus = cpuLimit{} }()

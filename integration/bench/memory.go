@@ -3,11 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
-	"strings"
 	"time"
 
 	"classfs/integration/bench/results"
+	comparison "classfs/vmshim/compare"
 )
 
 const (
@@ -51,16 +50,11 @@ func (ws *workspace) totalPSS(ctx context.Context, s starter) (mib float64, err 
 // pss returns the total proportional set size of processes, in MiB.
 func pss(pids []int) (mib float64, err error) {
 	for _, pid := range pids {
-		rollup, err := os.ReadFile(procFile(pid, "smaps_rollup"))
+		size, err := comparison.PSS(pid)
 		if err != nil {
 			return 0, err
 		}
-		_, rest, _ := strings.Cut(string(rollup), "\nPss:")
-		var kib float64
-		if _, err := fmt.Sscan(rest, &kib); err != nil {
-			return 0, fmt.Errorf("PSS of process %d: %w", pid, err)
-		}
-		mib += kib / 1024
+		mib += float64(size) / (1 << 20)
 	}
 	return mib, nil
 }

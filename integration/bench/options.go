@@ -16,6 +16,7 @@ import (
 type options struct {
 	sections []section
 	apps     []app
+	tools    []tool
 	variants []variant
 	jdks     []jdk
 	limits   []cpuLimit
@@ -35,13 +36,14 @@ func parseFlags() (*options, error) {
 	var o options
 	pflag.CommandLine.SortFlags = false
 	pickSections := choose("sections", "what to measure", sections, &o.sections)
-	pickApps := choose("apps", "applications", apps, &o.apps)
+	var programs []keyed
+	pickPrograms := choose("apps", "applications, and the programs of the tools section", slices.Concat(asKeyed(apps), asKeyed(tools)), &programs)
 	pickVariants := choose("contenders", "ways to start an application", variants, &o.variants)
 	compact := pflag.Bool("compact-headers", false, "add a contender: classfs, mounted, with compact object headers, from JDK 25 on")
 	tries := pflag.StringArray("try", nil, "add a contender: classfs, mounted, with these JVM `options` (may be repeated)")
 	features := pflag.IntSlice("jdks", []int{17, 25}, "JDKs in build/jdk, 17 or later")
 	cpus := pflag.IntSlice("cpus", []int{runtime.NumCPU()}, "measure on each of these numbers of CPUs")
-	pflag.IntVar(&o.runs, "runs", 7, "runs of each contender; 0 only prepares, for --keep")
+	pflag.IntVar(&o.runs, "runs", 7, "runs of each contender, at most 3 for tools; 0 only prepares, for --keep")
 	pflag.StringVar(&o.classfs, "classfs", "bin/classfs", "the `binary` to measure")
 	pflag.StringVar(&o.keep, "keep", "", "keep archives and warm caches in this `folder`, for later invocations")
 	pflag.IntVar(&o.user, "user", os.Getuid(), "run as this user `id`, which takes root; to mount, it needs a name")
@@ -66,7 +68,8 @@ func parseFlags() (*options, error) {
 	case o.load < minLoad:
 		return nil, fmt.Errorf("--load must be at least %s", minLoad)
 	}
-	errs := []error{pickSections(), pickApps(), pickVariants()}
+	errs := []error{pickSections(), pickPrograms(), pickVariants()}
+	o.apps, o.tools = ofType[app](programs), ofType[tool](programs)
 	if *compact {
 		o.variants = append(o.variants, compactHeaders)
 	}
@@ -84,9 +87,28 @@ func parseFlags() (*options, error) {
 	return &o, errors.Join(errs...)
 }
 
+// keyed is what a flag can select by name.
+type keyed interface{ key() string }
+
+func asKeyed[T keyed](items []T) (all []keyed) {
+	for _, item := range items {
+		all = append(all, item)
+	}
+	return all
+}
+
+func ofType[T keyed](all []keyed) (items []T) {
+	for _, item := range all {
+		if item, ok := item.(T); ok {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
 // choose defines a flag that selects among all by name. After parsing, the
 // function that it returns stores the selection.
-func choose[T interface{ key() string }](flag, usage string, all []T, chosen *[]T) func() error {
+func choose[T keyed](flag, usage string, all []T, chosen *[]T) func() error {
 	var keys []string
 	for _, item := range all {
 		keys = append(keys, item.key())

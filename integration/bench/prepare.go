@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -38,11 +39,15 @@ func (b *bench) starter(ctx context.Context, v variant, j jdk, a app) (starter, 
 		if err != nil {
 			return s, err
 		}
-		if took := time.Since(start); took > time.Second {
-			fmt.Fprintf(os.Stderr, "bench: prepared %s in %s\n", key, took.Round(time.Second))
-		}
+		reportPrepared(key, start)
 		return s, preload(s.files...)
 	})
+}
+
+func reportPrepared(what string, start time.Time) {
+	if took := time.Since(start); took > time.Second {
+		fmt.Fprintf(os.Stderr, "bench: prepared %s in %s\n", what, took.Round(time.Second))
+	}
 }
 
 // prepareAll prepares several variants at a time, but one after another those that
@@ -99,4 +104,16 @@ func (b *bench) compareVariants(ctx context.Context, t results.Table, runs int, 
 
 func filter[T any](all []T, wanted func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !wanted(item) })
+}
+
+// unlessDone calls prepare, unless that succeeded for folder in an earlier invocation.
+func unlessDone(folder string, prepare func() error) error {
+	marker := filepath.Join(folder, "done")
+	if _, err := os.Stat(marker); err == nil {
+		return nil
+	}
+	if err := prepare(); err != nil {
+		return err
+	}
+	return os.WriteFile(marker, nil, 0o600)
 }

@@ -15,6 +15,7 @@ type section struct {
 
 var sections = []section{
 	{results.Startup, startup},
+	{"tools", measureTools},
 	{"memory", memory},
 	{"snapshot", snapshots},
 	{"throughput", throughput},

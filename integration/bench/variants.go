@@ -96,24 +96,15 @@ func byHand(ctx context.Context, ws *workspace, j jdk, a app) (starter, error) {
 		return starter{}, err
 	}
 	java := program(j.java())
-	dump, use, require := "-XX:ArchiveClassesAtExit=", "-XX:SharedArchiveFile=", "-Xshare:on"
-	if j.feature >= 25 {
-		dump, use, require = "-XX:AOTCacheOutput=", "-XX:AOTCache=", "-XX:AOTMode=on"
-	}
 	archive := filepath.Join(folder, "archive")
 	if a.boot {
 		if a, err = ws.extract(ctx, j, a, folder); err != nil {
 			return starter{}, err
 		}
 	}
-	s := fixedStarter(launch{java: java.with(use+archive, require), app: a, maps: archive}, folder, ws.files(a))
-	if _, err := os.Stat(archive); err == nil {
-		return s, nil
-	}
-	if err := ws.train(ctx, launch{java: java.with(dump + archive + ".new"), app: a}); err != nil {
-		return s, err
-	}
-	return s, os.Rename(archive+".new", archive)
+	options := fullArchive(j, archive)
+	s := fixedStarter(launch{java: java.with(options.use...), app: a, maps: archive}, folder, ws.files(a))
+	return s, unlessDone(folder, func() error { return ws.train(ctx, launch{java: java.with(options.record...), app: a}) })
 }
 
 // extract has Spring Boot take a fat jar apart in folder, and returns the app as it runs from there.

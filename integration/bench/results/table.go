@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+
+	"classfs/vmshim/compare"
 )
 
 // A Table compares contenders in one quantity.
@@ -35,11 +37,7 @@ type Row struct {
 }
 
 // Median returns the median of the samples.
-func (r Row) Median() float64 {
-	sorted := slices.Sorted(slices.Values(r.Samples))
-	n := len(sorted)
-	return (sorted[(n-1)/2] + sorted[n/2]) / 2
-}
+func (r Row) Median() float64 { return compare.Median(r.Samples) }
 
 // Heading says what was measured, and where.
 func (t Table) Heading() string {

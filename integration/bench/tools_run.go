@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	comparison "classfs/vmshim/compare"
+)
+
+// A toolInstance is a tool with a JDK and a working folder, which all its variants share.
+type toolInstance struct {
+	tool
+	ws  *workspace
+	jdk jdk
+	dir string
+}
+
+// A toolSample holds the figures of one run of a tool.
+type toolSample struct {
+	ms, peakMiB float64
+	launches    comparison.Launches
+}
+
+// newToolInstance fills the working folder, and runs the tool once so that it has its own caches.
+func (ws *workspace) newToolInstance(ctx context.Context, t tool, j jdk) (toolInstance, error) {
+	folder, err := ws.preparedFolder("work", j, t.app)
+	if err != nil {
+		return toolInstance{}, err
+	}
+	in := toolInstance{t, ws, j, filepath.Join(folder, "work")}
+	return in, unlessDone(folder, func() error {
+		if err := os.MkdirAll(in.dir, 0o700); err != nil {
+			return err
+		}
+		for _, path := range t.copies {
+			if err := ws.run(ctx, program("cp", "-r", ws.root+"/build/apps/tools/"+path, in.dir)); err != nil {
+				return err
+			}
+		}
+		_, err := in.run(ctx, program(), nil)
+		return err
+	})
+}
+
+// run runs the workload behind a wrapper such as `classfs run --`, with options for
+// the JVMs that it has them for. It returns once all the tool's processes have ended.
+func (in toolInstance) run(ctx context.Context, wrapper command, options map[string][]string) (s toolSample, err error) {
+	port, err := freePort()
+	if err != nil {
+		return s, err
+	}
+	c := wrapper.with("env", "--chdir", in.dir).with(in.ws.expand(in.app, port)...).withEnv(comparison.JDKVariables(in.jdk.home)...)
+	for _, vm := range in.jvms {
+		if len(options[vm.name]) > 0 {
+			c = vm.pass(c, options[vm.name])
+		}
+	}
+	vm, err := in.ws.startJVM(launch{java: c, app: app{ready: in.ready}, port: port})
+	if err != nil {
+		return s, err
+	}
+	memory := comparison.WatchMemory(vm.pid())
+	s.ms, err = vm.awaitDone(ctx)
+	s.peakMiB = float64(memory.Stop()) / (1 << 20)
+	if err == nil {
+		err = vm.stop(ctx)
+	}
+	// Gradle's daemon and Spark's JVM outlive the command, and write their archives only then.
+	return s, errors.Join(err, vm.kill(), awaitEnded(ctx, memory.Processes()))
+}
+
+func awaitEnded(ctx context.Context, pids []int) error {
+	ctx, cancel := context.WithTimeout(ctx, processTimeout)
+	defer cancel()
+	for len(slices.DeleteFunc(slices.Clone(pids), comparison.HasEnded)) > 0 && ctx.Err() == nil {
+		time.Sleep(20 * time.Millisecond)
+	}
+	return ctx.Err()
+}
+
+// runWithClassfs runs the workload under `classfs run` with a cache, and counts its launches.
+func (in toolInstance) runWithClassfs(ctx context.Context, c *cache) (toolSample, error) {
+	log := in.ws.newPath("launches")
+	s, err := in.run(ctx, c.classfs(in.jdk).withEnv("CLASSFS_LOG="+log).with("run", "--"), nil)
+	if err == nil {
+		s.launches, err = comparison.ReadLaunches(log)
+	}
+	return s, err
+}
