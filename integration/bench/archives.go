@@ -3,12 +3,12 @@ package main
 // An archiveKind returns how a user makes an archive at path by hand.
 type archiveKind func(j jdk, path string) archiveOptions
 
-// archiveOptions holds the JVM's options for each step. With those of use, a
-// JVM fails if it cannot map the archive.
+// archiveOptions holds the JVM's options for the training run and for later runs.
+// With the latter, a JVM fails if it cannot map the archive.
 type archiveOptions struct {
-	record []string // for one run of the workload
-	dump   []string // for a JVM of its own after that run, if the archive needs one
-	use    []string
+	record, use []string
+	// dump makes the archive after the run with record, unless that run makes it.
+	dump *command
 }
 
 // fullArchive is an AOT cache from JDK 25 on, and a dynamic CDS archive before.
@@ -25,15 +25,14 @@ func agentArchive(_ jdk, path string) archiveOptions {
 	return archiveOptions{record: append([]string{"-XX:ArchiveClassesAtExit=" + path}, allow...), use: append(useCDS(path), allow...)}
 }
 
-// jdkArchive is a static CDS archive of the JDK's classes that a run loaded. A JVM that runs
-// tests can have no more, because its class path begins with folders or a temporary jar.
-func jdkArchive(_ jdk, path string) archiveOptions {
+// jdkArchive is a static CDS archive of the JDK's classes that a run loaded. It is for a JVM that
+// runs tests, whose libraries follow a folder or a temporary jar on the class path.
+func jdkArchive(j jdk, path string) archiveOptions {
+	// A custom loader's class fails the dump if its supertype is missing, so those lines are dropped.
+	const script = `sed -i '/ source: /d' "$1" && "$0" -Xshare:dump -XX:SharedClassListFile="$1" -XX:SharedArchiveFile="$2"`
 	list := path + ".classlist"
-	return archiveOptions{
-		record: []string{"-XX:DumpLoadedClassList=" + list},
-		dump:   []string{"-Xshare:dump", "-XX:SharedClassListFile=" + list, "-XX:SharedArchiveFile=" + path},
-		use:    useCDS(path),
-	}
+	dump := program("sh", "-c", script, j.java(), list, path)
+	return archiveOptions{record: []string{"-XX:DumpLoadedClassList=" + list}, use: useCDS(path), dump: &dump}
 }
 
 func useCDS(path string) []string { return []string{"-XX:SharedArchiveFile=" + path, "-Xshare:on"} }

@@ -47,7 +47,7 @@ func toolByHand(ctx context.Context, in toolInstance) (toolStarter, error) {
 		options := vm.archive(in.jdk, filepath.Join(folder, vm.name))
 		record[vm.name], use[vm.name] = options.record, options.use
 		if options.dump != nil {
-			dumps = append(dumps, program(in.jdk.java()).with(options.dump...))
+			dumps = append(dumps, *options.dump)
 		}
 	}
 	s := toolStarter{folder: folder, measure: func(ctx context.Context) (toolSample, error) { return in.run(ctx, program(), use) }}
