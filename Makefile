@@ -1,7 +1,9 @@
 # make build    bin/classfs
 # make dist     tarballs, .debs and checksums in build/dist; for one, make dist ARCHES=arm64
-# make test     every test, after installing and building what they need
-# make soak     10,000 simulated power cuts
+# make check    lint and the tests that need no JVM
+# make test     every test once, after installing and building what they need
+# make matrix   the tests again on other JDKs and applications, as CI does after make test
+# make soak     the remaining JDKs, and 10,000 simulated power cuts
 # make lint     gofmt, go vet and golangci-lint
 # make demo     a tour, with start-up times
 # make bench    the benchmark; for its flags, make bench BENCH=-h
@@ -23,7 +25,7 @@ NFPM := $(TOOLS)/nfpm-$(NFPM_VERSION)/nfpm
 DIST := build/dist
 ARCHES := amd64 arm64
 
-.PHONY: build dist test soak lint demo bench setup tools apps clean
+.PHONY: build dist check test matrix soak lint demo bench setup tools apps clean
 .DELETE_ON_ERROR:
 # The set-up must come first, and Maven runs must not share its repository.
 .NOTPARALLEL:
@@ -34,20 +36,34 @@ build:
 dist: $(NFPM)
 	NFPM="$(NFPM)" cmd/classfs/dist/build.sh "$(DIST)" $(ARCHES)
 
-# Go's test cache sees neither the JDKs nor the binary that tests run.
+# Go's test cache sees neither the JDKs nor the binary that tests run. Tests often
+# wait for a process, so more of them run at once than there are CPUs.
+GO_TEST := go test -count=1 -timeout=30m -parallel=4
+# The longest package starts first, so that it does not run alone at the end.
+PACKAGES := ./integration/same ./...
+KUBERNETES := integration/kubernetes
+
+check: lint $(NFPM)
+	$(GO_TEST) -short ./...
+	go test -C $(KUBERNETES) -count=1 ./...
+
 test: setup apps $(NFPM)
-	go test -count=1 -timeout=20m ./...
-	go test -C integration/kubernetes -count=1 ./...
+	$(GO_TEST) $(PACKAGES)
+	go test -C $(KUBERNETES) -count=1 ./...
+
+matrix: setup apps
+	TEST_TIER=matrix $(GO_TEST) ./integration/same ./integration/...
 
 soak: setup apps
 	go test -count=1 -timeout=60m ./cache -run PowerCuts -schedules=10000
-	go test -count=1 -timeout=60m ./integration/same -matrix
+	TEST_TIER=soak $(GO_TEST) ./integration/same
 
 lint: $(GOLANGCI)
 	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' ./...) | sort -u); \
 		test -z "$$unformatted" || { echo "gofmt would change:" $$unformatted; exit 1; }
 	go vet ./...
 	"$(GOLANGCI)" run ./...
+	cd $(KUBERNETES) && go vet ./... && "$(GOLANGCI)" run ./...
 
 demo: build build/bench build/apps/sample.jar tools
 	@integration/scripts/demo.sh

@@ -11,7 +11,9 @@ import (
 	"classfs/integration/testenv"
 )
 
+// This repeats TestPulledFatJarHitsAtOnce with a large application.
 func TestSampleTrainedHereStartsWarmThere(t *testing.T) {
+	harness.In(t, harness.Matrix)
 	t.Parallel()
 	r, trainer, receiver, port := newRegistry(t, false), newMachine(t, 25), newMachine(t, 25), testenv.Port(t)
 	sample := testenv.Artifact(t, "sample.jar")
@@ -45,7 +47,7 @@ func wantShared(m *harness.Workspace, classes ...string) {
 }
 
 func TestPulledFatJarHitsAtOnce(t *testing.T) {
-	harness.EachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
+	harness.EachJDK(t, []int{25, 17}, func(t *testing.T, feature int) {
 		r := newRegistry(t, false)
 		trainer := r.publish(t, feature, fatApp)
 		trained := wantHit(trainer, fatApp, trainer.Sidecar(), "-jar", "srv/app.jar")

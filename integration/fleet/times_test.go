@@ -12,7 +12,7 @@ import (
 )
 
 func TestTrainedArchiveFitsAnyFileTimesButNoOtherContent(t *testing.T) {
-	harness.EachJDK(t, []int{11, 17, 21, 25}, func(t *testing.T, feature int) {
+	harness.EachJDK(t, []int{17, 11, 21, 25}, func(t *testing.T, feature int) {
 		m := newMachine(t, feature)
 		jar := plainApp.deploy(t, m.Path("v1", "app.jar"))
 		harness.Must(t, os.Symlink("v1", m.Path("current")))

@@ -37,7 +37,7 @@ func TestCredentialsAreDockers(t *testing.T) {
 }
 
 func TestNothingSecretIsPushed(t *testing.T) {
-	harness.EachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
+	harness.EachJDK(t, []int{25, 17}, func(t *testing.T, feature int) {
 		const secret = "hunter2"
 		r, m := newRegistry(t, false), newMachine(t, feature)
 		m = m.With("PASSWORD="+secret, "JAVA_TOOL_OPTIONS=-Dtool="+secret)

@@ -1,9 +1,6 @@
 package harness
 
-import (
-	"fmt"
-	"testing"
-)
+import "testing"
 
 // Step runs a subtest in the same workspace.
 func (w *Workspace) Step(name string, test func(t *testing.T, w *Workspace)) {
@@ -12,17 +9,6 @@ func (w *Workspace) Step(name string, test func(t *testing.T, w *Workspace)) {
 		inner.T = t
 		test(t, inner)
 	})
-}
-
-// EachJDK runs a parallel subtest for each feature release.
-func EachJDK(t *testing.T, features []int, test func(t *testing.T, feature int)) {
-	t.Parallel()
-	for _, feature := range features {
-		t.Run(fmt.Sprint("JDK ", feature), func(t *testing.T) {
-			t.Parallel()
-			test(t, feature)
-		})
-	}
 }
 
 // MountedAndNot runs two parallel subtests on JDK 17, one with the cache mounted.

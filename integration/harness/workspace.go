@@ -43,6 +43,9 @@ type Workspace struct {
 // Only `classfs wait` builds archives there, so that each launch has one right outcome.
 func New(t testing.TB) *Workspace {
 	t.Helper()
+	if !hasTier(t.Name()) {
+		In(t, Base)
+	}
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	Must(t, err)
 	w := &Workspace{T: t, Dir: dir, Binary: testenv.Binary(t)}

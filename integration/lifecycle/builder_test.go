@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,10 +21,10 @@ import (
 func awaitBuilder(w *harness.Workspace) (builder procs.Process) {
 	w.T.Helper()
 	w.Await("a builder", func() bool {
-		helpers := w.Daemons()
-		i := slices.IndexFunc(helpers, func(p procs.Process) bool { return p.Args[1] == "build" })
+		daemons := w.Daemons()
+		i := slices.IndexFunc(daemons, func(p procs.Process) bool { return p.Args[1] == "build" })
 		if i >= 0 {
-			builder = helpers[i]
+			builder = daemons[i]
 		}
 		return i >= 0
 	})
@@ -44,8 +45,32 @@ func freezeDump(w *harness.Workspace, builder procs.Process) (jvm procs.Process)
 	return jvm
 }
 
+// hurryBuilder gives the builder and its JVM a full share of the CPU, since other tests leave no idle time.
+// Only root may do that. For another user the builder raises its own priority, but much later.
+func hurryBuilder(w *harness.Workspace) {
+	for _, builder := range w.Daemons() {
+		_ = os.WriteFile(builder.Path("autogroup"), []byte("0"), 0)
+		for _, p := range append(harness.Children(builder), builder) {
+			threads, _ := os.ReadDir(p.Path("task"))
+			for _, thread := range threads {
+				tid, _ := strconv.Atoi(thread.Name())
+				_ = unix.SchedSetAttr(tid, &unix.SchedAttr{Policy: unix.SCHED_NORMAL}, 0)
+			}
+		}
+	}
+}
+
+// awaitBuild waits until the builder has done its work and ended.
+func awaitBuild(w *harness.Workspace) {
+	w.T.Helper()
+	w.Await("the builder to end", func() bool {
+		hurryBuilder(w)
+		return len(w.Daemons()) == 0
+	})
+}
+
 func TestBuilderKeepsOutOfTheApplicationsWay(t *testing.T) {
-	w := harness.New(t).WithJDK(17).WithBuilder()
+	w := harness.Parallel(t).WithJDK(17).WithBuilder()
 	a := w.Deploy(harness.PlainApp)
 	pipe, inherited, err := os.Pipe()
 	w.Must(err)
@@ -75,7 +100,7 @@ func TestBuilderKeepsOutOfTheApplicationsWay(t *testing.T) {
 	}
 
 	w.Must(syscall.Kill(jvm.PID, syscall.SIGCONT))
-	w.AwaitNoDaemons()
+	awaitBuild(w)
 	w.WantArchives(1)
 	logs := 0
 	for path := range w.Files(w.Dir) {
@@ -87,10 +112,11 @@ func TestBuilderKeepsOutOfTheApplicationsWay(t *testing.T) {
 }
 
 func TestServiceThatNeverExitsGetsItsArchive(t *testing.T) {
-	w := harness.New(t).WithJDK(17).WithBuilder()
+	w := harness.Parallel(t).WithJDK(17).WithBuilder()
 	service := w.Start(w.Deploy(harness.PlainApp).Args("java", "pause")...)
 	service.Line()
-	w.Await("the archive", func() bool { return w.Stats().AOTArchives == 1 && len(w.Daemons()) == 0 })
+	awaitBuild(w)
+	w.WantArchives(1)
 	w.WantHit(harness.PlainApp)
 	if left := harness.Children(service.Process); len(left) > 0 {
 		t.Errorf("the service has the children %v", left)

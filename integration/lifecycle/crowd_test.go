@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -61,22 +60,19 @@ func crowd(t *testing.T, w *harness.Workspace) {
 }
 
 func TestManyColdLaunchesBuildEachArchiveOnce(t *testing.T) {
-	crowd(t, harness.New(t).WithJDK(17).WithBuilder())
+	crowd(t, harness.Parallel(t).WithJDK(17).WithBuilder())
 }
 
-// Only wait builds here, because a detached builder would not inherit GORACE.
+// This repeats it under the race detector. Only wait builds here, because a detached builder would not inherit GORACE.
 func TestManyColdLaunchesRaceOnNothing(t *testing.T) {
-	if _, err := exec.LookPath("gcc"); err != nil && os.Getenv("CI") != "true" {
-		t.Skip("the race detector needs a C compiler")
-	}
+	harness.In(t, harness.Matrix)
+	testenv.Tools(t, "gcc") // The race detector needs it.
 	w := harness.Parallel(t).WithJDK(17)
 	w = w.With("GORACE=atexit_sleep_ms=0 log_path=" + w.Path("race"))
 	w.Binary = w.Path("classfs")
-	build := exec.Command("go", "build", "-race", "-buildvcs=false", "-o", w.Binary, "./cmd/classfs")
+	build := w.Command("go", "build", "-race", "-buildvcs=false", "-o", w.Binary, "./cmd/classfs")
 	build.Dir, build.Env = testenv.Root(t), append(os.Environ(), "CGO_ENABLED=1")
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", build, err, out)
-	}
+	w.Output(build)
 	crowd(t, w)
 	reports, _ := filepath.Glob(w.Path("race.*"))
 	logs, _ := filepath.Glob(w.Sidecar() + "/*.log")

@@ -14,8 +14,8 @@ func TestExplainStartsNothingAndWritesNothing(t *testing.T) {
 	explain := func(a harness.App) {
 		t.Helper()
 		w.WantUnchanged(w.Dir, func() { w.Run(a.Args("explain", "mark")...) })
-		if helpers := w.Daemons(); len(helpers) > 0 {
-			t.Errorf("explain started %v", helpers)
+		if daemons := w.Daemons(); len(daemons) > 0 {
+			t.Errorf("explain started %v", daemons)
 		}
 	}
 	explain(w.Deploy(harness.PlainApp))

@@ -55,10 +55,8 @@ func inheritanceOf(w *harness.Workspace, java ...string) inheritance {
 	return got
 }
 
-// The tests with a builder in the background do not run in parallel, or it would starve.
-
 func TestLauncherBecomesTheProcessThatJavaWouldBe(t *testing.T) {
-	w := harness.New(t).WithJDK(17).WithBuilder()
+	w := harness.Parallel(t).WithJDK(17).WithBuilder()
 	w.Deploy(harness.PlainApp)
 	want := inheritanceOf(w, w.Java())
 	for _, state := range []string{"cold", "warm"} {

@@ -86,15 +86,15 @@ func TestABuildLeavesTheWorkingFolderFree(t *testing.T) {
 func TestNoBuilderStartsWhereThreadsAreFew(t *testing.T) {
 	w := harness.Parallel(t).WithJDK(17).WithBuilder().WithWrapper("exec prlimit --nproc=300")
 	w.Launch(w.Deploy(harness.PlainApp))
-	time.Sleep(time.Second)
-	if helpers := w.Daemons(); len(helpers) > 0 {
-		t.Errorf("it started %v", helpers)
+	// A builder is started before the JVM, so by now it would be running or have built.
+	if daemons := w.Daemons(); len(daemons) > 0 {
+		t.Errorf("it started %v", daemons)
 	}
 	w.WantArchives(0)
 }
 
 func TestWaitTakesTheWorkOverFromAStarvedBuilder(t *testing.T) {
-	w := harness.New(t).WithJDK(17).WithBuilder()
+	w := harness.Parallel(t).WithJDK(17).WithBuilder()
 	a := w.Deploy(harness.PlainApp)
 	w.Launch(a)
 	freezeDump(w, awaitBuilder(w))

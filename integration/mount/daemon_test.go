@@ -30,6 +30,7 @@ func (w mountPoint) wantGone() {
 }
 
 func TestUnmountRefusesAndNamesTheProcess(t *testing.T) {
+	t.Parallel()
 	w := mounted(t, app(t)...)
 	vm := w.startApp(java(t, 17))
 	w.WantFailure(w.Try("unmount", w.mnt), fmt.Sprintf("java (pid %d)", vm.PID))
@@ -41,6 +42,7 @@ func TestUnmountRefusesAndNamesTheProcess(t *testing.T) {
 }
 
 func TestMountRefusesWhatCannotWork(t *testing.T) {
+	t.Parallel()
 	w := mounted(t, jartest.File("text", "one"))
 	w.WantFailure(w.Try("mount", "./other.cfs", w.mnt), "is mounted here already")
 	w.WantFailure(w.Try("mount", w.Cache, w.mnt, "--allow-other"), "without --allow-other")
@@ -51,6 +53,7 @@ func TestMountRefusesWhatCannotWork(t *testing.T) {
 }
 
 func TestSIGTERMEndsAForegroundMountOnceItIsFree(t *testing.T) {
+	t.Parallel()
 	w := unmounted(t)
 	w.add("app", app(t)...)
 	mount := w.StartMerged(w.Command(w.Binary, "mount", "-f", w.Cache, w.mnt))
@@ -66,6 +69,7 @@ func TestSIGTERMEndsAForegroundMountOnceItIsFree(t *testing.T) {
 }
 
 func TestNothingOfTheCallerIsKept(t *testing.T) {
+	t.Parallel()
 	w := unmounted(t)
 	ours, theirs, err := os.Pipe()
 	w.Must(err)
@@ -85,6 +89,7 @@ func TestNothingOfTheCallerIsKept(t *testing.T) {
 }
 
 func TestWithoutTheDeviceMountSaysSoAndTheLauncherWorks(t *testing.T) {
+	t.Parallel()
 	w := unmounted(t).with("CLASSFS_VM=" + testenv.JDK(t, 17))
 	w.WriteJar("app.jar", app(t)...)
 	const onlyNull = `mkdir -p dev && touch dev/null && mount --bind /dev/null dev/null && mount --rbind dev /dev && exec "$@"`

@@ -24,7 +24,7 @@ type mountPoint struct {
 func unmounted(t *testing.T) mountPoint {
 	t.Helper()
 	testenv.FUSE(t)
-	w := harness.Parallel(t)
+	w := harness.New(t)
 	return mountPoint{w, w.Path("mnt")}
 }
 

@@ -31,6 +31,7 @@ func recompiled(entries []jartest.Entry) []jartest.Entry {
 }
 
 func TestStalenessFollowsTheSource(t *testing.T) {
+	t.Parallel()
 	w := mounted(t, app(t)...)
 	version, jar := w.only("versions/*"), w.only("jars/*/app.jar")
 	same, changing := w.only("rom/app/Main/*"), w.only("rom/app/C0/*")
@@ -70,6 +71,7 @@ func TestStalenessFollowsTheSource(t *testing.T) {
 }
 
 func TestAHalfWrittenSourceServesNoOldCode(t *testing.T) {
+	t.Parallel()
 	w := mounted(t, jartest.File("text", "one"))
 	const text = "classpaths/app/classes/text"
 	w.WantEqual("content", w.read(text), "one")
@@ -82,6 +84,7 @@ func TestAHalfWrittenSourceServesNoOldCode(t *testing.T) {
 }
 
 func TestAKeptClasspathOutlivesItsSource(t *testing.T) {
+	t.Parallel()
 	w := unmounted(t)
 	w.Run("add", w.Cache, w.WriteJar("app.jar", jartest.File("text", "kept")), "--keep")
 	w.Mount()
@@ -90,6 +93,7 @@ func TestAKeptClasspathOutlivesItsSource(t *testing.T) {
 }
 
 func TestAFolderThatHoldsTheMountIsServedWithoutIt(t *testing.T) {
+	t.Parallel()
 	w := unmounted(t)
 	w.mnt = w.Path("project", "mnt")
 	text := jartest.Save(t, w.Path("project", "text"), []byte("one"))
@@ -102,6 +106,7 @@ func TestAFolderThatHoldsTheMountIsServedWithoutIt(t *testing.T) {
 }
 
 func TestASourceOnTheMountIsFollowed(t *testing.T) {
+	t.Parallel()
 	w := mounted(t, jartest.File("text", "one"))
 	w.Run("add", w.Cache, w.at("classpaths/app/entries/000-app.jar"), "--name", "jar")
 	w.Run("add", w.Cache, w.at("classpaths/app/classes"), "--name", "folder")
@@ -112,6 +117,7 @@ func TestASourceOnTheMountIsFollowed(t *testing.T) {
 }
 
 func TestAClasspathThatIsItsOwnSourceStaysAsItIs(t *testing.T) {
+	t.Parallel()
 	w := mounted(t, jartest.File("text", "one"))
 	w.Run("add", w.Cache, w.at("classpaths/app/classes"), "--name", "app")
 	w.read("classpaths/app/args")

@@ -43,6 +43,7 @@ func needResend(t *testing.T) {
 }
 
 func TestAJVMLivesThroughAHundredServerKills(t *testing.T) {
+	t.Parallel()
 	needResend(t)
 	w := mounted(t, app(t)...)
 	w.Run("vm", "add", w.Cache, testenv.JDK(t, 25), "--name", "base", "--modules", "java.base")
@@ -64,6 +65,7 @@ func TestAJVMLivesThroughAHundredServerKills(t *testing.T) {
 }
 
 func TestReadersOfEverythingLiveThroughServerKills(t *testing.T) {
+	t.Parallel()
 	needResend(t)
 	w := unmounted(t)
 	jar := testenv.Artifact(t, "groovy.jar")
@@ -91,6 +93,7 @@ func TestReadersOfEverythingLiveThroughServerKills(t *testing.T) {
 }
 
 func TestNoRequestFailsWhileAServerDies(t *testing.T) {
+	t.Parallel()
 	needResend(t)
 	w := unmounted(t)
 	w.Mount()
@@ -116,6 +119,7 @@ func TestNoRequestFailsWhileAServerDies(t *testing.T) {
 }
 
 func TestARequestInHandIsSentAgain(t *testing.T) {
+	t.Parallel()
 	needResend(t)
 	w := mounted(t, jartest.File("text", "one"))
 	// A reload waits for the lock, with its request in hand.
@@ -144,6 +148,7 @@ func TestARequestInHandIsSentAgain(t *testing.T) {
 }
 
 func TestEitherProcessReplacesTheOther(t *testing.T) {
+	t.Parallel()
 	w := mounted(t, app(t)...)
 	vm := w.startApp(java(t, 17))
 	for n, role := range []string{"keeper", "server", "keeper", "keeper", "server"} {
@@ -159,6 +164,7 @@ func TestEitherProcessReplacesTheOther(t *testing.T) {
 }
 
 func TestLaunchesGoOnWithoutAServer(t *testing.T) {
+	t.Parallel()
 	w := warmed(t, 17)
 	launch := func() string { return w.archiveOf(w.Binary, "java", "-jar", "app.jar") }
 	plain := w.Sidecar()
@@ -179,6 +185,7 @@ func TestLaunchesGoOnWithoutAServer(t *testing.T) {
 }
 
 func TestMountingAgainUpgradesTheServerUnderAJVM(t *testing.T) {
+	t.Parallel()
 	w := unmounted(t)
 	release := w.Binary
 	w.Binary = w.Path("classfs")

@@ -60,6 +60,7 @@ func (w mountPoint) wantFiles(dir string, want digests) {
 }
 
 func TestEveryEntryOfTheSampleIsAsAZipReaderHasIt(t *testing.T) {
+	t.Parallel()
 	w := unmounted(t)
 	sample := testenv.Artifact(t, "sample.jar")
 	w.Run("add", w.Cache, sample)
@@ -85,6 +86,7 @@ func TestEveryEntryOfTheSampleIsAsAZipReaderHasIt(t *testing.T) {
 }
 
 func TestTheTreeHasEveryPart(t *testing.T) {
+	t.Parallel()
 	w := warmed(t, 17)
 	w.WantEqual("an archive's mark", w.xattr(w.only("aot/*/about"), "stale"), "0")
 	lib := w.WriteJar("lib.jar", jartest.File("stripes", "shadowed"), jartest.Nested(t, "a.jar", jartest.Nested(t, "b.jar", jartest.File("deep", "down"))))
@@ -115,6 +117,7 @@ func TestTheTreeHasEveryPart(t *testing.T) {
 }
 
 func TestOrdinaryToolsAgreeWithUnzip(t *testing.T) {
+	t.Parallel()
 	w := mounted(t, app(t, jartest.File("empty", ""), jartest.File("void/", ""), jartest.File("a b/%#\"'.txt", "odd"))...)
 	inside := w.only("jars/*/app.jar!")
 	w.tool("unzip", "-q", "app.jar", "-d", "unzipped")
@@ -157,6 +160,7 @@ user.classfs.stale="0"
 }
 
 func TestMappedFilesHoldTheirBytes(t *testing.T) {
+	t.Parallel()
 	w := mounted(t, app(t)...)
 	f, err := os.Open(w.only("jars/*/app.jar"))
 	w.Must(err)
@@ -171,6 +175,7 @@ func TestMappedFilesHoldTheirBytes(t *testing.T) {
 }
 
 func TestOddEntriesStayInsideTheTree(t *testing.T) {
+	t.Parallel()
 	long := strings.Repeat("n", 1024)
 	w := mounted(t,
 		jartest.File("../up", "x"), jartest.File("/absolute", "x"), jartest.File("a//b", "x"), jartest.File(long+"n", "x"),
@@ -185,6 +190,7 @@ func TestOddEntriesStayInsideTheTree(t *testing.T) {
 }
 
 func TestWhatAnotherProcessAddsShowsAtOnce(t *testing.T) {
+	t.Parallel()
 	w := unmounted(t)
 	w.Mount()
 	for _, section := range []string{"classpaths", "jars", "versions", "rom"} {
@@ -213,6 +219,7 @@ func TestWhatAnotherProcessAddsShowsAtOnce(t *testing.T) {
 }
 
 func TestOnlyAReaderOfEverythingIsReadAheadFor(t *testing.T) {
+	t.Parallel()
 	var entries []jartest.Entry
 	name := func(n int) string { return fmt.Sprintf("f%03d", n) }
 	for n := range 200 {
@@ -235,6 +242,7 @@ func TestOnlyAReaderOfEverythingIsReadAheadFor(t *testing.T) {
 }
 
 func TestAnIdleServerDropsTheSecondCopyOfWhatItServed(t *testing.T) {
+	t.Parallel()
 	w := mounted(t, app(t)...)
 	var st unix.Statfs_t
 	if w.Must(unix.Statfs(w.Cache, &st)); st.Type == unix.TMPFS_MAGIC {

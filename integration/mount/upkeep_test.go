@@ -17,6 +17,7 @@ func (w mountPoint) holdsReplacedFile() bool {
 }
 
 func TestCollectionSparesARunningJVM(t *testing.T) {
+	t.Parallel()
 	w := mounted(t, app(t)...)
 	w.add("other", jartest.File("text", "one"))
 	unused := w.resolve("classpaths/other/classes/text")
@@ -41,6 +42,7 @@ func TestCollectionSparesARunningJVM(t *testing.T) {
 }
 
 func TestACacheMadeAnewIsServedBesideTheOldOne(t *testing.T) {
+	t.Parallel()
 	w := mounted(t, app(t)...)
 	vm := w.startApp(java(t, 17))
 	server := w.daemon("server")
@@ -61,6 +63,7 @@ func TestACacheMadeAnewIsServedBesideTheOldOne(t *testing.T) {
 }
 
 func TestANewServerDoubtsWhatTheLastOneToldTheKernel(t *testing.T) {
+	t.Parallel()
 	w := mounted(t, jartest.File("text", "one"))
 	jar := w.only("jars/*/app.jar")
 	w.WantEqual("the folder", w.list(jar+"!"), "text")
@@ -85,6 +88,7 @@ func (w mountPoint) awaitContent(path, want string) {
 }
 
 func TestDamageIsAnErrorAndIsMended(t *testing.T) {
+	t.Parallel()
 	text := strings.Repeat("precious ", 100)
 	for name, spoil := range map[string]func(w mountPoint, at int64) error{
 		"a flipped byte": func(w mountPoint, at int64) error {
@@ -96,6 +100,7 @@ func TestDamageIsAnErrorAndIsMended(t *testing.T) {
 		"a file cut short": func(w mountPoint, at int64) error { return os.Truncate(w.Cache, at) },
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			w := mounted(t, jartest.Entry{Name: "text", Body: text, Stored: true})
 			server, path := w.daemon("server"), w.resolve("classpaths/app/classes/text")
 			w.Must(spoil(w, int64(bytes.Index([]byte(w.read(w.Cache)), []byte(text)))))

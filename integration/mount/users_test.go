@@ -42,6 +42,7 @@ func (w mountPoint) asNobody(program string, args ...string) string {
 }
 
 func TestAnOrdinaryUserMountsThroughTheHelper(t *testing.T) {
+	t.Parallel()
 	w := ownedByNobody(t)
 	const odd = " a,b\\c\t\"'#%=ü\xff"
 	w.Cache, w.mnt = w.Path("cache"+odd+".cfs"), w.Path("mnt"+odd)
@@ -65,12 +66,14 @@ func TestAnOrdinaryUserMountsThroughTheHelper(t *testing.T) {
 }
 
 func TestWithoutTheHelperMountSaysSo(t *testing.T) {
+	t.Parallel()
 	w := ownedByNobody(t)
 	w.WantFailure(w.with("PATH=/nowhere").as(nobody, w.Binary, "mount", w.Cache, w.mnt), "fusermount3 is not on PATH")
 	w.wantGone()
 }
 
 func TestOthersGetInAsFarAsTheCacheFileLetsThem(t *testing.T) {
+	t.Parallel()
 	w := ownedByNobody(t)
 	w.add("app", jartest.File("text", "one"))
 	w.Mount("--allow-other")

@@ -9,6 +9,8 @@ import (
 	"classfs/jar/jartest"
 )
 
+var noTelemetry = []string{"OTEL_TRACES_EXPORTER=none", "OTEL_METRICS_EXPORTER=none", "OTEL_LOGS_EXPORTER=none", "OTEL_JAVAAGENT_LOGGING=none"}
+
 var agents = []scenario{
 	{"an agent rewrites only while present and starts once a launch", slices.Concat(mount25, older[1:]), func(c comparison) {
 		c.appJar(1)
@@ -34,11 +36,6 @@ var agents = []scenario{
 		c.same(miss+".options", c.rewriter("Boot-Class-Path: boot.jar"), "-jar", "app.jar").indexed(true).shows("library is rewrite-2")
 		c.same(miss+".options", "--limit-modules=java.se", "-jar", "app.jar").indexed(true)
 		c.same(fallback, "-Xshare:auto", "-jar", "app.jar").indexed(false)
-	}},
-	{"a real fat jar runs under JaCoCo and OpenTelemetry", mount25, func(c comparison) {
-		c = c.with("OTEL_TRACES_EXPORTER=none", "OTEL_METRICS_EXPORTER=none", "OTEL_LOGS_EXPORTER=none", "OTEL_JAVAAGENT_LOGGING=none")
-		c.provedBy("classfs.fatjar.Index").warm("-XX:TieredStopAtLevel=1", "-javaagent:"+c.artifact("jacoco-agent.jar"),
-			"-javaagent:"+c.artifact("opentelemetry-javaagent.jar"), "-jar", c.artifact("boot3.jar")).indexed(true).shows("Spring Boot 3.")
 	}},
 	{"an agent is given the version of a class that is in use", slices.Concat(mount17, older[1:]), func(c comparison) {
 		c.jar("app.jar", manifest("Main-Class: app.Main", "Multi-Release: true"), c.application(1),
@@ -73,8 +70,7 @@ var agents = []scenario{
 	}},
 	{"OpenTelemetry starts", mount25, func(c comparison) {
 		c.appJar(1)
-		c = c.with("OTEL_TRACES_EXPORTER=none", "OTEL_METRICS_EXPORTER=none", "OTEL_LOGS_EXPORTER=none", "OTEL_JAVAAGENT_LOGGING=none")
-		r := c.provedBy(jdkClass).warm("-XX:TieredStopAtLevel=1", "-javaagent:"+c.artifact("opentelemetry-javaagent.jar"), "-jar", "app.jar")
+		r := c.with(noTelemetry...).quick().provedBy(jdkClass).warm("-javaagent:"+c.artifact("opentelemetry-javaagent.jar"), "-jar", "app.jar")
 		if !strings.Contains(r.log, "io.opentelemetry.sdk.OpenTelemetrySdk source:") {
 			c.T.Error("the agent did not set its SDK up")
 		}

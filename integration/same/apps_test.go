@@ -14,9 +14,21 @@ import (
 const helloClass = "classfs.hello.Hello"
 
 var applications = []scenario{
+	{"Quarkus, with the classes of its own loader", mount17, func(c comparison) {
+		c.provedBy("io.quarkus.runtime.Application").warm("-jar", c.artifact("quarkus/quarkus-run.jar"), "x").shows("Quarkus [x]")
+	}},
+	{"H2", slices.Concat(mount25, older), func(c comparison) {
+		c.Write("query.sql", "select 6 * 7;")
+		c.provedBy("org.h2.tools.RunScript").
+			warm("-cp", c.artifact("h2.jar"), "org.h2.tools.RunScript", "-url", "jdbc:h2:mem:", "-script", "query.sql", "-showResults").shows("--> 42")
+	}},
+}
+
+// moreApplications repeat for other frameworks what applications, lookups and agents check.
+var moreApplications = []scenario{
 	{"an executable war serves its static page", mount17, func(c comparison) {
 		port := testenv.Port(c.T)
-		c.visiting("http://127.0.0.1:"+port+"/index.html").exiting(128+int(syscall.SIGTERM)).
+		c.quick().visiting("http://127.0.0.1:"+port+"/index.html").exiting(128+int(syscall.SIGTERM)).
 			provedBy(helloClass).
 			warm("-jar", c.artifact("boot4-war.war"), "--server.port="+port).indexed(true).shows("hello from the root of the war")
 	}},
@@ -24,23 +36,19 @@ var applications = []scenario{
 		c.provedBy(helloClass).warm("-jar", c.artifact("boot2.jar"), "x").indexed(true).shows("Spring Boot 2.")
 	}},
 	{"Spring Boot 4 with PropertiesLauncher", mount25, func(c comparison) {
-		c.provedBy(helloClass).warm("-jar", c.artifact("boot4-properties.jar"), "x").indexed(true).shows("Spring Boot 4.")
-	}},
-	{"Quarkus, with the classes of its own loader", mount17, func(c comparison) {
-		c.provedBy("io.quarkus.runtime.Application").warm("-jar", c.artifact("quarkus/quarkus-run.jar"), "x").shows("Quarkus [x]")
-	}},
-	{"Micronaut in a shaded jar", mount25, func(c comparison) {
-		c.provedBy(helloClass).warm("-jar", c.artifact("micronaut.jar"), "x").shows("Micronaut [x]")
+		c.quick().provedBy(helloClass).warm("-jar", c.artifact("boot4-properties.jar"), "x").indexed(true).shows("Spring Boot 4.")
 	}},
 	{"Groovy", mount17, func(c comparison) {
-		c = c.provedBy("groovy.ui.GroovyMain")
+		c = c.quick().provedBy("groovy.ui.GroovyMain")
 		c.warm("-jar", c.artifact("groovy.jar"), "-e", "println((1..4).collect { it * it })").shows("[1, 4, 9, 16]")
 		c.exiting(3).same(hit, "-jar", c.artifact("groovy.jar"), "-e", "println 'other'; System.exit(3)")
 	}},
-	{"H2", slices.Concat(mount25, older), func(c comparison) {
-		c.Write("query.sql", "select 6 * 7;")
-		c.provedBy("org.h2.tools.RunScript").
-			warm("-cp", c.artifact("h2.jar"), "org.h2.tools.RunScript", "-url", "jdbc:h2:mem:", "-script", "query.sql", "-showResults").shows("--> 42")
+	{"Micronaut in a shaded jar", mount25, func(c comparison) {
+		c.quick().provedBy(helloClass).warm("-jar", c.artifact("micronaut.jar"), "x").shows("Micronaut [x]")
+	}},
+	{"a real fat jar runs under JaCoCo and OpenTelemetry", mount25, func(c comparison) {
+		c.with(noTelemetry...).quick().provedBy("classfs.fatjar.Index").warm("-javaagent:"+c.artifact("jacoco-agent.jar"),
+			"-javaagent:"+c.artifact("opentelemetry-javaagent.jar"), "-jar", c.artifact("boot3.jar")).indexed(true).shows("Spring Boot 3.")
 	}},
 }
 

@@ -102,10 +102,10 @@ var classPaths = []scenario{
 		c.jar("\xff.jar", c.library("odd", 2))
 		args := []string{"-cp", "app.jar:\xff.jar:lib.jar", mainClass}
 		for _, c := range []comparison{c, c.with("LANG=C")} {
-			oracle := c.start(c.java(), args)
-			c.launch(oracle, anyOutcome, args)
+			plain := c.start(c.java(), args)
+			c.launch(plain, anyOutcome, args)
 			c.Run("wait")
-			c.launch(oracle, anyOutcome, args)
+			c.launch(plain, anyOutcome, args)
 		}
 	}},
 }

@@ -26,7 +26,7 @@ const (
 	anyOutcome outcome = ""
 )
 
-// Witnesses are classes that can come from no archive but one of ours.
+// A witness is a class that can be in no archive but one of ours, so its origin proves a hit.
 const (
 	mainClass    = "app.Main"
 	libraryClass = "lib.Library"
@@ -41,6 +41,7 @@ type comparison struct {
 	root    string // below which the JVM must find its archive
 	logs    string // a folder
 	witness string
+	options []string                       // for every JVM
 	exit    int                            // the code that plain java must end with
 	execute func(*exec.Cmd) harness.Result // runs a JVM to its end
 }
@@ -74,6 +75,13 @@ func (c comparison) in(dir string) comparison {
 
 func (c comparison) provedBy(witness string) comparison {
 	c.witness = witness
+	return c
+}
+
+// quick turns the optimising compiler off, which takes two fifths of a large start's CPU time.
+// The launcher then leaves the compilers alone, so some large applications must do without this.
+func (c comparison) quick() comparison {
+	c.options = []string{"-XX:TieredStopAtLevel=1"}
 	return c
 }
 
@@ -119,12 +127,12 @@ func (c comparison) logging(args []string) []string {
 func (c comparison) start(command []string, args []string) run {
 	c.T.Helper()
 	c.Must(os.RemoveAll(c.jvmLog()))
-	result := c.execute(c.Command(command[0], slices.Concat(command[1:], c.logging(args))...))
+	result := c.execute(c.Command(command[0], slices.Concat(command[1:], c.options, c.logging(args))...))
 	log, _ := os.ReadFile(c.jvmLog()) // a JVM that does not start has none
 	return run{result, c.T, args, string(log)}
 }
 
-// plain asks the oracle.
+// plain runs plain java, whose result is the one to match.
 func (c comparison) plain(args []string) run {
 	c.T.Helper()
 	r := c.start(c.java(), args)
@@ -136,8 +144,8 @@ func (c comparison) plain(args []string) run {
 
 var launchRecord = regexp.MustCompile(`outcome=(\w+) reason="?([\w-]*).*`)
 
-// launch checks that the launcher does what the oracle did, and gets there the wanted way.
-func (c comparison) launch(oracle run, want outcome, args []string) run {
+// launch checks that the launcher does what plain java did, and gets there the wanted way.
+func (c comparison) launch(plain run, want outcome, args []string) run {
 	c.T.Helper()
 	r := c.start(c.launcher(), args)
 	records := launchRecord.FindAllStringSubmatch(c.Read(filepath.Join(c.logs, "launcher.log")), -1)
@@ -148,7 +156,7 @@ func (c comparison) launch(oracle run, want outcome, args []string) run {
 		c.T.Errorf("java %q: %s\n%s", args, fmt.Sprintf(format, a...), last[0])
 	}
 
-	r.equals(oracle)
+	r.equals(plain)
 	if c.feature == 8 {
 		want = fallback
 	}
@@ -159,7 +167,7 @@ func (c comparison) launch(oracle run, want outcome, args []string) run {
 		return r
 	}
 	switch {
-	case oracle.shares(c.witness):
+	case plain.shares(c.witness):
 		fail("%s is no witness: plain java shares it too", c.witness)
 	case !r.shares(c.witness):
 		fail("%s did not come from an archive", c.witness)
@@ -178,27 +186,27 @@ func (c comparison) same(want outcome, args ...string) run {
 // warm launches a command that has no archive, builds one, and launches it again.
 func (c comparison) warm(args ...string) run {
 	c.T.Helper()
-	oracle := c.plain(args)
-	c.launch(oracle, miss, args)
+	plain := c.plain(args)
+	c.launch(plain, miss, args)
 	c.Run("wait")
-	return c.launch(oracle, hit, args)
+	return c.launch(plain, hit, args)
 }
 
 // fitted is warm for a command that may or may not share an earlier one's archive.
 func (c comparison) fitted(args ...string) run {
 	c.T.Helper()
-	oracle := c.plain(args)
-	if r := c.launch(oracle, anyOutcome, args); r.shares(c.witness) {
+	plain := c.plain(args)
+	if r := c.launch(plain, anyOutcome, args); r.shares(c.witness) {
 		return r
 	}
 	c.Run("wait")
-	return c.launch(oracle, hit, args)
+	return c.launch(plain, hit, args)
 }
 
-func (r run) equals(oracle run) {
+func (r run) equals(plain run) {
 	r.t.Helper()
-	if diff := cmp.Diff(oracle.Result, r.Result); diff != "" {
-		r.t.Errorf("java %q differs (-java +classfs):\n%s", oracle.args, diff)
+	if diff := cmp.Diff(plain.Result, r.Result); diff != "" {
+		r.t.Errorf("java %q differs (-java +classfs):\n%s", plain.args, diff)
 	}
 }
 

@@ -123,6 +123,7 @@ var fatJars = []scenario{
 		c.warm("-jar", "app.jar").indexed(true)
 	}},
 	{"zip64 works or fails as in java", mount17, func(c comparison) {
+		c = c.quick()
 		c.execute = func(cmd *exec.Cmd) harness.Result {
 			r := c.Exec(cmd)
 			r.Stderr = stackFrames.ReplaceAllString(r.Stderr, "")
@@ -150,7 +151,7 @@ var fatJars = []scenario{
 		c.fitted("-jar", "app.jar").indexed(true).shows("who.txt: app z a many")
 	}},
 	{"a signed library keeps its signers and refuses changes", mount25, func(c comparison) {
-		c = c.provedBy("org.bouncycastle.jce.provider.BouncyCastleProvider")
+		c = c.quick().provedBy("org.bouncycastle.jce.provider.BouncyCastleProvider")
 		nest := func(library string) {
 			f := c.boot(3, 1)
 			f.libs = append(f.libs, jartest.Entry{Name: "bcprov.jar", Body: library, Stored: true})
@@ -163,6 +164,7 @@ var fatJars = []scenario{
 		c.provedBy(mainClass).same(redeployed, app("Signed")...)
 	}},
 	{"a signed jar keeps its signers and refuses changes", mount17, func(c comparison) {
+		c = c.quick()
 		c.appJar(1)
 		args := []string{"-cp", "app.jar:bcprov.jar", mainClass, "check.Signed"}
 		c.Write("bcprov.jar", c.Read(c.artifact("bcprov.jar")))

@@ -12,7 +12,7 @@ const lookupsClass = "check.Lookups"
 // lookups has a fat jar's loader asked about all its entries: cold, warm, and after a redeploy.
 func (c comparison) lookups(file string, content entries, options ...string) run {
 	c.T.Helper()
-	c = c.provedBy(lookupsClass)
+	c = c.quick().provedBy(lookupsClass)
 	classes := "BOOT-INF/classes/"
 	if strings.HasSuffix(file, ".war") {
 		classes = "WEB-INF/classes/"
@@ -104,21 +104,25 @@ func realLookups(file string, on setting, options ...string) scenario {
 	}}
 }
 
-var lookups = []scenario{
+// moreLookups repeat the first of lookups with other jars and other versions of the loader.
+var moreLookups = []scenario{
 	realLookups("boot2.jar", setting{11, false}, "-Devery=8"),
 	realLookups("boot3.jar", setting{17, true}),
-	realLookups("boot4-war.war", setting{25, true}, "-Devery=10"),
 	realLookups("s3mock.jar", setting{21, false}, "-Devery=60"),
 	oddLookups("loader-2.0.jar", "JarLauncher", setting{11, false}),
-	oddLookups("loader-2.3.jar", "PropertiesLauncher", setting{11, true}),
 	oddLookups("boot2.jar", "JarLauncher", setting{17, false}),
 	oddLookups("loader-3.1.jar", "PropertiesLauncher", setting{25, false}),
 	oddLookups("loader-classic.jar", "launch.JarLauncher", setting{21, false}),
-	oddLookups("loader-3.2.jar", "launch.JarLauncher", setting{17, false}),
-	oddLookups("boot3.jar", "launch.PropertiesLauncher", setting{21, true}),
 	oddLookups("loader-4.1.jar", "launch.JarLauncher", setting{25, false}),
 	oddLookups("sample.jar", "launch.JarLauncher", setting{25, true}),
 	oddLookups("sample.jar", "launch.PropertiesLauncher", setting{17, false}),
+}
+
+var lookups = []scenario{
+	realLookups("boot4-war.war", setting{25, true}, "-Devery=10"),
+	oddLookups("loader-2.3.jar", "PropertiesLauncher", setting{11, true}),
+	oddLookups("loader-3.2.jar", "launch.JarLauncher", setting{17, false}),
+	oddLookups("boot3.jar", "launch.PropertiesLauncher", setting{21, true}),
 	{"an application may change its loader, or make another", mount17, func(c comparison) {
 		c.jar("plugin.jar", c.extra("lib", "a plugin"), who("plugin"))
 		c.bootJar(c.boot(3, 1))
@@ -133,10 +137,10 @@ var lookups = []scenario{
 	{"a running fat jar needs nothing more of the cache", []setting{{17, false}, {25, false}}, func(c comparison) {
 		c.bootJar(c.boot(3, 1))
 		args := app("Later", "-Ddeed=remove")
-		oracle := c.plain(args).shows("extra is pristine")
-		c.start(c.launcher(), args).indexed(true).equals(oracle)
+		plain := c.plain(args).shows("extra is pristine")
+		c.start(c.launcher(), args).indexed(true).equals(plain)
 		c.warm(app("Later")...)
-		c.launch(oracle, hit, args).indexed(true)
+		c.launch(plain, hit, args).indexed(true)
 		c.same(hit, app("Later")...).indexed(true)
 		c.Run("wait")
 		if plan := c.Run(append([]string{"explain"}, app("Later")...)...); !strings.Contains(plan, "-Dclassfs.rom=") {
@@ -151,9 +155,9 @@ var lookups = []scenario{
 			c.fitted("-jar", c.bootJar(c.boot(major, 1)))
 			c.Run("wait")
 			args := app("Later", "-Ddeed=update")
-			oracle := c.plain(args).shows("main is edition-2", "extra is upgraded", "extra is pristine")
+			plain := c.plain(args).shows("main is edition-2", "extra is upgraded", "extra is pristine")
 			c.bootJar(c.boot(major, 1))
-			c.launch(oracle, hit, args)
+			c.launch(plain, hit, args)
 		}
 	}},
 }

@@ -66,6 +66,7 @@ var redeploys = []scenario{
 		c.provedBy("lib.Extra").warm(app("Later")...).shows(twin)
 	}},
 	{"a real Spring Boot 3 application is redeployed", mount25, func(c comparison) {
+		c = c.quick()
 		content := jartest.Read(c.T, c.artifact("boot3.jar"), "")
 		c.provedBy(helloClass).warm("-jar", c.jar("app.jar", content), "x").indexed(true).shows("Spring Boot 3.", "[x]")
 		for i, e := range content {

@@ -52,9 +52,9 @@ var safety = []scenario{
 		c.appJar(1)
 		c.Run("train", "--", "-jar", "app.jar") // whose archive fits any mtime, and the editions have one size
 		args := app("Update")
-		oracle := c.plain(args).shows("main is edition-1", "main is edition-2")
+		plain := c.plain(args).shows("main is edition-1", "main is edition-2")
 		c.appJar(1)
-		c.launch(oracle, hit, args)
+		c.launch(plain, hit, args)
 	}},
 	{"options that an archive would defeat rule it out", mount25, func(c comparison) {
 		c.appJar(1)

@@ -4,10 +4,11 @@
 package same
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"testing"
+
+	"classfs/integration/harness"
 )
 
 // A scenario is one row of the table: a series of launches that share a cache.
@@ -30,7 +31,7 @@ func (c setting) String() string {
 	return fmt.Sprint(c.feature, "-copies")
 }
 
-// An archive costs seconds, so most scenarios mount the cache for only one of the two main JDKs.
+// Each setting builds archives of its own, so most scenarios mount the cache for only one of the two main JDKs.
 var (
 	mount17    = []setting{{17, true}, {25, false}}
 	mount25    = []setting{{17, false}, {25, true}}
@@ -42,16 +43,28 @@ var (
 	from8      = slices.Concat(from11, []setting{{8, false}})
 )
 
-var wholeMatrix = flag.Bool("matrix", false, "run each scenario in all of its settings, rather than half")
+// tierOf returns the tier of the kth setting of the ith scenario. Scenarios take turns with
+// their settings: each has one in Base, and half of them in Base and Matrix together.
+func tierOf(i, k, settings int) harness.Tier {
+	switch {
+	case k == i%min(settings, 2):
+		return harness.Base
+	case (k+i)%2 == 0 || i < len(safety):
+		return harness.Matrix
+	}
+	return harness.Soak
+}
 
 func TestSameAsJava(t *testing.T) {
-	for i, sc := range slices.Concat(safety, lookups, applications, training, fatJars, redeploys, options, behaviour, agents, changes, classPaths, commandLines, runtimes) {
+	base := slices.Concat(safety, lookups, applications, training, fatJars, redeploys, options, behaviour, agents, changes, classPaths, commandLines, runtimes)
+	for i, sc := range slices.Concat(base, moreLookups, moreApplications) {
 		for k, on := range sc.on {
-			// The whole matrix takes too long for each change, so scenarios take turns with their settings.
-			if !*wholeMatrix && i >= len(safety) && len(sc.on) > 1 && (k+i)%2 == 1 {
-				continue
-			}
 			t.Run(sc.name+"/"+on.String(), func(t *testing.T) {
+				tier := tierOf(i, k, len(sc.on))
+				if i >= len(base) && tier == harness.Base {
+					tier = harness.Matrix
+				}
+				harness.In(t, tier)
 				t.Parallel()
 				sc.run(newComparison(t, on))
 			})

@@ -16,12 +16,12 @@ var (
 // trained trains with a command, and checks whether it got an AOT cache and then runs as with java.
 func (c comparison) trained(wantAOTCache bool, args ...string) run {
 	c.T.Helper()
-	oracle := c.plain(args)
-	if got := c.Run(slices.Concat([]string{"train", "--"}, args)...); got != oracle.Stdout {
-		c.T.Errorf("train printed %q, want what java prints: %q", got, oracle.Stdout)
+	plain := c.plain(args)
+	if got := c.Run(slices.Concat([]string{"train", "--"}, args)...); got != plain.Stdout {
+		c.T.Errorf("train printed %q, want what java prints: %q", got, plain.Stdout)
 	}
 	c.wantAOTCache(wantAOTCache, args...)
-	return c.launch(oracle, hit, args)
+	return c.launch(plain, hit, args)
 }
 
 func (c comparison) wantAOTCache(want bool, args ...string) {

@@ -2,7 +2,8 @@
 // applications, FUSE and the classfs binary. `make test` provides them all.
 //
 // Where one is missing, a test is skipped, except under CI=true, where it
-// fails: a green CI must mean that everything ran.
+// fails: a green CI must mean that everything ran. Under -short, as in
+// `make check`, a test that asks for a JDK or an application is always skipped.
 package testenv
 
 import (
@@ -19,6 +20,7 @@ import (
 // The path holds no links, so it is the one that the JVM reports as java.home.
 func JDK(t testing.TB, feature int) string {
 	t.Helper()
+	skipIfShort(t)
 	home, err := filepath.EvalSymlinks(filepath.Join(Root(t), "build", "jdk", strconv.Itoa(feature)))
 	need(t, fmt.Sprintf("JDK %d (make setup)", feature), err)
 	return home
@@ -28,6 +30,7 @@ func JDK(t testing.TB, feature int) string {
 // "sample.jar". All tests share it: copy it before changing it.
 func Artifact(t testing.TB, name string) string {
 	t.Helper()
+	skipIfShort(t)
 	path := filepath.Join(Root(t), "build", "apps", name)
 	_, err := os.Stat(path)
 	need(t, name+" (make apps)", err)
@@ -62,6 +65,13 @@ func Root(t testing.TB) string {
 		t.Fatal(errRoot)
 	}
 	return root
+}
+
+func skipIfShort(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("needs a JVM or what one has built")
+	}
 }
 
 func need(t testing.TB, what string, err error) {

@@ -25,6 +25,8 @@ mkdir -p ".$jdk" && mount --bind -o ro "$jdk" ".$jdk"
 ln -sf "$jdk/bin/java" usr/local/bin/java
 cp -a /dev/null /dev/full /dev/zero /dev/random /dev/urandom /dev/fuse /dev/fd /dev/stdin dev
 rm -f etc/fstab etc/default/classfs usr/sbin/policy-rc.d
+# Otherwise each run of dpkg spends seconds on an index of all man pages.
+rm -f var/lib/man-db/auto-update
 
 cp $units/systemd-journald.service $units/systemd-journald.socket .$units
 cp $units-generators/systemd-fstab-generator .$units-generators
