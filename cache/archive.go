@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"time"
 
 	"classfs/cache/codec"
 )
@@ -15,8 +16,8 @@ import (
 // use it and to make it again. Its Name is its key.
 type Archive struct {
 	Object
-	// SpecKey stands for the command lines that the archive fits; the latest
-	// archive of a slot supersedes the others.
+	// SpecKey stands for the commands that the archive fits. The latest archive
+	// with a spec key supersedes the others.
 	SpecKey string
 	// App stands for the application across its versions, so that the last
 	// class list outlives a redeploy. It may be empty.
@@ -34,11 +35,11 @@ type Archive struct {
 	Flag    string   // the JVM option that the image's path completes
 	Args    []string // the rest of a command line that uses it
 
-	// IgnoresMtime: the JVM accepts it whatever the mtimes of its jars are.
+	// IgnoresMtime says that the image is accepted whatever the mtimes of its inputs are.
 	IgnoresMtime bool
 	Recipe       Recipe
-	// ChecksMtime is the image of a timeless archive with inputs as it was before, for a
-	// JVM that is started without the launcher and so needs its own check.
+	// ChecksMtime is a variant of such an image that is not, for a reader that has
+	// nobody else to check the inputs for it.
 	ChecksMtime Content
 }
 
@@ -47,6 +48,15 @@ type Archive struct {
 type Input struct {
 	Source
 	Digest Digest
+}
+
+// AnyTime is the Mtime of an input whose mtime does not count.
+const AnyTime = -1
+
+// Matches reports whether a file with this stamp has the input's size and, in whole seconds, its mtime.
+func (in Input) Matches(now Stamp) bool {
+	const second = int64(time.Second)
+	return in.Stamp.Size == now.Size && (in.Stamp.Mtime == AnyTime || in.Stamp.Mtime/second == now.Mtime/second)
 }
 
 // Code visits the input's fields for package codec.
@@ -80,10 +90,10 @@ func (a *Archive) Path() string { return "aot/" + a.Name + "/" + a.File }
 // HasImage reports whether a is more than a class list that was pulled.
 func (a *Archive) HasImage() bool { return a.Image.Size > 0 }
 
-// InputsMoved reports whether a JVM, which goes by size and mtime, would refuse
-// the archive. A change that keeps both shows in the archive's version.
+// InputsMoved reports whether the stamp of an input no longer matches. A change
+// that keeps its size and mtime shows in the archive's version.
 func (a *Archive) InputsMoved() bool {
-	return slices.ContainsFunc(a.Inputs, func(in Input) bool { return !in.Stamp.SameToJVM(Inspect(in.Path).Stamp) })
+	return slices.ContainsFunc(a.Inputs, func(in Input) bool { return !in.Matches(Inspect(in.Path).Stamp) })
 }
 
 // ArchivesByAge returns the archives that can be read, the oldest first.
@@ -93,9 +103,9 @@ func (s *ReadView) ArchivesByAge() ([]*Archive, error) {
 	return all, err
 }
 
-// ArchiveForSpec returns the latest archive of a slot.
-func (s *ReadView) ArchiveForSpec(slot string) (*Archive, error) {
-	return s.Archives().under(archiveBySpec + slot)
+// ArchiveForSpec returns the latest archive with a spec key.
+func (s *ReadView) ArchiveForSpec(key string) (*Archive, error) {
+	return s.Archives().under(archiveBySpec + key)
 }
 
 // ArchiveOfApp returns the latest archive of an application.
@@ -104,12 +114,8 @@ func (s *ReadView) ArchiveOfApp(app string) (*Archive, error) {
 }
 
 // Publish stores a with its image and class list, and fills in its Object, Image and List.
-func (c *Cache) Publish(ctx context.Context, a *Archive, image string, list []byte) error {
-	return c.PublishBoth(ctx, a, image, "", list)
-}
-
-// PublishBoth is [Cache.Publish] with the file for a's ChecksMtime, or "" for none.
-func (c *Cache) PublishBoth(ctx context.Context, a *Archive, image, dated string, list []byte) error {
+// Unless it is "", the file checksMtime becomes the field of that name.
+func (c *Cache) Publish(ctx context.Context, a *Archive, image, checksMtime string, list []byte) error {
 	if !isElement(a.File) {
 		return fmt.Errorf("%q cannot be the file name of an archive", a.File)
 	}
@@ -122,8 +128,8 @@ func (c *Cache) PublishBoth(ctx context.Context, a *Archive, image, dated string
 		if a.Image, err = t.putFile(image); err != nil {
 			return err
 		}
-		if dated != "" {
-			if a.ChecksMtime, err = t.putVariant(a.Image, dated); err != nil {
+		if checksMtime != "" {
+			if a.ChecksMtime, err = t.putVariant(a.Image, checksMtime); err != nil {
 				return err
 			}
 		}

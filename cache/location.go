@@ -15,25 +15,34 @@ import (
 // Extension ends the file name of a cache that is known by a name.
 const Extension = ".cfs"
 
+// An Env looks variables up, as os.Getenv does. They say where caches lie.
+type Env func(name string) string
+
+// Locate is [Env.Locate] for this process.
+func Locate(spec string) (string, error) { return Env(os.Getenv).Locate(spec) }
+
 // Locate returns the path of the cache that the user calls spec: a path if it
 // holds a slash or a dot, else a name in the user's cache folder. An empty spec
 // stands for $CLASSFS_CACHE, or else the name "default".
-func Locate(spec string) (string, error) {
-	spec = cmp.Or(spec, os.Getenv("CLASSFS_CACHE"), "default")
+func (env Env) Locate(spec string) (string, error) {
+	spec = cmp.Or(spec, env("CLASSFS_CACHE"), "default")
 	if strings.ContainsAny(spec, "/.") {
 		return spec, nil
 	}
-	dir, err := UserFolder()
+	dir, err := env.UserFolder()
 	return filepath.Join(dir, spec+Extension), err
 }
 
 // UserFolder returns the folder of the caches that are known by a name.
-func UserFolder() (string, error) {
-	if dir := firstFolder("CACHE_DIRECTORY"); dir != "" {
+func (env Env) UserFolder() (string, error) {
+	if dir := env.firstFolder("CACHE_DIRECTORY"); dir != "" {
 		return filepath.Join(dir, "classfs"), nil
 	}
-	dir, err := os.UserCacheDir()
-	if err != nil {
+	dir := env("XDG_CACHE_HOME")
+	if home := env("HOME"); dir == "" && home != "" {
+		dir = home + "/.cache"
+	}
+	if !filepath.IsAbs(dir) {
 		return "", errors.New("no folder for the cache: set HOME, XDG_CACHE_HOME or CLASSFS_CACHE")
 	}
 	// Under sudo with a kept HOME, root must leave nothing there that locks the user out.
@@ -57,24 +66,24 @@ func ownerOf(path string) uint32 {
 }
 
 // RuntimeFolder returns the folder, in memory, of the caches that a reboot removes.
-func RuntimeFolder() string {
-	if dir := cmp.Or(firstFolder("RUNTIME_DIRECTORY"), os.Getenv("XDG_RUNTIME_DIR")); dir != "" {
+func (env Env) RuntimeFolder() string {
+	if dir := cmp.Or(env.firstFolder("RUNTIME_DIRECTORY"), env("XDG_RUNTIME_DIR")); dir != "" {
 		return filepath.Join(dir, "classfs")
 	}
 	return "/dev/shm/classfs-" + strconv.Itoa(os.Geteuid())
 }
 
 // firstFolder reads a variable in which systemd lists a unit's folders.
-func firstFolder(variable string) string {
+func (env Env) firstFolder(variable string) string {
 	dir, _, _ := strings.Cut(os.Getenv(variable), ":")
 	return dir
 }
 
 // BasePath returns the read-only cache below the user's: $CLASSFS_BASE, or else
 // the system's if root has made it. It is "" if there is none.
-func BasePath() string {
+func (env Env) BasePath() string {
 	const system = "/var/cache/classfs/base" + Extension
-	switch path := os.Getenv("CLASSFS_BASE"); path {
+	switch path := env("CLASSFS_BASE"); path {
 	case "off":
 		return ""
 	case "":
@@ -103,4 +112,12 @@ func Absolute(path string) string {
 		}
 	}
 	return filepath.Clean(path)
+}
+
+// Resolve follows the links in as much of an absolute path as exists.
+func Resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
+		return cmp.Or(resolved, path)
+	}
+	return filepath.Join(Resolve(filepath.Dir(path)), filepath.Base(path))
 }

@@ -177,7 +177,7 @@ func (m *powerSimulator) runSchedule(t *testing.T, path string, jars []string) e
 			err = c.Compact(t.Context(), cache.Compaction{Choose: keepAll, Switch: m.step})
 		case 1:
 			specKey := fmt.Sprint("spec", n, round)
-			err = c.Publish(t.Context(), &cache.Archive{SpecKey: specKey, File: "app.jsa"}, file, nil)
+			err = c.Publish(t.Context(), &cache.Archive{SpecKey: specKey, File: "app.jsa"}, file, "", nil)
 			promised.note(specKey, file, err)
 		default:
 			name := fmt.Sprint("app", n)

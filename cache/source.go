@@ -38,14 +38,6 @@ func (s *Stamp) Code(c *codec.Coder) {
 	codec.Int(c, &s.Inode)
 }
 
-// AnyTime is the Mtime of an input of a timeless archive.
-const AnyTime = -1
-
-// SameToJVM reports whether HotSpot takes two stamps for those of one jar.
-func (s Stamp) SameToJVM(other Stamp) bool {
-	return s.Size == other.Size && (s.Mtime == AnyTime || s.Mtime/int64(time.Second) == other.Mtime/int64(time.Second))
-}
-
 // SettlesAt returns the time from which a further change is sure to move the
 // stamp. File times come from a clock that ticks only every few milliseconds,
 // or seconds, so content read before then may change unseen.

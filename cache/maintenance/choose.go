@@ -221,7 +221,7 @@ func (c *chooser) keep(u unit, limit int64) bool {
 }
 
 func (c *chooser) keepCopies(folder string) {
-	if section, _, _ := strings.Cut(folder, "/"); !c.copies[folder] && (slices.Contains(copied, section) || isPrivate(folder)) {
+	if section, _, _ := strings.Cut(folder, "/"); !c.copies[folder] && (slices.Contains(sidecar.CopyFolders, section) || isPrivate(folder)) {
 		c.copies[folder] = true
 		c.copySize += c.sizeOf(folder)
 	}

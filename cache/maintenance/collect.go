@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 	"syscall"
@@ -242,7 +241,7 @@ func (r *collection) finish(ctx context.Context, install func() error) error {
 			errs = append(errs, os.RemoveAll(r.dir.Path(folder)))
 		}
 	}
-	return errors.Join(append(errs, r.dropSnapshots(), r.sweep())...)
+	return errors.Join(append(errs, r.dropSnapshots(), r.dir.Sweep())...)
 }
 
 // makeRoom removes the plain copies that are to go before the new file is written,
@@ -253,24 +252,6 @@ func (r *collection) makeRoom() {
 			_ = os.RemoveAll(r.dir.Path(folder))
 		}
 	}
-}
-
-// sweep removes the notes on what has not been seen for a month, and the files
-// that killed processes left half written.
-func (r *collection) sweep() error {
-	var errs []error
-	for pattern, age := range map[string]time.Duration{
-		"used/*": month, "seen/*": month, "spool/*/*": month, "unproven/*": month,
-		"spool/*/*.part*": 24 * time.Hour, "*/.new-*": time.Hour, "*/*/.new-*": time.Hour,
-	} {
-		names, _ := fs.Glob(os.DirFS(r.dir.Path()), pattern)
-		for _, name := range names {
-			if info, err := os.Lstat(r.dir.Path(name)); err == nil && time.Since(info.ModTime()) > age {
-				errs = append(errs, os.RemoveAll(r.dir.Path(name)))
-			}
-		}
-	}
-	return errors.Join(errs...)
 }
 
 const month = 30 * 24 * time.Hour

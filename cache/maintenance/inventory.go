@@ -27,8 +27,31 @@ type Summary struct {
 	Problem  string    `json:"problem,omitempty"`
 }
 
-// CachesIn returns the paths of the caches that are known by name in folders.
+// CachesIn returns the paths of the caches that are known by name in folders or,
+// given none, of this user's own.
 func CachesIn(folders ...string) []string {
+	if len(folders) > 0 {
+		return namedCaches(folders...)
+	}
+	env := cache.Env(os.Getenv)
+	paths := namedCaches(env.RuntimeFolder())
+	if dir, err := env.UserFolder(); err == nil {
+		paths = append(namedCaches(dir), paths...)
+	}
+	if path, err := env.Locate(""); err == nil {
+		paths = append(paths, path)
+	}
+	return paths
+}
+
+// UnusedFor returns the caches of [CachesIn] that nothing has used for so long. A negative age asks for all of them.
+func UnusedFor(folders []string, age time.Duration) []Summary {
+	return slices.DeleteFunc(Summarize(CachesIn(folders...)), func(s Summary) bool {
+		return s.Format == 0 || age >= 0 && (time.Since(s.LastUsed) < age || CheckUnused(s.Path) != nil)
+	})
+}
+
+func namedCaches(folders ...string) []string {
 	var paths []string
 	for _, dir := range folders {
 		names, _ := fs.Glob(os.DirFS(dir), "*"+cache.Extension) // a missing folder holds none
@@ -59,14 +82,8 @@ func summarize(path string, info fs.FileInfo) Summary {
 		Name: strings.TrimSuffix(filepath.Base(path), cache.Extension), Path: path, Mounts: []string{},
 		Bytes: info.Size() + cache.FolderSize(cache.SidecarPath(path)), LastUsed: info.ModTime(),
 	}
-	notes := os.DirFS(cache.SidecarPath(path))
-	for _, pattern := range []string{"used/*", "tally/*"} {
-		names, _ := fs.Glob(notes, pattern)
-		for _, name := range names {
-			if info, err := fs.Stat(notes, name); err == nil && info.ModTime().After(s.LastUsed) {
-				s.LastUsed = info.ModTime()
-			}
-		}
+	if last := sidecar.Of(path).LastActivity(); last.After(s.LastUsed) {
+		s.LastUsed = last
 	}
 	s.LastUsed = s.LastUsed.UTC().Truncate(time.Second)
 	for _, m := range mounts.Of(path) {

@@ -107,7 +107,7 @@ func CheckUnused(path string) error {
 	}
 	for folder, user := range scanUsage(path).folders {
 		// Not the builder, which holds only its lock and the sidecar itself.
-		if section, _, _ := strings.Cut(folder, "/"); slices.Contains(copied, section) || section == "spool" {
+		if section, _, _ := strings.Cut(folder, "/"); slices.Contains(sidecar.CopyFolders, section) || section == sidecar.Queues {
 			return fmt.Errorf("%s: it is in use by %s", path, user)
 		}
 	}
@@ -144,4 +144,21 @@ func Destroy(ctx context.Context, path string) error {
 		errs = append(errs, os.RemoveAll(left))
 	}
 	return errors.Join(errs...)
+}
+
+// DestroyAll destroys caches, each after stop has ended the work on it. It goes on past
+// a cache that it must leave, and returns those that are gone.
+func DestroyAll(ctx context.Context, caches []Summary, stop func(ctx context.Context, path string)) (destroyed []Summary, err error) {
+	destroyed = []Summary{}
+	for _, s := range caches {
+		failed := CheckUnused(s.Path)
+		if failed == nil {
+			stop(ctx, s.Path)
+			failed = Destroy(ctx, s.Path)
+		}
+		if err = errors.Join(err, failed); failed == nil {
+			destroyed = append(destroyed, s)
+		}
+	}
+	return destroyed, err
 }

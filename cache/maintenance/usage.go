@@ -16,9 +16,6 @@ import (
 	"classfs/cache/sidecar"
 )
 
-// copied lists the folders of the sidecar that hold plain copies.
-var copied = []string{"jars", "aot", "index", "vm"}
-
 // usage says which top folders of the tree, such as "jars/app-1f2e", processes
 // use, on a mount or as plain copies.
 type usage struct {
@@ -66,7 +63,7 @@ func scanUsage(cachePath string) usage {
 
 func copyFolders(dir sidecar.Dir) []string {
 	var folders []string
-	for _, section := range copied {
+	for _, section := range sidecar.CopyFolders {
 		names, _ := fs.Glob(os.DirFS(dir.Path()), section+"/*")
 		folders = append(folders, names...)
 	}

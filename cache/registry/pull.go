@@ -162,7 +162,7 @@ func (p *Pull) store(ctx context.Context, keep []Offer, local []string) (v *cach
 		}
 		for i, o := range keep {
 			o.Version = v.ID
-			if err := p.cache.Publish(ctx, &o.Archive, image(i), lists[i].Bytes()); err != nil {
+			if err := p.cache.Publish(ctx, &o.Archive, image(i), "", lists[i].Bytes()); err != nil {
 				return err
 			}
 		}
@@ -236,5 +236,5 @@ func (p *Pull) StoreList(ctx context.Context, a *cache.Archive, list []byte) err
 	if err := os.WriteFile(empty, nil, 0o600); err != nil {
 		return err
 	}
-	return p.cache.Publish(ctx, a, empty, list)
+	return p.cache.Publish(ctx, a, empty, "", list)
 }

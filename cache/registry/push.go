@@ -6,6 +6,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -234,4 +236,33 @@ func (p *artifactBuilder) addGzipped(mediaType string, c cache.Content) (gzipped
 	}
 	zipped, err := p.add(mediaType, "", func() io.Reader { return bytes.NewReader(out.Bytes()) })
 	return gzipped{blobOf(c), zipped}, err
+}
+
+// ChooseClasspath returns the classpath to push: the first of named, or else the only one that
+// could be meant. It never takes a derived one, which holds what programs made as they ran.
+func (r *Remote) ChooseClasspath(c *cache.Cache, named []string) (string, error) {
+	s, err := c.ReadView()
+	if err != nil {
+		return "", err
+	}
+	all, err := s.Classpaths().All()
+	var names []string
+	for _, p := range all {
+		if !p.Derived {
+			names = append(names, p.Name)
+		}
+	}
+	switch {
+	case err != nil:
+		return "", err
+	case len(names) == 0:
+		return "", errors.New("it holds no classpath; classfs train and classfs add store one")
+	case len(named) > 0 && slices.Contains(names, named[0]):
+		return named[0], nil
+	case len(named) == 0 && slices.Contains(names, r.Name()):
+		return r.Name(), nil
+	case len(named) == 0 && len(names) == 1:
+		return names[0], nil
+	}
+	return "", fmt.Errorf("name one of its classpaths: %s", strings.Join(names, ", "))
 }

@@ -47,6 +47,7 @@ type Stats struct {
 	Builds       int64 `json:"builds"`
 	FailedBuilds int64 `json:"failed_builds"`
 
+	AppList       []App       `json:"app_list,omitzero"`
 	ClasspathList []Classpath `json:"classpath_list,omitzero"`
 	StaleList     []Stale     `json:"stale_list,omitzero"`
 	SnapshotList  []Snapshot  `json:"snapshot_list,omitzero"`
@@ -78,7 +79,7 @@ type Stale struct {
 }
 
 // Listings says which listings to add to the totals.
-type Listings struct{ Classpaths, Stale, Snapshots bool }
+type Listings struct{ Apps, Classpaths, Stale, Snapshots bool }
 
 // Gather sums up a snapshot of the cache at path.
 func Gather(path string, s *cache.ReadView, with Listings) (*Stats, error) {
@@ -96,6 +97,9 @@ func Gather(path string, s *cache.ReadView, with Listings) (*Stats, error) {
 	}
 	if with.Snapshots {
 		g.SnapshotList = []Snapshot{}
+	}
+	if with.Apps {
+		g.AppList = listApps(s, dir)
 	}
 	g.countLaunches(dir)
 	g.snapshots(snapstore.Of(path))

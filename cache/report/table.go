@@ -42,6 +42,7 @@ func (s *Stats) Table() []byte {
 	row("fallbacks", n(s.Fallbacks), "", s.reasons("fallback."))
 	_ = w.Flush() // into memory
 
+	s.printApps(&out)
 	s.listClasspaths(&out)
 	s.listSnapshots(&out)
 	s.listStale(&out)

@@ -98,7 +98,7 @@ func (d Dir) check(m *DigestCache, c Copy, inImage bool) (stamp cache.Stamp, who
 		return cache.Stamp{}, false
 	}
 	stamp = cache.StampOf(info)
-	if inImage && m.recall(path).digest == c.Digest { // it was whole when the image was built
+	if inImage && m.lookUp(path).digest == c.Digest { // it was whole when the image was built
 		return stamp, true
 	}
 	digest, err := m.Digest(path, stamp)
@@ -111,7 +111,7 @@ func Provide(c *cache.Cache, m *DigestCache, copies []Copy) error {
 	var room int64
 	var missing []Copy
 	for _, file := range d.Missing(m, copies) {
-		if _, whole := d.check(m, file, false); !whole || d.date(m, file, m.recall(d.Path(file.Path))) != nil {
+		if _, whole := d.check(m, file, false); !whole || d.date(m, file, m.lookUp(d.Path(file.Path))) != nil {
 			missing, room = append(missing, file), room+file.Size
 		}
 	}

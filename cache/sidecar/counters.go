@@ -3,8 +3,10 @@ package sidecar
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"os"
-	"path/filepath"
+	"path"
+	"strings"
 	"time"
 
 	"classfs/cache"
@@ -27,51 +29,105 @@ const (
 	BuildFailed = "build.failed"
 )
 
-// Count adds one to the counter with this name.
-func (d Dir) Count(name string) error { return d.appendByte("tally/"+name, '.') }
+// appSeparator stands between a counter's name and its application.
+const appSeparator = "@"
 
-// Counts returns all counters.
+// Count adds one to the counter with this name.
+func (d Dir) Count(name string) error { return d.appendByte(counters+"/"+name, '.') }
+
+// CountFor is [Dir.Count] on behalf of an application, which may be "".
+func (d Dir) CountFor(app, name string) error {
+	return d.Count(strings.TrimSuffix(name+appSeparator+app, appSeparator))
+}
+
+// A Counter is how often something has happened, for one application or for none.
+type Counter struct {
+	Name, App string
+	Count     int64
+	Last      time.Time
+}
+
+// Counters returns all counters.
+func (d Dir) Counters() (all []Counter) {
+	d.eachFile(counters+"/*", func(file string, info fs.FileInfo) {
+		name, app, _ := strings.Cut(path.Base(file), appSeparator)
+		all = append(all, Counter{name, app, info.Size(), info.ModTime()})
+	})
+	return all
+}
+
+// Counts returns the total of each counter over all applications.
 func (d Dir) Counts() map[string]int64 {
 	counts := map[string]int64{}
-	entries, _ := os.ReadDir(d.Path("tally"))
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			counts[entry.Name()] = info.Size()
-		}
+	for _, c := range d.Counters() {
+		counts[c.Name] += c.Count
 	}
 	return counts
 }
 
-// NoteUse records that the thing with this key was used now. The trait is one
-// byte by which the caller tells its uses apart.
-func (d Dir) NoteUse(key string, trait byte) error { return d.appendByte("used/"+key, trait) }
+// NoteUse records that the thing with this key was used now. The caller tells its
+// uses apart by kind.
+func (d Dir) NoteUse(key string, kind byte) error { return d.appendByte(uses+"/"+key, kind) }
 
 // ClasspathKey returns the key under which the uses of a classpath through a mount are noted.
 func ClasspathKey(name string) string { return "classpath." + name }
 
-// Uses returns how often key was used, and the traits of the first uses.
-func (d Dir) Uses(key string) (count int64, traits []byte) {
-	f, err := os.Open(d.Path("used", key))
+// Usage sums up the uses of one thing.
+type Usage struct {
+	Count int64
+	Last  time.Time
+	Kinds []byte // They are those of the first uses.
+}
+
+// Usage returns what [Dir.NoteUse] has recorded for a key.
+func (d Dir) Usage(key string) Usage {
+	f, err := os.Open(d.Path(uses, key))
 	if err != nil {
-		return 0, nil
+		return Usage{}
 	}
 	defer f.Close()
-	traits, _ = io.ReadAll(io.LimitReader(f, 512))
-	count, _ = f.Seek(0, io.SeekEnd)
-	return count, traits
+	info, err := f.Stat()
+	if err != nil {
+		return Usage{}
+	}
+	kinds, _ := io.ReadAll(io.LimitReader(f, 512))
+	return Usage{info.Size(), info.ModTime(), kinds}
 }
 
 // LastUse returns when key was last used, or the zero time.
 func (d Dir) LastUse(key string) time.Time {
-	info, err := os.Stat(d.Path("used", key))
+	info, err := os.Stat(d.Path(uses, key))
 	if err != nil {
 		return time.Time{}
 	}
 	return info.ModTime()
 }
 
+// LastActivity returns when anything was last used or counted, or the zero time.
+func (d Dir) LastActivity() (last time.Time) {
+	for _, folder := range []string{uses, counters} {
+		d.eachFile(folder+"/*", func(_ string, info fs.FileInfo) {
+			if info.ModTime().After(last) {
+				last = info.ModTime()
+			}
+		})
+	}
+	return last
+}
+
 // CrashPath returns the file that a JVM makes if it crashes while it uses an archive.
-func (d Dir) CrashPath(a *cache.Archive) string { return d.Path("used", "crashed."+a.Name) }
+func (d Dir) CrashPath(a *cache.Archive) string { return d.Path(uses, "crashed."+a.Name) }
 
 // CrashTime returns when that happened, or the zero time.
-func (d Dir) CrashTime(a *cache.Archive) time.Time { return d.LastUse(filepath.Base(d.CrashPath(a))) }
+func (d Dir) CrashTime(a *cache.Archive) time.Time { return d.LastUse(path.Base(d.CrashPath(a))) }
+
+func unchecked(a *cache.Archive) string { return "unchecked." + a.Name }
+
+// MarkUnchecked notes that no run has yet shown whether an archive lacks classes.
+func (d Dir) MarkUnchecked(a *cache.Archive) error { return d.NoteUse(unchecked(a), 0) }
+
+// MarkChecked undoes [Dir.MarkUnchecked].
+func (d Dir) MarkChecked(a *cache.Archive) error { return os.RemoveAll(d.Path(uses, unchecked(a))) }
+
+// IsUnchecked reports whether an archive has the mark of [Dir.MarkUnchecked].
+func (d Dir) IsUnchecked(a *cache.Archive) bool { return !d.LastUse(unchecked(a)).IsZero() }

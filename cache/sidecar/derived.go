@@ -12,13 +12,6 @@ import (
 	"classfs/cache"
 )
 
-// IndexFolder returns the folder for the index of a slot's fat jar while that has
-// no archive. A collection keeps it only while it is in use.
-func IndexFolder(slot string) string { return "index/" + slot }
-
-// ROMFolder returns the folder for the ROM and the index that go with a fat jar's archive.
-func ROMFolder(a *cache.Archive) string { return IndexFolder(a.SpecKey + "-" + a.List.Digest.Short()) }
-
 // CopyOfBytes returns the copy of content that the cache does not store.
 func CopyOfBytes(path string, content []byte) Copy {
 	return Copy{Path: path, Size: int64(len(content)), Digest: sha256.Sum256(content), Write: func(w io.Writer) error {

@@ -27,13 +27,13 @@ type DigestCache struct {
 }
 
 type fingerprint struct {
-	stamp  cache.Stamp // zero if it cannot vouch for the content
+	stamp  cache.Stamp // It is zero if the content could change without moving it.
 	digest cache.Digest
 }
 
-// DigestCache returns the digests with this key, which is empty if it is missing or damaged.
+// DigestCache returns the digest cache with this key, which is empty if it is missing or damaged.
 func (d Dir) DigestCache(key string) *DigestCache {
-	m := &DigestCache{dir: d, name: "seen/" + key, files: map[string]fingerprint{}}
+	m := &DigestCache{dir: d, name: digests + "/" + key, files: map[string]fingerprint{}}
 	b, _ := os.ReadFile(d.Path(m.name))
 	if codec.Unseal(b, m.code) != nil {
 		clear(m.files)
@@ -62,7 +62,7 @@ func (m *DigestCache) code(c *codec.Coder) {
 	})
 }
 
-// Save writes the digests if it has learnt anything.
+// Save writes the file if it has learnt anything.
 func (m *DigestCache) Save() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -88,25 +88,30 @@ func (m *DigestCache) Inherit(other *DigestCache) {
 	m.files = files
 }
 
-// Borrow takes over the digests under an archive's name, in which a pull leaves
-// the plain copies that it made in d, unless m knows them.
-func (m *DigestCache) Borrow(d Dir, a *cache.Archive) {
-	if m.recall(d.Path(a.Path())).digest != a.Image.Digest {
+// InheritPulled takes over the digests of the plain copies that a pull has made
+// in d for an archive, unless m knows them.
+func (m *DigestCache) InheritPulled(d Dir, a *cache.Archive) {
+	if m.lookUp(d.Path(a.Path())).digest != a.Image.Digest {
 		m.Inherit(d.DigestCache(a.Name))
 	}
 }
 
 // Changed returns the path of an input that is not as an archive needs it, or "".
-func (m *DigestCache) Changed(inputs []cache.Input) string {
+func (m *DigestCache) Changed(inputs []cache.Input) string { return m.ChangedGiven(inputs, nil) }
+
+// ChangedGiven is [DigestCache.Changed] for a caller that has just read the stamps of some paths.
+func (m *DigestCache) ChangedGiven(inputs []cache.Input, stamps map[string]cache.Stamp) string {
 	for _, in := range inputs {
-		var now cache.Stamp
-		if info, err := os.Stat(in.Path); err == nil {
-			now = cache.StampOf(info)
+		now, known := stamps[in.Path]
+		if !known {
+			if info, err := os.Stat(in.Path); err == nil {
+				now = cache.StampOf(info)
+			}
 		}
 		if now == (cache.Stamp{}) && in.Stamp == now {
 			continue
 		}
-		if !in.Stamp.SameToJVM(now) {
+		if !in.Matches(now) {
 			return in.Path
 		}
 		if digest, err := m.Digest(in.Path, now); err != nil || digest != in.Digest {
@@ -116,7 +121,7 @@ func (m *DigestCache) Changed(inputs []cache.Input) string {
 	return ""
 }
 
-func (m *DigestCache) recall(path string) fingerprint {
+func (m *DigestCache) lookUp(path string) fingerprint {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.files[path]
@@ -133,10 +138,10 @@ var ErrChanged = errors.New("it changed while it was read")
 
 // Digest returns the digest of the regular file at path, whose stamp is now.
 func (m *DigestCache) Digest(path string, now cache.Stamp) (cache.Digest, error) {
-	if f := m.recall(path); f.stamp == now && now != (cache.Stamp{}) {
+	if f := m.lookUp(path); f.stamp == now && now != (cache.Stamp{}) {
 		return f.digest, nil
 	}
-	vouches := time.Now().After(now.SettlesAt()) && !now.Forgeable()
+	reliable := time.Now().After(now.SettlesAt()) && !now.Forgeable()
 	file, err := os.Open(path)
 	if err != nil {
 		return cache.Digest{}, err
@@ -152,7 +157,7 @@ func (m *DigestCache) Digest(path string, now cache.Stamp) (cache.Digest, error)
 	if info, err := file.Stat(); err != nil || cache.StampOf(info) != now {
 		return cache.Digest{}, cache.WithPath(path, ErrChanged)
 	}
-	if f.stamp = (cache.Stamp{}); vouches {
+	if f.stamp = (cache.Stamp{}); reliable {
 		f.stamp = now
 	}
 	m.remember(path, f)

@@ -126,7 +126,7 @@ func (d Dir) createTemp(folder string) (*os.File, error) {
 	if err := d.Mkdir(folder); err != nil {
 		return nil, err
 	}
-	return os.CreateTemp(folder, ".new-")
+	return os.CreateTemp(folder, tempPrefix)
 }
 
 // install does not sync: after a reboot nothing in the sidecar is trusted unread.

@@ -28,10 +28,18 @@ func CheckTrust(cachePath string) error {
 			t.group = gid
 		}
 	}
-	if err := errors.Join(t.check(cachePath, false), t.check(cache.SidecarPath(cachePath), false)); err != nil {
+	return cmp.Or(t.check(cache.SidecarPath(cachePath), false), t.checkWithFolders(cachePath))
+}
+
+// CheckOwn reports how somebody other than this user or root could have written
+// what lies at an absolute path without links.
+func CheckOwn(path string) error { return trust{group: -1}.checkWithFolders(path) }
+
+func (t trust) checkWithFolders(path string) error {
+	if err := t.check(path, false); err != nil {
 		return err
 	}
-	for dir := cachePath; dir != "/"; {
+	for dir := path; dir != "/"; {
 		dir = filepath.Dir(dir)
 		if err := t.check(dir, true); err != nil {
 			return err
@@ -85,9 +93,6 @@ type Access struct {
 	Group  int  // may read and write; -1 for none
 	Public bool // anyone may read
 }
-
-// Private names the folder of the sidecar that is never shared. See package snapstore.
-const Private = "snapshots"
 
 // IsOwn reports whether this user can say who may use a file.
 func IsOwn(info fs.FileInfo) bool {

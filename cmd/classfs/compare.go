@@ -35,7 +35,7 @@ its effects. It gets no input, and its output is kept only if it fails.`,
 			if request.Classfs, err = os.Executable(); err != nil {
 				return err
 			}
-			if request.Java, err = vmshim.Java(vmshim.Options{}); err != nil {
+			if request.Java, err = vmshim.FindJava(vmshim.NewRequest(nil)); err != nil {
 				return err
 			}
 			note("the application will run %d times: %d to warm the cache, %d with classfs and %[3]d with %s",

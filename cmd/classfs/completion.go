@@ -113,7 +113,7 @@ func offer(words []string, typed string) ([]string, cobra.ShellCompDirective) {
 
 // cacheNames returns the user's caches by name, and the other known ones by path.
 func cacheNames() []string {
-	paths, _ := knownCaches()
+	paths := knownCaches()
 	var names []string
 	for _, s := range maintenance.Summarize(paths) {
 		if named, err := cache.Locate(s.Name); err == nil && filepath.IsAbs(named) && sameFile(named, s.Path) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -54,11 +53,11 @@ time. It refuses a cache that is mounted or in use, and any file that is not a c
 			if (len(args) == 1) == (all || unusedFor >= 0) {
 				return misusef("give either a cache, or --all or --unused-for")
 			}
-			doomed, err := chooseCaches(args, dirs, time.Duration(unusedFor))
+			chosen, err := chooseCaches(args, dirs, time.Duration(unusedFor))
 			if err != nil {
 				return err
 			}
-			destroyed, err := destroy(ctx, doomed)
+			destroyed, err := maintenance.DestroyAll(ctx, chosen, builder.Stop)
 			if asJSON {
 				return errors.Join(err, printJSON(destroyed))
 			}
@@ -73,14 +72,10 @@ time. It refuses a cache that is mounted or in use, and any file that is not a c
 	return cmd
 }
 
-// chooseCaches returns the cache that args names, or else those of cachesIn(dirs).
-// Given an age, it leaves out those used since, or now.
+// chooseCaches returns the cache that args names, or else those in dirs that were unused for so long.
 func chooseCaches(args, dirs []string, age time.Duration) ([]maintenance.Summary, error) {
 	if len(args) == 0 {
-		paths, err := cachesIn(dirs)
-		return slices.DeleteFunc(maintenance.Summarize(paths), func(s maintenance.Summary) bool {
-			return s.Format == 0 || age >= 0 && (time.Since(s.LastUsed) < age || maintenance.CheckUnused(s.Path) != nil)
-		}), err
+		return maintenance.UnusedFor(dirs, age), nil
 	}
 	path, err := locate(args)
 	if err != nil {
@@ -90,22 +85,6 @@ func chooseCaches(args, dirs []string, age time.Duration) ([]maintenance.Summary
 		return nil, cache.WithPath(path, err)
 	}
 	return maintenance.Summarize([]string{path}), nil
-}
-
-// destroy goes on past a cache that it must leave.
-func destroy(ctx context.Context, caches []maintenance.Summary) (destroyed []maintenance.Summary, err error) {
-	destroyed = []maintenance.Summary{}
-	for _, s := range caches {
-		failed := maintenance.CheckUnused(s.Path)
-		if failed == nil {
-			builder.Stop(ctx, s.Path)
-			failed = maintenance.Destroy(ctx, s.Path)
-		}
-		if err = errors.Join(err, failed); failed == nil {
-			destroyed = append(destroyed, s)
-		}
-	}
-	return destroyed, err
 }
 
 func printDestroyed(destroyed []maintenance.Summary) {

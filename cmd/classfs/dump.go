@@ -6,8 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"classfs/vmshim"
+	"classfs/vmshim/cmdline"
 	"classfs/vmshim/running"
+	"classfs/vmshim/train"
 )
 
 func dumpCommand() *cobra.Command {
@@ -28,9 +29,9 @@ for the command that started it. Its next start through classfs java is then war
 				return err
 			}
 			bar := startProgress("building")
-			plan, err := vmshim.Dump(ctx, jvm, vmshim.Options{})
+			p, err := train.Dump(ctx, jvm, cmdline.CurrentEnvironment())
 			bar.end()
-			return announce(plan, err)
+			return announce(p, err)
 		}),
 	}
 }

@@ -3,10 +3,14 @@ package main
 import (
 	"context"
 	"os"
+	"os/exec"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"classfs/vmshim"
+	"classfs/vmshim/openj9"
+	"classfs/vmshim/plan"
 )
 
 func explainCommand() *cobra.Command {
@@ -37,25 +41,37 @@ that only a launch makes.`,
 		if take("--"); len(args) == 0 {
 			return misusef("java's arguments are needed")
 		}
-		j9, err := readOpenJ9(args)
+		if isProgram(args[0]) {
+			return misusef("%s is a program, not one of java's arguments; try classfs run --explain -- %s", args[0], args[0])
+		}
+		req := vmshim.NewRequest(args)
+		j9, err := openj9.Apply(&req)
 		if err != nil {
 			return err
 		}
 		if j9.Utility != "" {
 			return explainUtility(j9)
 		}
-		plan, err := vmshim.Make(j9.Args, launchOptions(j9))
+		in, err := vmshim.Inspect(req)
 		if err != nil {
 			return err
 		}
-		if plan.Explain(os.Stdout, ignoredNotes(j9)...); !check {
+		p := plan.Decide(in.Facts)
+		if plan.Explain(os.Stdout, in.Facts, p, j9.Notes()...); !check {
 			return nil
 		}
-		if err := plan.Check(ctx); err != nil {
+		if err := in.Check(ctx, p); err != nil {
 			return err
 		}
 		say("check:    The JVM accepts the archive.")
 		return nil
 	})
 	return cmd
+}
+
+// isProgram reports whether the first of java's arguments names a command rather than a class or a source file.
+func isProgram(word string) bool {
+	_, programErr := exec.LookPath(word)
+	_, classErr := os.Stat(word + ".class")
+	return programErr == nil && classErr != nil && !strings.HasSuffix(word, ".java")
 }

@@ -2,26 +2,34 @@ package main
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"classfs/cache/recovered"
 	"classfs/vmshim"
+	"classfs/vmshim/openj9"
 )
 
 // launch returns only if it fails, or if it is asked for one of OpenJ9's utilities.
-func launch(args []string) error {
-	j9, err := readOpenJ9(args)
+// Unless it is "", invoked is the path by which the binary was run as java or as a JDK's tool.
+func launch(invoked string, args []string) error {
+	req := vmshim.NewRequest(args)
+	req.Invoked = invoked
+	if name := filepath.Base(invoked); invoked != "" && name != "java" {
+		req.Tool = name
+	}
+	j9, err := openj9.Apply(&req)
 	if err != nil {
 		return err
 	}
 	if j9.Utility != "" {
 		return runUtility(j9)
 	}
-	if err := recovered.Call(func() error { return setUpCache(j9) }); err != nil && j9.Fatal {
+	if err := recovered.Call(j9.SetUpCache); err != nil && j9.Fatal {
 		return err
 	}
-	return vmshim.Launch(j9.Args, launchOptions(j9))
+	return vmshim.Launch(req)
 }
 
 // javaCommand is for the help; main calls launch before cobra sees anything.
@@ -48,6 +56,6 @@ java runs. Under the name java, this binary is this command. OpenJ9's
 		Example:               "  classfs java -Xmx1g -jar app.jar --server.port=8080",
 		DisableFlagParsing:    true,
 		DisableFlagsInUseLine: true,
-		RunE:                  action(func(_ context.Context, args []string) error { return launch(args) }),
+		RunE:                  action(func(_ context.Context, args []string) error { return launch("", args) }),
 	}
 }

@@ -30,31 +30,11 @@ the one that $CLASSFS_CACHE names, the base, and all that are mounted.`,
 	return cmd
 }
 
-// cachesIn returns the caches in dirs or, if there are none, the user's own.
-func cachesIn(dirs []string) ([]string, error) {
-	for _, dir := range dirs {
-		if _, err := os.ReadDir(dir); err != nil {
-			return nil, cache.WithPath(dir, err)
-		}
-	}
-	if len(dirs) > 0 {
-		return maintenance.CachesIn(dirs...), nil
-	}
-	paths := maintenance.CachesIn(cache.RuntimeFolder())
-	if dir, err := cache.UserFolder(); err == nil {
-		paths = append(maintenance.CachesIn(dir), paths...)
-	}
-	if path, err := cache.Locate(""); err == nil {
-		paths = append(paths, path)
-	}
-	return paths, nil
-}
-
 // knownCaches adds the base and the mounted caches to the user's own.
-func knownCaches(dirs ...string) ([]string, error) {
-	paths, err := cachesIn(dirs)
+func knownCaches(dirs ...string) []string {
+	paths := maintenance.CachesIn(dirs...)
 	if len(dirs) == 0 {
-		if base := cache.BasePath(); base != "" {
+		if base := cache.Env(os.Getenv).BasePath(); base != "" {
 			paths = append(paths, base)
 		}
 		mounted, _ := mounts.All() // without /proc none is known
@@ -62,15 +42,11 @@ func knownCaches(dirs ...string) ([]string, error) {
 			paths = append(paths, m.Cache)
 		}
 	}
-	return paths, err
+	return paths
 }
 
 func list(dirs []string, asJSON bool) error {
-	paths, err := knownCaches(dirs...)
-	if err != nil {
-		return err
-	}
-	all := maintenance.Summarize(paths)
+	all := maintenance.Summarize(knownCaches(dirs...))
 	if asJSON {
 		return printJSON(all)
 	}

@@ -16,7 +16,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"classfs/cache"
 	"classfs/cache/report"
+	"classfs/vmshim/jdkhome"
 )
 
 // version is set by the linker in a release.
@@ -32,9 +34,11 @@ func main() {
 	// The launcher goes before all else: it has no flags and no time to spare.
 	switch {
 	case filepath.Base(os.Args[0]) == "java":
-		os.Exit(complain(launch(os.Args[1:])))
+		os.Exit(complain(launch(os.Args[0], os.Args[1:])))
 	case len(os.Args) > 1 && os.Args[1] == "java":
-		os.Exit(complain(launch(os.Args[2:])))
+		os.Exit(complain(launch("", os.Args[2:])))
+	case len(os.Args) > 2 && os.Args[1] == jdkhome.Command:
+		os.Exit(complain(launch(cache.Resolve(cache.Absolute(os.Args[2])), os.Args[3:])))
 	case slices.Contains(mountHelpers, filepath.Base(os.Args[0])):
 		os.Exit(mountHelper(os.Args[1:]))
 	}
@@ -116,7 +120,7 @@ $CLASSFS_CACHE, or else the name "default".`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("run", "Run applications:", javaCommand(), explainCommand(), compareCommand(), trainCommand(), prepareCommand(), dumpCommand(), snapshotCommand(), restoreCommand(), waitCommand(), homeCommand(), helperCommand())
+	group("run", "Run applications:", javaCommand(), runCommand(), explainCommand(), compareCommand(), trainCommand(), prepareCommand(), dumpCommand(), snapshotCommand(), restoreCommand(), waitCommand(), homeCommand(), helperCommand())
 	group("browse", "Fill and browse a cache:", addCommand(), mountCommand(), unmountCommand(), vmCommand(), statsCommand(), metricsCommand())
 	group("fleet", "Warm other machines:", pushCommand(), pullCommand())
 	group("keep", "Look after caches:", listCommand(), verifyCommand(), gcCommand(), limitCommand(), shareCommand(), removeCommand(), destroyCommand())

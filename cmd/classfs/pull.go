@@ -7,10 +7,11 @@ import (
 
 	"classfs/cache"
 	"classfs/vmshim"
+	"classfs/vmshim/pull"
 )
 
 func pullCommand() *cobra.Command {
-	var req vmshim.PullRequest
+	var req pull.Request
 	var flags registryFlags
 	var machine machineFlags
 	cmd := &cobra.Command{
@@ -40,10 +41,10 @@ options, or in where its jars lie, unless it runs a fat jar.`,
 		if req.Into, err = createCache(flags.cacheArgs()); err != nil {
 			return err
 		}
-		req.Args, req.Options = args[1:], machine.apply(vmshim.Options{})
+		req.Launch = machine.apply(vmshim.NewRequest(args[1:]))
 		ctx, cancel := context.WithTimeout(ctx, flags.timeout)
 		defer cancel()
-		return pull(ctx, req)
+		return runPull(ctx, req)
 	})
 	cmd.Flags().StringVar(&req.Name, "name", "", "the classpath's `name` (default: the one it was pushed with, unless another classpath has that)")
 	flags.addTo(cmd)
@@ -51,9 +52,9 @@ options, or in where its jars lie, unless it runs a fat jar.`,
 	return cmd
 }
 
-func pull(ctx context.Context, req vmshim.PullRequest) error {
+func runPull(ctx context.Context, req pull.Request) error {
 	bar := startProgress("pulling")
-	pulled, err := vmshim.Pull(ctx, req)
+	pulled, err := pull.Run(ctx, req)
 	bar.end()
 	if v := pulled.Version; v != nil {
 		say("%s: %s, %s kept, %d rebuilt; fetched %s; now versions/%s", v.Classpath, count(len(v.Members), "jar"),

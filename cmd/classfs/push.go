@@ -2,10 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -84,7 +81,7 @@ Snapshots are never sent, nor is the environment or any argument of the applicat
 }
 
 func push(ctx context.Context, c *cache.Cache, remote *registry.Remote, named []string) error {
-	name, err := classpathToPush(c, remote, named)
+	name, err := remote.ChooseClasspath(c, named)
 	if err != nil {
 		return cache.WithPath(c.Path(), err)
 	}
@@ -107,32 +104,4 @@ func push(ctx context.Context, c *cache.Cache, remote *registry.Remote, named []
 		note("this version has no archive, so receivers start cold; classfs train or classfs prepare builds one")
 	}
 	return nil
-}
-
-// classpathToPush never takes a derived one, which holds what programs made as they ran.
-func classpathToPush(c *cache.Cache, remote *registry.Remote, named []string) (string, error) {
-	s, err := c.ReadView()
-	if err != nil {
-		return "", err
-	}
-	all, err := s.Classpaths().All()
-	var names []string
-	for _, p := range all {
-		if !p.Derived {
-			names = append(names, p.Name)
-		}
-	}
-	switch {
-	case err != nil:
-		return "", err
-	case len(names) == 0:
-		return "", errors.New("it holds no classpath; classfs train and classfs add store one")
-	case len(named) > 0 && slices.Contains(names, named[0]):
-		return named[0], nil
-	case len(named) == 0 && slices.Contains(names, remote.Name()):
-		return remote.Name(), nil
-	case len(named) == 0 && len(names) == 1:
-		return names[0], nil
-	}
-	return "", fmt.Errorf("name one of its classpaths: %s", strings.Join(names, ", "))
 }

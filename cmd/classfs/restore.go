@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"classfs/vmshim"
+	"classfs/vmshim/openj9"
 	"classfs/vmshim/snapshot"
 )
 
@@ -27,7 +29,7 @@ If no snapshot fits, or CRIU cannot run, say why and start as classfs java does.
 			jvm, err := restore(args)
 			if err != nil {
 				complain(fmt.Errorf("starting without a snapshot: %w", err))
-				return launch(args)
+				return launch("", args)
 			}
 			if len(jvm.Late) > 0 {
 				note("the application read %s before the snapshot, and may have kept the old value", strings.Join(jvm.Late, ", "))
@@ -39,9 +41,9 @@ If no snapshot fits, or CRIU cannot run, say why and start as classfs java does.
 }
 
 func restore(args []string) (*snapshot.Restored, error) {
-	j9, err := readOpenJ9(args)
-	if err != nil {
+	req := vmshim.NewRequest(args)
+	if _, err := openj9.Apply(&req); err != nil {
 		return nil, err
 	}
-	return snapshot.Restore(j9.Args, launchOptions(j9))
+	return snapshot.Restore(req)
 }

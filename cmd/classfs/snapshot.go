@@ -33,12 +33,12 @@ holds all of the application's memory, and only you can read it.`,
 			if warmUp != "" && when.condition == (ready.Condition{}) {
 				return misusef("--warm-up needs --ready")
 			}
-			j9, err := readyOpenJ9(args)
+			req, err := applicationRequest(args)
 			if err != nil {
 				return err
 			}
 			jvm, err := snapshot.Start(ctx, snapshot.Request{
-				Args: j9.Args, Options: launchOptions(j9), Ready: when.condition, WarmUp: warmUp, Timeout: when.timeout,
+				Launch: req, Ready: when.condition, WarmUp: warmUp, Timeout: when.timeout,
 			})
 			if err != nil {
 				return fmt.Errorf("no snapshot: %w", err)

@@ -20,7 +20,7 @@ func statsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "stats [CACHE]",
 		Short: "Show what a cache holds, and how launches have fared",
-		Example: `  classfs stats --classpaths
+		Example: `  classfs stats --apps
   classfs stats ./web.cfs --json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: action(func(_ context.Context, args []string) error {
@@ -60,6 +60,7 @@ func statsCommand() *cobra.Command {
 			return cmp.Or(more.print(out), out.Flush())
 		}),
 	}
+	cmd.Flags().BoolVar(&with.Apps, "apps", false, "list each application with its launches, and the share of its classes that its archive serves")
 	cmd.Flags().BoolVar(&with.Classpaths, "classpaths", false, "list each classpath with its entries")
 	cmd.Flags().BoolVar(&with.Stale, "stale", false, "list the stale versions, archives, snapshots and classes")
 	cmd.Flags().BoolVar(&archives, "archives", false, "list the archives")

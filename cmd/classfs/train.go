@@ -10,7 +10,9 @@ import (
 	"classfs/cache/report"
 	"classfs/vmshim"
 	"classfs/vmshim/host"
+	"classfs/vmshim/plan"
 	"classfs/vmshim/ready"
+	"classfs/vmshim/train"
 )
 
 // readyFlags say when an application has started.
@@ -35,48 +37,61 @@ func (m *machineFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().Var(&m.memory, "memory", "build for a container with this memory, such as 512MiB (default: as here)")
 }
 
-func (m *machineFlags) apply(options vmshim.Options) vmshim.Options {
-	options.Machine = host.Machine{CPUs: int(m.cpus), Memory: uint64(m.memory)}
-	return options
+func (m *machineFlags) apply(req vmshim.Request) vmshim.Request {
+	req.Machine = host.Machine{CPUs: int(m.cpus), Memory: uint64(m.memory)}
+	return req
 }
 
 func trainCommand() *cobra.Command {
 	var machine machineFlags
 	var when readyFlags
+	var isCommand bool
 	cmd := &cobra.Command{
-		Use:   "train [--ready R] [--cpus N] [--memory SIZE] -- ARG...",
+		Use:   "train [--ready R] [--cpus N] [--memory SIZE] [--command] -- ARG...",
 		Short: "Run an application once, and build its archive before returning",
 		Long: `Run java with these arguments until the application is ready, stop it with
 SIGTERM, and build its archive before returning. It is for image builds, where no
 builder would outlive the step. The archive fits whatever times the files get.`,
 		Example: `  classfs train -- -jar tool.jar --help
-  classfs train --ready http://localhost:8080/health -- -jar app.jar`,
+  classfs train --ready http://localhost:8080/health -- -jar app.jar
+  classfs train --ready port:8080 --command -- bin/catalina.sh run`,
 		Args:                  cobra.MinimumNArgs(1),
 		DisableFlagsInUseLine: true,
 		RunE: tidyAction(func(ctx context.Context, args []string) error {
-			j9, err := readyOpenJ9(args)
+			var bar progress
+			runOnce := func(application *exec.Cmd) error {
+				defer func() { bar = startProgress("building") }()
+				return ready.Run(ctx, application, when.condition, when.timeout)
+			}
+			if isCommand {
+				c, err := train.Command(ctx, args, runOnce)
+				if bar.end(); err == nil {
+					note("the archives are in %s; classfs stats --apps lists them", c.Path())
+				}
+				return err
+			}
+			req, err := applicationRequest(args)
 			if err != nil {
 				return err
 			}
-			var bar progress
-			plan, err := vmshim.Train(ctx, j9.Args, machine.apply(launchOptions(j9)), func(java *exec.Cmd) error {
-				defer func() { bar = startProgress("building") }()
-				return ready.Run(ctx, java, when.condition, when.timeout)
-			})
+			p, err := train.Run(ctx, machine.apply(req), runOnce)
 			bar.end()
-			return announce(plan, err)
+			return announce(p, err)
 		}),
 	}
 	when.addTo(cmd)
 	machine.addTo(cmd)
+	cmd.Flags().BoolVar(&isCommand, "command", false, "the arguments are a command, such as a start script, for classfs run")
+	cmd.MarkFlagsMutuallyExclusive("command", "cpus")
+	cmd.MarkFlagsMutuallyExclusive("command", "memory")
 	return cmd
 }
 
 // announce goes to standard error, because standard output is the application's.
-func announce(plan *vmshim.Plan, err error) error {
+func announce(p plan.Plan, err error) error {
 	if err == nil {
-		a := plan.Archive()
-		note("the archive holds %s in %s: aot/%s of %s", count(a.Classes, "class"), report.Size(a.Image.Size), a.Name, plan.CachePath())
+		a := p.Archive
+		note("the archive holds %s in %s: aot/%s of %s", count(a.Classes, "class"), report.Size(a.Image.Size), a.Name, p.From.Path)
 	}
 	return err
 }
@@ -93,14 +108,14 @@ ExecStartPre=-, with the dash, as it fails for an application that never ran.`,
 		Args:                  cobra.MinimumNArgs(1),
 		DisableFlagsInUseLine: true,
 		RunE: tidyAction(func(ctx context.Context, args []string) error {
-			j9, err := readyOpenJ9(args)
+			req, err := applicationRequest(args)
 			if err != nil {
 				return err
 			}
 			bar := startProgress("building")
-			plan, err := vmshim.Prepare(ctx, j9.Args, machine.apply(launchOptions(j9)))
+			p, err := train.Prepare(ctx, machine.apply(req))
 			bar.end()
-			return announce(plan, err)
+			return announce(p, err)
 		}),
 	}
 	machine.addTo(cmd)

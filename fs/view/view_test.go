@@ -36,7 +36,7 @@ func filled(t *testing.T, classes []jartest.Entry) *cache.Cache {
 
 	jartest.Save(t, dir+"/home/bin/java", []byte("program"))
 	archive := &cache.Archive{SpecKey: "slot", Version: added.Version.ID, File: "app.jsa", Flag: "-XX:SharedArchiveFile="}
-	if err := errors.Join(os.Symlink("bin/java", dir+"/home/link"), c.Publish(t.Context(), archive, lib, []byte("list"))); err != nil {
+	if err := errors.Join(os.Symlink("bin/java", dir+"/home/link"), c.Publish(t.Context(), archive, lib, "", []byte("list"))); err != nil {
 		t.Fatal(err)
 	}
 	must(c.AddVM(t.Context(), "vm", "identity", dir+"/home"))

@@ -13,6 +13,7 @@ import (
 	"classfs/cache"
 	"classfs/cache/procs"
 	"classfs/cache/sidecar"
+	"classfs/vmshim/cmdline"
 	"classfs/vmshim/host"
 	"classfs/vmshim/process"
 	"classfs/vmshim/queue"
@@ -41,7 +42,7 @@ func tryLock(s queue.Queue) (*os.File, error) {
 
 // Start detaches a builder, unless one is at work or this is no place for one.
 // The work then waits for a later launch, or for [Wait].
-func Start(cachePath string) error {
+func Start(cachePath string, env cmdline.Environment) error {
 	if !process.CanDetach() || !CanSpare() {
 		return nil
 	}
@@ -55,14 +56,14 @@ func Start(cachePath string) error {
 	if err := lock.Close(); err != nil {
 		return err
 	}
-	var env []string
-	if log := os.Getenv("CLASSFS_LOG"); log != "" {
-		env = append(env, "CLASSFS_LOG="+cache.Absolute(log))
+	var vars []string
+	if log := env.Get("CLASSFS_LOG"); log != "" {
+		vars = append(vars, "CLASSFS_LOG="+env.Path(log))
 	}
-	if libraries := os.Getenv("LD_LIBRARY_PATH"); libraries != "" { // the JDK may need it
-		env = append(env, "LD_LIBRARY_PATH="+libraries)
+	if libraries := env.Get("LD_LIBRARY_PATH"); libraries != "" { // the JDK may need it
+		vars = append(vars, "LD_LIBRARY_PATH="+libraries)
 	}
-	return process.Detach(env, Command, cachePath)
+	return process.Detach(vars, Command, cachePath)
 }
 
 // Stop ends this user's detached builder of a cache, and waits for that until ctx ends.
@@ -85,7 +86,7 @@ func Background(ctx context.Context, cachePath string) error {
 	if err := sidecar.CheckTrust(c.Path()); err != nil {
 		return err
 	}
-	b := builder{cache: c, queue: queueOf(c.Path()), log: OpenLog(), watchdog: &watchdog{idle: os.Getenv(starved) == ""}}
+	b := builder{cache: c, queue: queueOf(c.Path()), log: OpenLog(cmdline.CurrentEnvironment()), watchdog: &watchdog{idle: os.Getenv(starvedVariable) == ""}}
 	b.watchdog.start(b.queue)
 	// A launch that saw the lock held may have left work just as we finished.
 	for more := true; more && ctx.Err() == nil; more = b.queue.Due() || len(b.pending()) > 0 {
@@ -100,8 +101,8 @@ func Background(ctx context.Context, cachePath string) error {
 	return nil
 }
 
-// starved is set for a builder that has started again because it got too little CPU time.
-const starved = "CLASSFS_STARVED"
+// starvedVariable is set for a builder that has started again because it got too little CPU time.
+const starvedVariable = "CLASSFS_STARVED"
 
 // maxIdle is how long one piece of work may take at idle priority.
 const maxIdle = 40 * time.Second
@@ -126,7 +127,7 @@ func (w *watchdog) start(s queue.Queue) {
 				os.Exit(0) // Whoever waits does the work, at their own priority.
 			case w.idle && deadline != nil && time.Now().After(*deadline):
 				// The new program inherits this thread's priority.
-				_ = syscall.Exec("/proc/self/exe", os.Args, append(os.Environ(), starved+"=1")) // else it goes on as it is
+				_ = syscall.Exec("/proc/self/exe", os.Args, append(os.Environ(), starvedVariable+"=1")) // else it goes on as it is
 				w.idle = false
 			}
 		}
@@ -134,8 +135,8 @@ func (w *watchdog) start(s queue.Queue) {
 	<-lowered
 }
 
-// timing notes that a piece of work begins, and returns the function that ends it. w may be nil.
-func (w *watchdog) timing() (done func()) {
+// startTimer notes that a piece of work begins, and returns the function that ends it. w may be nil.
+func (w *watchdog) startTimer() (done func()) {
 	if w == nil {
 		return func() {}
 	}

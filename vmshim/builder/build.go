@@ -3,15 +3,15 @@ package builder
 import (
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"classfs/cache"
 	"classfs/cache/maintenance"
 	"classfs/cache/sidecar"
 	"classfs/jar"
+	"classfs/vmshim/archive"
 	"classfs/vmshim/classlist"
 	"classfs/vmshim/fatjar"
 	"classfs/vmshim/jdk"
@@ -21,209 +21,153 @@ import (
 // errOutdated reports a job that events have overtaken. The next launch leaves another.
 var errOutdated = errors.New("its files or its JDK have changed or are gone")
 
-// A build makes the archives that one job asks for.
+// A build makes the archive that one job asks for.
 type build struct {
-	*builder
-	*queue.Job
-	jdk     *jdk.JDK
+	cache   *cache.Cache
+	sidecar sidecar.Dir
 	digests *sidecar.DigestCache
-	dir     string // for scratch files
-	mirror  string // what stands in for the working folder, if anything
+	log     *slog.Logger
+	job     *queue.Job
+	spec    archive.Spec
+	jdk     *jdk.JDK
+	scratch string // It is the folder for files that the build does not keep.
+	mirror  string // It stands in for the working folder, unless it is "".
 
-	recorded *classlist.List // by the runs that left the job
-	earlier  *classlist.List // of the slot's or the application's last archive
+	recorded *classlist.List // It holds what the runs that left the job have loaded.
+	earlier  *classlist.List // It is that of the spec's or the application's last archive.
+	report   sidecar.BuildReport
 
-	version *cache.Version // nil if the cache does not hold the class path
-	spelled []string       // the class path of the dump
-	jars    []string       // all that it leads to, by absolute paths
-	inputs  []cache.Input
+	classPath classPath
+	version   *cache.Version // It is nil if the cache does not hold the class path.
+	inputs    []cache.Input
 
-	fat     *fatjar.Jar // nil unless the job is for one
-	fatFile *jar.DiskFile
+	// linkable and omitsVersioned start as the spec's, and take in what the runs have shown.
+	linkable, omitsVersioned bool
+
+	fat      *fatjar.Jar // It is nil unless the job is for a fat jar.
+	fatFile  *jar.DiskFile
+	bootJars []string
 }
 
 // build reports whether it made an archive.
 func (b *builder) build(ctx context.Context, job *queue.Job, w queue.Work) (built bool, err error) {
-	x := &build{builder: b, Job: job, digests: b.queue.Sidecar.DigestCache(job.DigestCache), dir: cache.ScratchPath(b.cache.Path(), "build")}
-	if x.jdk, err = jdk.Identify(job.Java); err != nil || x.jdk.Build != job.Build {
+	dir := b.queue.Sidecar
+	x := &build{
+		cache: b.cache, sidecar: dir, digests: dir.DigestCache(job.DigestsKey), log: b.log, job: job, spec: job.Spec,
+		scratch: cache.ScratchPath(b.cache.Path(), "build"), report: dir.BuildReport(job.Spec.App()),
+	}
+	if x.jdk, err = jdk.Identify(job.Java); err != nil || x.jdk.Build != x.spec.JDK {
 		return false, errOutdated
 	}
-	Recall(b.queue.Sidecar, x.jdk)
-	if wanted, err := x.readLists(w); err != nil || !wanted {
+	ReadProbe(dir, x.jdk)
+	wanted, err := x.readLists(w)
+	if wanted {
+		x.report.Problem = ""
+		err = x.run(ctx)
+	}
+	if isInterruption(ctx, err) {
 		return false, err
 	}
-	if err := errors.Join(os.RemoveAll(x.dir), b.queue.Sidecar.Mkdir(x.dir)); err != nil {
-		return false, err
-	}
-	defer os.RemoveAll(x.dir) //nolint:errcheck // else the next build does it
-
-	if job.IsFat() {
-		file, err := x.surveyFatJar(ctx)
-		if err != nil {
-			return false, err
-		}
-		defer file.Close()
-	} else if err := x.surveyInPlace(ctx); err != nil {
-		return false, err
-	}
-	hooked := x.list().Has(agentClass)
-	if x.Unshared && (hooked || anyClass(x.code(), attachesAgent)) {
-		return false, errors.New("it may attach an agent, and the JVM warns of one that extends the boot class path only where classes are shared, which plain java does not do here")
-	}
-	x.Linkable = x.Linkable && !hooked && (x.Profile != "" || x.list().HasConstants()) && x.mayLink()
-	x.Unversioned = x.Unversioned || hooked && !x.jdk.HooksSeeVersions
-	if err := x.buildWhole(ctx); err != nil {
-		return false, err
-	}
-	return true, errors.Join(x.digests.Save(), b.cache.DropPages())
-}
-
-// readLists reports whether the lists call for a new archive.
-func (x *build) readLists(w queue.Work) (wanted bool, err error) {
-	s, err := x.cache.ReadView()
 	if err != nil {
-		return false, err
+		x.report.Problem = fmt.Sprintf("The last build failed: %v.", err)
 	}
-	last, err := s.ArchiveForSpec(x.SpecKey)
-	fits := err == nil && x.digests.Changed(last.Inputs) == "" && !x.Replace
-	if err != nil {
-		last, err = s.ArchiveOfApp(x.App)
-	}
-	x.earlier = new(classlist.List)
-	if err == nil {
-		content, _ := s.ReadAll(last.List.Blob) // a damaged list is only a lost hint
-		x.earlier = classlist.Parse(content)
-	}
-	files := classFiles{}
-	defer files.close()
-	x.readRecordings(w, files)
-	if fits {
-		if x.improvesOn(last) {
-			return true, nil
-		}
-		return false, x.mend(last)
-	}
-	if x.recorded.Len() > 0 { // it tells whether this command has an agent
-		x.earlier.Drop(agentClass)
-	}
-	// Another application with the same main class may have left the list.
-	x.earlier.KeepSources(func(path string) bool {
-		return len(x.Jars) > 0 && strings.HasPrefix(path, filepath.Dir(x.Jars[0].Path)+"/") && x.lasts(path)
-	})
-	x.earlier.Recheck(files.supertypes)
-	return x.recorded.Len()+x.earlier.Len() > 0, nil
+	_ = dir.SetBuildReport(x.spec.App(), x.report) // A report is not worth a second failure.
+	return wanted && err == nil, err
 }
 
-// improvesOn reports whether the recordings call for another archive than one that fits.
-func (x *build) improvesOn(last *cache.Archive) bool {
-	if last.Flag == jdk.AOTCacheFlag && x.Profile == "" {
-		return x.recorded.Missing(x.earlier) > x.earlier.Len()/profileSlack || x.recorded.Has(agentClass)
-	}
-	return x.Profile != "" || x.outgrows(x.recorded, x.earlier)
+// isInterruption reports whether a build has ended for a reason that is no fault of its classes.
+func isInterruption(ctx context.Context, err error) bool {
+	return errors.Is(err, errPostponed) || errors.Is(err, errOutdated) || ctx.Err() != nil
 }
 
-// mend makes the files of a fat jar's archive again if they were lost.
-func (x *build) mend(a *cache.Archive) error {
-	if !x.IsFat() {
-		return nil
-	}
-	return errors.Join(ProvideIndex(x.cache, x.digests, a, x.Jars[0].Path, x.Fat), x.digests.Save())
-}
-
-func (x *build) readRecordings(w queue.Work, files classFiles) {
-	x.recorded = new(classlist.List)
-	var logs [][]byte
-	for _, f := range w.Files {
-		switch content, err := os.ReadFile(f.Path); {
-		case err != nil || f.Recorder == "":
-		case f.IsLog:
-			logs = append(logs, content)
-		default:
-			x.recorded.Merge(classlist.Parse(content))
-		}
-	}
-	for _, log := range slices.Backward(logs) { // a log's older part sorts after it
-		x.recorded.AddCustom(log, x.earlier, files.supertypes)
-	}
-	x.recorded.KeepSources(x.lasts)
-}
-
-// outgrows reports whether an archive of list would be markedly better than one of old.
-func (x *build) outgrows(list, old *classlist.List) bool {
-	return list.Missing(old) >= max(50, old.Len()/20) ||
-		x.Linkable && list.HasConstants() && !old.HasConstants() ||
-		list.Lambdas() >= 2*old.Lambdas()+50 || // a list from jcmd has none
-		list.Has(agentClass) && !old.Has(agentClass)
-}
-
-// lasts reports whether a custom loader's source is a jar that was there before
-// the launch. One that each run unpacks anew would void each archive.
-func (x *build) lasts(path string) bool {
-	info, err := os.Stat(path)
-	if err != nil || cache.StampOf(info).Ctime >= x.Time {
-		return false
-	}
-	file, err := jar.OpenFile(path)
-	return err == nil && file.Close() == nil
-}
-
-func (x *build) list() *classlist.List {
-	list := new(classlist.List)
-	list.Merge(x.recorded)
-	list.Merge(x.earlier)
-	return list
-}
-
-func (x *build) buildWhole(ctx context.Context) (err error) {
-	// That is what an archive and a ROM take, about.
-	scratch := 4<<20 + int64(x.list().Len())*(12<<10)
-	if err := maintenance.RetryAfterGC(ctx, x.cache, scratch, func() error { return x.cache.CheckDisk(scratch) }); err != nil {
+func (x *build) run(ctx context.Context) (err error) {
+	if err := errors.Join(os.RemoveAll(x.scratch), x.sidecar.Mkdir(x.scratch)); err != nil {
 		return err
 	}
-	profiled, err := x.tryProfile(ctx)
+	defer os.RemoveAll(x.scratch) //nolint:errcheck // Otherwise the next build does it.
+
+	if x.spec.IsFat() {
+		if x.fatFile, err = jar.OpenFile(x.spec.Jars[0].Real); err != nil {
+			return errors.Join(errOutdated, err)
+		}
+		defer x.fatFile.Close()
+		err = x.readFatJar(ctx)
+	} else {
+		err = x.readClassPath(ctx)
+	}
 	if err != nil {
 		return err
 	}
-	full := x.list()
-	if x.IsFat() {
-		if full, err = x.writeROM(ctx, full); err != nil {
+	list := x.allClasses()
+	if err := x.judgeAgents(list); err != nil {
+		return err
+	}
+	room := 4<<20 + int64(list.Len())*(12<<10) // An archive and a ROM take about that much.
+	if err := maintenance.RetryAfterGC(ctx, x.cache, room, func() error { return x.cache.CheckDisk(room) }); err != nil {
+		return err
+	}
+	if err := x.makeArchive(ctx); err != nil {
+		return err
+	}
+	return errors.Join(x.digests.Save(), x.cache.DropPages())
+}
+
+func (x *build) makeArchive(ctx context.Context) error {
+	aotCache, err := x.tryProfile(ctx)
+	if err != nil {
+		return err
+	}
+	list := x.allClasses()
+	if x.spec.IsFat() {
+		if list, err = x.writeROM(ctx, list); err != nil {
 			return err
 		}
 	}
-	if profiled != nil {
-		return x.publishProfiled(ctx, profiled)
-	}
-	// Each step asks less of the JVM, down to the JDK's own classes.
-	plain := new(classlist.List)
-	plain.Merge(full)
-	plain.KeepSources(func(string) bool { return false })
-	attempts := []dump{{list: full, classPath: x.spelled, link: true}}
-	if full.Len() > plain.Len() || x.links(attempts[0]) {
-		attempts = append(attempts, dump{list: plain, classPath: x.spelled})
-	}
-	if len(x.spelled) > 0 {
-		attempts = append(attempts, dump{list: plain})
+	if aotCache != nil {
+		return x.publish(ctx, append(x.inputs, x.fatInput()), aotCache, x.recorded)
 	}
 	var first error
-	for _, d := range attempts {
-		d.exclude = x.versioned()
+	for _, d := range x.attempts(list) {
 		inputs, err := x.withSources(d.list.Sources())
 		if err != nil {
 			return err
 		}
 		image, err := x.dumpUnchanged(ctx, d, inputs)
-		if errors.Is(err, errPostponed) || errors.Is(err, errOutdated) || ctx.Err() != nil {
+		if err == nil {
+			if first != nil {
+				x.report.Problem = fmt.Sprintf("The archive lacks %s, because %v.", d.lacks, first)
+			}
+			x.earlier.Drop(image.notFound...) // What this version no longer has would only pile up.
+			return x.publish(ctx, inputs, image, x.allClasses())
+		}
+		if isInterruption(ctx, err) {
 			return err
 		}
-		if err == nil {
-			// What this version no longer has would only pile up.
-			x.earlier.Drop(image.notFound...)
-			return x.publish(ctx, inputs, image, x.list())
-		}
-		x.log.Warn("dump failed", "for", describe(x.Job), "error", err)
-		if first == nil {
+		if x.log.Warn("dump failed", "for", describe(x.spec), "error", err); first == nil {
 			first = err
 		}
 	}
 	return first
+}
+
+// attempts returns dumps that ask ever less of the JVM, down to the JDK's own classes.
+func (x *build) attempts(list *classlist.List) []dump {
+	paths := x.classPath.entries
+	links := x.linkable && list.HasConstants()
+	attempts := []dump{{list: list, classPath: paths, link: links}}
+	if links {
+		attempts = append(attempts, dump{list: list, classPath: paths, lacks: "links between its classes"})
+	}
+	if len(x.classPath.beyond) > 0 {
+		paths = paths[:len(paths)-1]
+		attempts = append(attempts, dump{list: list, classPath: paths, lacks: "the classes of a jar whose manifest lists a folder"})
+	}
+	builtIn := list.Clone()
+	if builtIn.KeepSources(func(string) bool { return false }); builtIn.Len() < list.Len() {
+		attempts = append(attempts, dump{list: builtIn, classPath: paths, lacks: "the classes of custom class loaders"})
+	}
+	if len(paths) > 0 {
+		attempts = append(attempts, dump{list: builtIn, lacks: "all classes but the JDK's"})
+	}
+	return attempts
 }

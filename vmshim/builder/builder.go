@@ -14,13 +14,15 @@ import (
 	"classfs/cache"
 	"classfs/cache/maintenance"
 	"classfs/cache/sidecar"
+	"classfs/vmshim/archive"
+	"classfs/vmshim/cmdline"
 	"classfs/vmshim/queue"
 )
 
 // OpenLog returns the log that CLASSFS_LOG asks for, which by default is none.
-func OpenLog() *slog.Logger {
-	if path := os.Getenv("CLASSFS_LOG"); path != "" {
-		if f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
+func OpenLog(env cmdline.Environment) *slog.Logger {
+	if path := env.Get("CLASSFS_LOG"); path != "" {
+		if f, err := os.OpenFile(env.Path(path), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
 			return slog.New(slog.NewTextHandler(f, nil)).With("pid", os.Getpid())
 		}
 	}
@@ -36,7 +38,7 @@ func Wait(ctx context.Context, c *cache.Cache) (failures []string, err error) {
 	if err := sidecar.CheckTrust(c.Path()); err != nil {
 		return nil, fmt.Errorf("%s: not safe to run code from: %w", c.Path(), err)
 	}
-	b := builder{cache: c, queue: queueOf(c.Path()), log: OpenLog()}
+	b := builder{cache: c, queue: queueOf(c.Path()), log: OpenLog(cmdline.CurrentEnvironment())}
 	pending := b.queue.Pending()
 	lock, err := b.queue.TakeOver(ctx)
 	if err != nil && !b.queue.Due() && len(pending) == 0 && ctx.Err() == nil {
@@ -61,7 +63,7 @@ type builder struct {
 	queue    queue.Queue
 	log      *slog.Logger
 	watchdog *watchdog // nil unless it is detached
-	overdue  []string  // slots that were built though their JVMs never went quiet
+	overdue  []string  // These keys were built though their JVMs never went quiet.
 }
 
 // maxWait is how long a JVM that never goes quiet can put its archive off.
@@ -71,20 +73,20 @@ const maxWait = time.Minute
 var errPostponed = errors.New("the build was put off")
 
 func (b *builder) pending() []queue.Work {
-	return slices.DeleteFunc(b.queue.Pending(), func(w queue.Work) bool { return slices.Contains(b.overdue, w.SpecKey) && !w.Ripe() })
+	return slices.DeleteFunc(b.queue.Pending(), func(w queue.Work) bool { return slices.Contains(b.overdue, w.SpecKey) && !w.Ready() })
 }
 
 // drain works until nothing is pending. Its caller holds the lock.
 func (b *builder) drain(ctx context.Context) error {
 	for deadline := time.Now().Add(maxWait); ; {
-		if err := b.runErrands(ctx); err != nil {
+		if err := b.runTasks(ctx); err != nil {
 			return err
 		}
 		pending := b.pending()
 		if len(pending) == 0 {
 			return nil
 		}
-		next := slices.IndexFunc(pending, queue.Work.Ripe)
+		next := slices.IndexFunc(pending, queue.Work.Ready)
 		if next < 0 && time.Now().After(deadline) {
 			next, b.overdue = 0, append(b.overdue, pending[0].SpecKey)
 		}
@@ -102,14 +104,14 @@ func (b *builder) drain(ctx context.Context) error {
 	}
 }
 
-func (b *builder) runErrands(ctx context.Context) error {
-	defer b.watchdog.timing()()
-	if java, asked := b.queue.Take(queue.Probe); asked {
+func (b *builder) runTasks(ctx context.Context) error {
+	defer b.watchdog.startTimer()()
+	if java, asked := b.queue.TakeTask(queue.Probe); asked {
 		if err := probe(ctx, b.queue.Sidecar, java); err != nil {
 			b.log.Warn("probing a JDK", "java", java, "error", err)
 		}
 	}
-	if _, asked := b.queue.Take(queue.Collect); asked {
+	if _, asked := b.queue.TakeTask(queue.Collect); asked {
 		result, err := maintenance.Collect(ctx, b.cache, maintenance.Request{})
 		if err != nil {
 			return err
@@ -127,7 +129,7 @@ func (b *builder) work(ctx context.Context, w queue.Work) error {
 	if b.watchdog != nil && !CanSpare() {
 		return errPostponed
 	}
-	defer b.watchdog.timing()()
+	defer b.watchdog.startTimer()()
 	start := time.Now()
 	built, err := b.build(ctx, job, w)
 	switch {
@@ -136,22 +138,22 @@ func (b *builder) work(ctx context.Context, w queue.Work) error {
 	case errors.Is(err, errPostponed):
 		return err
 	case errors.Is(err, errOutdated):
-		b.log.Info("dropped a job", "slot", job.SpecKey, "why", err)
+		b.log.Info("dropped a job", "key", w.SpecKey, "why", err)
 		err = nil
 	case err != nil:
-		b.log.Warn("build failed", "slot", job.SpecKey, "error", err)
+		b.log.Warn("build failed", "key", w.SpecKey, "error", err)
 		_ = b.queue.Sidecar.Count(sidecar.BuildFailed) // a count is not worth a second failure
-		err = b.queue.Fail(job.SpecKey, fmt.Errorf("%s: %w", describe(job), err))
+		err = b.queue.Fail(w.SpecKey, fmt.Errorf("%s: %w", describe(job.Spec), err))
 	case built:
-		b.log.Info("built", "slot", job.SpecKey, "for", describe(job), "took", time.Since(start))
-		err = errors.Join(b.queue.ClearFailures(job.SpecKey), b.queue.Sidecar.Count(sidecar.Built))
+		b.log.Info("built", "key", w.SpecKey, "for", describe(job.Spec), "took", time.Since(start))
+		err = errors.Join(b.queue.ClearFailures(w.SpecKey), b.queue.Sidecar.Count(sidecar.Built))
 	}
 	return errors.Join(err, w.Done(), maintenance.DropSuperseded(ctx, b.cache), maintenance.IfOver(ctx, b.cache))
 }
 
-func describe(job *queue.Job) string {
-	if len(job.Jars) > 0 {
-		return job.Jars[0].Path
+func describe(spec archive.Spec) string {
+	if len(spec.Jars) > 0 && spec.Mode == cmdline.Jar {
+		return spec.Jars[0].Path
 	}
-	return job.Start[len(job.Start)-1]
+	return spec.Name()
 }

@@ -3,8 +3,8 @@ package builder
 import (
 	"context"
 	_ "embed" // for Agent
+	"encoding/binary"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,21 +21,23 @@ var Agent []byte
 
 // loadUnderAgent is [jvm.load] that also loads the named classes as an agent
 // watches, which any application's may. It keeps its files in scratch.
-func (j jvm) loadUnderAgent(ctx context.Context, scratch string, names, options []string, archive string, rest []string) error {
+func (j jvm) loadUnderAgent(ctx context.Context, scratch string, names, options []string, image string, classPath []string) error {
 	agent, list := filepath.Join(scratch, "agent.jar"), filepath.Join(scratch, "names")
 	if err := errors.Join(os.WriteFile(agent, Agent, 0o600), os.WriteFile(list, []byte(strings.Join(names, "\n")), 0o600)); err != nil {
 		return err
 	}
-	err := j.load(ctx, append(slices.Clone(options), "-XX:TieredStopAtLevel=1", "-javaagent:"+agent+"="+list), archive, rest)
-	var exit *exec.ExitError
-	switch {
-	case !errors.As(err, &exit):
+	switch err := j.load(ctx, append(slices.Clone(options), "-javaagent:"+agent+"="+list), image, classPath); {
+	case errors.Is(err, errCrashed):
+		const cause = "an agent would crash the JVM"
+		// The agent has left the index of the class that it was loading.
+		if at, _ := os.ReadFile(list + ".at"); len(at) == 4 && int(binary.BigEndian.Uint32(at)) < len(names) {
+			name := names[binary.BigEndian.Uint32(at)]
+			return badClasses{[]string{name}, cause + " on it", errors.New(cause + " on " + name)}
+		}
+		return errors.New(cause)
+	case errors.As(err, new(*exec.ExitError)):
+		return j.load(ctx, options, image, classPath) // This JVM may be unable to run an agent.
+	default:
 		return err
-	case strings.Contains(err.Error(), crashNotice):
-		return fmt.Errorf("an agent would crash the JVM: %w", exit)
 	}
-	return j.load(ctx, options, archive, rest) // This JVM may be unable to run an agent.
 }
-
-// crashNotice is what HotSpot prints as it crashes.
-const crashNotice = "A fatal error has been detected"

@@ -19,7 +19,7 @@ func TestAnArchiveThatAnAgentWouldCrashOnIsRefused(t *testing.T) {
 		if _, err := j.run(t.Context(), []string{"-Xshare:dump", "-XX:SharedClassListFile=list", "-XX:SharedArchiveFile=a.jsa"}); err != nil {
 			t.Fatal(err)
 		}
-		return j.loadUnderAgent(t.Context(), dir, []string{generated, "java/util/Stack"}, nil, "a.jsa", []string{"-version"})
+		return j.loadUnderAgent(t.Context(), dir, []string{generated, "java/util/Stack"}, nil, "a.jsa", nil)
 	}
 	if err := check("java/util/Stack\n"); err != nil {
 		t.Error(err)

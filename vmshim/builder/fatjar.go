@@ -2,9 +2,11 @@ package builder
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -22,32 +24,34 @@ import (
 // classes from there, and the archive does not remember it.
 const romFile = "rom.jar"
 
-// surveyFatJar opens the job's fat jar, and stores it where it can be browsed.
-// The caller closes the file.
-func (x *build) surveyFatJar(ctx context.Context) (*jar.DiskFile, error) {
-	source := x.Jars[0]
-	file, err := jar.OpenFile(source.Path)
-	if err != nil {
-		return nil, errors.Join(errOutdated, err)
+// readFatJar checks that the open fat jar is the job's, and stores it where it can be browsed.
+func (x *build) readFatJar(ctx context.Context) error {
+	source, digest := x.spec.Jars[0], x.spec.FatJar
+	if x.fat, _ = fatjar.Open(x.fatFile.File, x.jdk.Feature); x.fat == nil || !hasDigest(x.digests, x.fatFile, source.Real, digest) {
+		return errOutdated
 	}
-	x.fatFile = file
-	if x.fat, _ = fatjar.Open(file.File, x.jdk.Feature); x.fat == nil || !holds(x.digests, file, source.Path, x.Fat) {
-		return nil, errors.Join(errOutdated, file.Close())
+	for _, c := range fatjar.BootJars(x.fat.Launcher) {
+		x.bootJars = append(x.bootJars, x.sidecar.Path(c.Path))
 	}
-	if s, err := x.cache.ReadView(); err == nil {
-		x.version, _ = s.PulledVersion(x.Fat) // else it is added like any other
+	if view, err := x.cache.ReadView(); err == nil {
+		x.version, _ = view.PulledVersion(digest) // Otherwise it is added like any other.
 	}
 	if x.version == nil {
 		x.storeIfRoom(ctx, []string{source.Path}, source.Stamp.Size)
 	}
-	if x.version != nil && !x.version.IsOf(x.Fat) {
+	if x.version != nil && !x.version.IsOf(digest) {
 		x.version = nil
 	}
-	return file, nil
+	return nil
 }
 
-// holds reports whether a file that was opened by its path has a digest.
-func holds(digests *sidecar.DigestCache, file *jar.DiskFile, path string, want cache.Digest) bool {
+// fatInput describes the fat jar, for an archive that fits no other.
+func (x *build) fatInput() cache.Input {
+	return cache.Input{Source: cache.Source{Path: x.spec.Jars[0].Real, Stamp: x.spec.Jars[0].Stamp}, Digest: x.spec.FatJar}
+}
+
+// hasDigest reports whether a file that was opened by its path has a digest.
+func hasDigest(digests *sidecar.DigestCache, file *jar.DiskFile, path string, want cache.Digest) bool {
 	info, err := file.Stat()
 	if err != nil {
 		return false
@@ -60,7 +64,7 @@ func holds(digests *sidecar.DigestCache, file *jar.DiskFile, path string, want c
 // with the fat jar's classes as those of a custom loader. The archive then has no
 // class path, and so fits the jar at any path and after any change.
 func (x *build) writeROM(ctx context.Context, list *classlist.List) (*classlist.List, error) {
-	output, err := x.jvm().run(ctx, append(slices.Clone(x.Load), fatjar.ListsPackages))
+	output, err := x.jvm().run(ctx, append(x.spec.LoadOptions(), fatjar.ListsPackages))
 	if err != nil {
 		return nil, err
 	}
@@ -69,25 +73,23 @@ func (x *build) writeROM(ctx context.Context, list *classlist.List) (*classlist.
 		builtIn[strings.ReplaceAll(pkg, ".", "/")] = true
 	}
 	// The loader names the jars that it searches besides, as for loader.path.
-	others, files := slices.DeleteFunc(list.LoggedFiles(), func(path string) bool { return !x.isBeyondFatJar(path) || !x.lasts(path) }), classFiles{}
+	others, files := slices.DeleteFunc(list.LoggedFiles(), func(path string) bool { return !x.isBeyondFatJar(path) || !x.isLasting(path) }), newClassFiles(x.jdk)
 	defer files.close()
-	if err := x.track(slices.Concat(x.Modules, inspect(others))); err != nil {
+	if x.inputs, err = x.inputsOf(slices.Concat(x.modules(), others)); err != nil {
 		return nil, err
 	}
 
-	forDump := new(classlist.List)
-	forDump.Merge(list)
-	return forDump, writeROM(x.fat, filepath.Join(x.dir, romFile), func(rom *fatjar.ROMWriter) {
+	forDump := list.Clone()
+	return forDump, writeROM(x.fat, filepath.Join(x.scratch, romFile), func(rom *fatjar.ROMWriter) {
 		gone := forDump.MakeCustom(romFile, func(name string) bool { return builtIn[path.Dir(name)] }, func(name string) []string {
-			content := files.find(others, name)
+			content := files.read(name, others...)
 			if content == nil {
 				content = rom.Class(name)
 			}
-			class, err := jar.ParseClass(content)
-			if err != nil || class.Name != name || !x.jdk.Archives(class.Major) || !rom.Add(name, content) {
-				return nil
+			if supertypes := files.supertypes(name, content); supertypes != nil && rom.Add(name, content) {
+				return supertypes
 			}
-			return append([]string{class.Super}, class.Interfaces...)
+			return nil
 		})
 		x.earlier.Drop(gone...) // What this release no longer has would only pile up.
 	})
@@ -101,43 +103,40 @@ func (x *build) isBeyondFatJar(source string) bool {
 		return !strings.HasPrefix(source, "jar:nested:") && !strings.HasPrefix(source, "jar:file:")
 	}
 	fat, err := x.fatFile.Stat()
-	return err == nil && !os.SameFile(info, fat) && !slices.Contains(x.bootJars(), source)
+	return err == nil && !os.SameFile(info, fat) && !slices.Contains(x.bootJars, source)
 }
 
 func writeROM(fat *fatjar.Jar, path string, fill func(*fatjar.ROMWriter)) error {
+	return writeFile(path, func(w io.Writer) error {
+		rom := fat.NewROM(w)
+		fill(rom)
+		return rom.Close()
+	})
+}
+
+func writeFile(path string, write func(io.Writer) error) error {
 	f, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	buffered := bufio.NewWriterSize(f, 256<<10)
-	rom := fat.NewROM(buffered)
-	fill(rom)
-	return errors.Join(rom.Close(), buffered.Flush(), f.Close())
-}
-
-func (x *build) bootJars() (paths []string) {
-	if x.fat != nil {
-		for _, c := range fatjar.BootJars(x.fat.Launcher) {
-			paths = append(paths, x.queue.Sidecar.Path(c.Path))
-		}
-	}
-	return paths
+	return errors.Join(write(buffered), buffered.Flush(), f.Close())
 }
 
 // fatFiles returns the ROM and the index that go with an archive, and ends the
 // archive's command with them.
 func (x *build) fatFiles(a *cache.Archive, list []byte) ([]sidecar.Copy, error) {
 	a.List.Digest = sha256.Sum256(list)
-	rom, index, err := x.fat.Copies(sidecar.ROMFolder(a), filepath.Join(x.dir, romFile))
+	rom, index, err := x.fat.Copies(sidecar.ROMFolder(a), filepath.Join(x.scratch, romFile))
 	if err != nil {
 		return nil, err
 	}
-	if !holds(x.digests, x.fatFile, x.Jars[0].Path, x.Fat) {
+	if !hasDigest(x.digests, x.fatFile, x.spec.Jars[0].Real, x.spec.FatJar) {
 		return nil, errOutdated
 	}
-	dir, source := x.queue.Sidecar, x.Jars[0]
+	dir, source := x.sidecar, x.spec.Jars[0]
 	if x.version != nil && x.version.IsPulled() { // The file of a pull is gone after it.
-		source.Path = filepath.Join(x.Root, x.version.Origins[0].Path())
+		source.Path = filepath.Join(cmp.Or(x.job.Mount, dir.Path()), x.version.Origins[0].Path())
 	}
 	a.Args = slices.Concat(a.Args, fatjar.Options(dir.Path(index.Path), dir.Path(rom.Path), source.Stamp), []string{"-jar", source.Path})
 	return []sidecar.Copy{rom, index}, nil
@@ -187,7 +186,7 @@ func ProvideIndex(c *cache.Cache, digests *sidecar.DigestCache, a *cache.Archive
 	if err != nil {
 		return err
 	}
-	if !holds(digests, file, path, digest) {
+	if !hasDigest(digests, file, path, digest) {
 		return errOutdated
 	}
 	return sidecar.Provide(c, digests, append(copies, rom, index))

@@ -25,27 +25,10 @@ func (x *build) guardLateLoads(list *classlist.List) {
 	if list.Has(scansClassPath) {
 		return
 	}
-	extra := slices.DeleteFunc(classesIn(x.jars, func(string) bool { return true }), list.Has)
+	extra := slices.DeleteFunc(classesIn(x.classPath.jars, func(*jar.File, string, string) bool { return true }), list.Has)
 	if len(extra) > maxExtra {
-		list.Drop(strings.ReplaceAll(x.Main, ".", "/"))
+		list.Drop(strings.ReplaceAll(x.spec.Main, ".", "/"))
 		return
 	}
 	list.Merge(classlist.Parse([]byte(strings.Join(extra, "\n") + "\n")))
-}
-
-// classesIn returns the classes in those entries of jars that match.
-func classesIn(jars []string, match func(entry string) bool) (names []string) {
-	for _, path := range jars {
-		file, err := jar.OpenFile(path)
-		if err != nil {
-			continue // nor will the JVM load from it
-		}
-		for _, e := range file.Entries {
-			if name, ok := jar.ClassName(e.Name); ok && match(e.Name) {
-				names = append(names, name)
-			}
-		}
-		_ = file.Close() // it was only read
-	}
-	return names
 }

@@ -11,23 +11,22 @@ import (
 	"golang.org/x/sys/unix"
 
 	"classfs/cache"
+	"classfs/vmshim/archive"
 )
 
-// leaveWorkingFolder has the JVM read copies of the jars, where it can: if the
+// mirrorClassPath has the JVM read copies of the jars, where it can: if the
 // class path is relative to a folder on another volume than the cache. Whoever ran
 // the application may want to unmount that.
-func (x *build) leaveWorkingFolder(d dump) error {
+func (x *build) mirrorClassPath(d dump) error {
 	var here, there unix.Stat_t
-	isLinked := func(path string) bool {
-		resolved, err := filepath.EvalSymlinks(path)
-		return err == nil && resolved != path
-	}
-	if x.mirror = ""; len(d.classPath) == 0 || slices.ContainsFunc(d.classPath, filepath.IsAbs) || len(x.Modules) > 0 ||
-		unix.Stat(x.dir, &here) != nil || unix.Stat(x.Dir, &there) != nil || here.Dev == there.Dev ||
-		isLinked(x.Dir) || slices.ContainsFunc(x.inputs, func(in cache.Input) bool { return isLinked(in.Path) }) {
+	x.mirror = ""
+	if len(d.classPath) == 0 || slices.ContainsFunc(d.classPath, filepath.IsAbs) || len(x.spec.Modules)+len(x.classPath.beyond) > 0 ||
+		unix.Stat(x.scratch, &here) != nil || unix.Stat(x.job.Dir, &there) != nil || here.Dev == there.Dev ||
+		slices.ContainsFunc(x.spec.Jars, func(j archive.File) bool { return j.Path != j.Real }) ||
+		slices.ContainsFunc(x.inputs, func(in cache.Input) bool { return cache.Resolve(in.Path) != in.Path }) {
 		return nil //nolint:nilerr // The JVM then reads the jars where they are.
 	}
-	root := filepath.Join(x.dir, "mirror")
+	root := filepath.Join(x.scratch, "mirror")
 	for _, in := range x.inputs {
 		if in.Stamp != (cache.Stamp{}) {
 			if err := x.copyInput(in, filepath.Join(root, in.Path)); err != nil {
@@ -35,12 +34,12 @@ func (x *build) leaveWorkingFolder(d dump) error {
 			}
 		}
 	}
-	x.mirror = filepath.Join(root, x.Dir)
-	return x.queue.Sidecar.Mkdir(x.mirror)
+	x.mirror = filepath.Join(root, x.job.Dir)
+	return x.sidecar.Mkdir(x.mirror)
 }
 
 func (x *build) copyInput(in cache.Input, to string) error {
-	if err := errors.Join(x.cache.CheckDisk(in.Stamp.Size), x.queue.Sidecar.Mkdir(filepath.Dir(to))); err != nil {
+	if err := errors.Join(x.cache.CheckDisk(in.Stamp.Size), x.sidecar.Mkdir(filepath.Dir(to))); err != nil {
 		return err
 	}
 	from, err := os.Open(in.Path)

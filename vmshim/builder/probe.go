@@ -10,9 +10,11 @@ import (
 	"classfs/vmshim/jdk"
 )
 
-func traitsFile(j *jdk.JDK) string { return "jdks/" + cache.DigestOfStrings(j.Build).Short() + ".json" }
+func traitsFile(j *jdk.JDK) string {
+	return sidecar.Probes + "/" + cache.DigestOfStrings(j.Build).Short() + ".json"
+}
 
-// probe asks a JDK what it can do, and keeps the answer for [Recall].
+// probe asks a JDK what it can do, and keeps the answer for [ReadProbe].
 func probe(ctx context.Context, dir sidecar.Dir, java string) error {
 	j, err := jdk.Identify(java)
 	if err != nil {
@@ -29,8 +31,8 @@ func probe(ctx context.Context, dir sidecar.Dir, java string) error {
 	return dir.WriteFile(traitsFile(j), b)
 }
 
-// Recall gives j the traits that it was probed for, and reports whether it was.
-func Recall(dir sidecar.Dir, j *jdk.JDK) bool {
+// ReadProbe gives j the traits that it was probed for, and reports whether it was.
+func ReadProbe(dir sidecar.Dir, j *jdk.JDK) bool {
 	b, err := os.ReadFile(dir.Path(traitsFile(j)))
 	return err == nil && json.Unmarshal(b, &j.Traits) == nil
 }

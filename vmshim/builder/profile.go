@@ -18,53 +18,43 @@ import (
 // than one in profileSlack further classes.
 const profileSlack = 4
 
-// tryProfile returns the AOT cache of what a training run left, or nil if there is to be none.
+// tryProfile returns the AOT cache of what a training run has left, or nil if there is to be none.
+// It holds the launcher's classes as those of the class path, and so fits only this jar.
 func (x *build) tryProfile(ctx context.Context) (*image, error) {
-	if x.Profile == "" {
+	if x.job.Profile == "" {
 		return nil, nil
 	}
-	inputs := []cache.Input{{Source: x.Jars[0].Source, Digest: x.Fat}}
-	watch := watchPaths(inputs)
-	defer watch.close()
-	if x.digests.Changed(inputs) != "" {
-		return nil, errOutdated
-	}
-	image, err := x.assemble(ctx)
+	image, err := x.whileUnchanged([]cache.Input{x.fatInput()}, func() (*image, error) { return x.assemble(ctx) })
 	switch {
-	case watch.moved():
-		return nil, errOutdated
-	case errors.Is(err, errPostponed) || ctx.Err() != nil:
+	case isInterruption(ctx, err):
 		return nil, cmp.Or(err, ctx.Err())
 	case err != nil:
-		x.log.Warn("no AOT cache", "for", describe(x.Job), "error", err)
+		x.log.Warn("no AOT cache", "for", describe(x.spec), "error", err)
 		return nil, nil
 	}
+	x.classPath.jars = []string{x.spec.Jars[0].Real}
 	return image, nil
-}
-
-// publishProfiled stores an AOT cache. It holds the launcher's classes as those
-// of the class path, and so fits only this jar.
-func (x *build) publishProfiled(ctx context.Context, image *image) error {
-	x.jars = []string{x.Jars[0].Path}
-	return x.publish(ctx, append(x.inputs, cache.Input{Source: x.Jars[0].Source, Digest: x.Fat}), image, x.recorded)
 }
 
 // assemble also gives the run's class list the constants that the run resolved,
 // which an archive needs if the AOT cache will not do.
 func (x *build) assemble(ctx context.Context) (*image, error) {
-	out := &image{path: filepath.Join(x.dir, "classes.aot"), flag: jdk.AOTCacheFlag, options: x.Dump, classPath: []string{x.Jars[0].Spelled}}
-	jvm, classPath := x.jvmWith(out.classPath)
-	create := []string{
-		"-XX:AOTMode=create", "-XX:AOTConfiguration=" + x.Profile, out.flag + out.path,
-		"-XX:+UnlockDiagnosticVMOptions", "-XX:-AOTAdapterCaching", // machine code would tie it to this CPU
+	out := &image{
+		path: filepath.Join(x.scratch, "classes.aot"), flag: jdk.AOTCacheFlag,
+		options: x.spec.DumpOptions(), classPath: []string{x.spec.Jars[0].Spelled},
 	}
-	if _, err := jvm.run(ctx, slices.Concat(create, x.Dump, classPath)); err != nil {
+	jvm, classPath := x.jvmWith(out.classPath)
+	if _, err := jvm.run(ctx, slices.Concat(jdk.AssembleOptions(x.job.Profile, out.path), out.options, classPath)); err != nil {
 		return nil, err
 	}
 
 	// Linked classes are all loaded at the start, so any JVM that maps them lists them.
-	listFile := filepath.Join(x.dir, "classlist")
-	if err := jvm.load(ctx, jdk.Tightest(x.Load), out.path, slices.Concat([]string{"-XX:DumpLoadedClassList=" + listFile}, classPath, []string{"-version"})); err != nil {
+	listFile := filepath.Join(x.scratch, "classlist")
+	record, err := x.jdk.Record(listFile)
+	if err != nil {
+		return nil, err
+	}
+	if err := jvm.load(ctx, append(jdk.WithLeastRoom(x.spec.LoadOptions()), record), out.path, classPath); err != nil {
 		return nil, err
 	}
 	content, err := os.ReadFile(listFile)
@@ -76,7 +66,7 @@ func (x *build) assemble(ctx context.Context) (*image, error) {
 	x.recorded = list
 
 	switch {
-	case !x.Linkable:
+	case !x.linkable:
 		return nil, errors.New("its classes must not be linked")
 	case slices.ContainsFunc(fatjar.LoaderClasses, list.Has):
 		return nil, errors.New("it would load Spring Boot's class loader before that has its index")
@@ -85,5 +75,5 @@ func (x *build) assemble(ctx context.Context) (*image, error) {
 	case x.earlier.Missing(list) > list.Len()/profileSlack:
 		return nil, errors.New("earlier runs loaded far more classes")
 	}
-	return out, out.measure()
+	return out, nil
 }

@@ -17,12 +17,12 @@ import (
 	"classfs/vmshim/jdk"
 )
 
-// publish stores an image as the archive of the job's slot, and makes the files that launches map.
+// publish stores an image as the archive of the job's spec, and makes the files that launches map.
 func (x *build) publish(ctx context.Context, inputs []cache.Input, image *image, list *classlist.List) error {
 	a := &cache.Archive{
-		SpecKey: x.SpecKey, App: x.App, Inputs: inputs, Recipe: x.Recipe,
+		SpecKey: x.spec.Key(), App: x.spec.App(), Inputs: inputs, Recipe: x.spec.Recipe(x.job.Dir, x.sidecar.Path()),
 		File: filepath.Base(image.path), Flag: image.flag, Classes: list.Len(),
-		Args: slices.Concat([]string{x.jdk.Silence()}, jdk.Required(x.Dump), x.Start),
+		Args: slices.Concat([]string{x.jdk.Silence()}, jdk.Required(x.spec.DumpOptions()), x.job.Start),
 	}
 	if x.digests.Changed(a.Inputs) != "" {
 		return errOutdated
@@ -31,37 +31,41 @@ func (x *build) publish(ctx context.Context, inputs []cache.Input, image *image,
 		a.Version = x.version.ID
 	}
 	a.About = x.about(a, image)
-	dated, err := x.forgetTimes(a, image)
+	original, err := x.ignoreMtimes(a, image)
 	if err != nil {
 		return err
 	}
 	content := list.Bytes()
 	var copies []sidecar.Copy
-	if x.IsFat() {
+	if x.spec.IsFat() {
 		if copies, err = x.fatFiles(a, content); err != nil {
 			return err
 		}
 	}
-	need := image.size/3 + sidecar.SizeOf(copies) // It shrinks to about a third.
-	if x.Root == x.queue.Sidecar.Path() {
-		need += image.size
+	size := cache.Inspect(image.path).Stamp.Size
+	need := size/3 + sidecar.SizeOf(copies) // It shrinks to about a third.
+	if x.job.Mount == "" {
+		need += size
 	}
 	err = maintenance.RetryAfterGC(ctx, x.cache, need, func() error {
 		if err := x.cache.CheckRoom(need); err != nil {
 			return err
 		}
-		return x.cache.PublishBoth(ctx, a, image.path, dated, content)
+		return x.cache.Publish(ctx, a, image.path, original, content)
 	})
-	if errors.Is(err, cache.ErrNotFound) { // the collection took its version
+	if errors.Is(err, cache.ErrNotFound) { // The collection has taken its version.
 		return fmt.Errorf("%w: %w", cache.ErrFull, err)
 	}
 	if err != nil {
 		return err
 	}
-	if dated != "" { // its room may be what the plain copy needs
-		if err := os.Remove(dated); err != nil {
+	if original != "" { // Its room may be what the plain copy needs.
+		if err := os.Remove(original); err != nil {
 			return err
 		}
+	}
+	if !x.job.Trained && a.Flag == jdk.ArchiveFlag {
+		_ = x.sidecar.MarkUnchecked(a) // Without the mark a later sample checks it.
 	}
 	return x.provide(ctx, a, copies)
 }
@@ -72,7 +76,7 @@ func (x *build) provide(ctx context.Context, a *cache.Archive, copies []sidecar.
 	if err != nil {
 		return err
 	}
-	if x.Root == x.queue.Sidecar.Path() {
+	if x.job.Mount == "" {
 		copies = append(copies, sidecar.CopyOf(s, a.Path(), a.Image))
 	}
 	return maintenance.RetryAfterGC(ctx, x.cache, sidecar.SizeOf(copies), func() error { return sidecar.Provide(x.cache, x.digests, copies) })
@@ -85,7 +89,7 @@ func (x *build) about(a *cache.Archive, image *image) string {
 			fmt.Fprintf(&about, "%-11s%s\n", name+":", report.Printable(value))
 		}
 	}
-	line("for", describe(x.Job))
+	line("for", describe(x.spec))
 	line("jdk", strings.TrimSpace(x.jdk.Vendor+" "+x.jdk.Version)+" in "+x.jdk.Home)
 	line("classes", fmt.Sprint(a.Classes))
 	line("option", image.options...)

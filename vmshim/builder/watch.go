@@ -68,19 +68,27 @@ func (w *pathWatch) moved() bool {
 
 func (w *pathWatch) close() { _ = unix.Close(w.moves) } // nothing was written
 
-// dumpUnchanged is [build.dumpLoadable] from the very bytes that inputs have the digests of.
-func (x *build) dumpUnchanged(ctx context.Context, d dump, inputs []cache.Input) (*image, error) {
+// whileUnchanged returns an image that was made from the very bytes that inputs have the digests of.
+func (x *build) whileUnchanged(inputs []cache.Input, makeImage func() (*image, error)) (*image, error) {
 	watch := watchPaths(inputs)
 	defer watch.close()
 	if x.digests.Changed(inputs) != "" {
 		return nil, errOutdated
 	}
-	if err := x.leaveWorkingFolder(d); err != nil {
-		return nil, err
-	}
-	image, err := x.dumpLoadable(ctx, d)
-	if (x.mirror == "" || len(inputs) > len(x.inputs)) && watch.moved() {
+	image, err := makeImage()
+	if watch.moved() {
 		return nil, errOutdated
 	}
 	return image, err
+}
+
+// dumpUnchanged dumps from the very bytes that inputs have the digests of.
+func (x *build) dumpUnchanged(ctx context.Context, d dump, inputs []cache.Input) (*image, error) {
+	if err := x.mirrorClassPath(d); err != nil {
+		return nil, err
+	}
+	if x.mirror != "" { // Its copies were compared as they were made.
+		inputs = inputs[len(x.inputs):]
+	}
+	return x.whileUnchanged(inputs, func() (*image, error) { return x.dumpWithoutBadClasses(ctx, d) })
 }

@@ -46,7 +46,7 @@ func Add(ctx context.Context, c *cache.Cache, j *jdk.JDK, name string, modules [
 	if _, err := run(ctx, j.Home, "jlink", "--add-modules", strings.Join(modules, ","), "--no-header-files", "--no-man-pages", "--output", image); err != nil {
 		return nil, err
 	}
-	if _, err := run(ctx, image, "java", "-XX:+UseG1GC", "-Xmx128m", "-Xshare:dump"); err != nil {
+	if _, err := run(ctx, image, "java", jdk.DefaultDumpOptions()...); err != nil {
 		return nil, err
 	}
 	var vm *cache.VM

@@ -37,7 +37,7 @@ func (l *List) MakeCustom(source string, builtIn func(name string) bool, superty
 		}
 		if len(c.supers) == 0 {
 			gone = append(gone, name)
-		} else if widest(c) <= maxLine {
+		} else if longestLine(c) <= maxLine {
 			l.addClass(c)
 		}
 	}

@@ -90,6 +90,13 @@ func (l *List) Merge(older *List) {
 	}
 }
 
+// Clone returns a copy of the list.
+func (l *List) Clone() *List {
+	clone := new(List)
+	clone.Merge(l)
+	return clone
+}
+
 // LoggedFiles returns the jars and folders that -Xlog:class+load named as
 // sources, sorted.
 func (l *List) LoggedFiles() []string { return slices.Sorted(maps.Keys(l.logged)) }
@@ -102,6 +109,22 @@ func (l *List) Drop(names ...string) {
 		dropped[name] = true
 	}
 	l.filter(func(c class) bool { return !dropped[c.name] })
+}
+
+// DropLambdasOf forgets the lambdas whose types or methods name one of these classes,
+// which a dump would load for them.
+func (l *List) DropLambdasOf(names []string) {
+	named := map[string]bool{}
+	for _, name := range names {
+		named[name] = true
+	}
+	// In a signature a name follows an L, which may follow the letters of primitive types.
+	isNamed := func(word string) bool {
+		return named[word] || named[strings.TrimPrefix(strings.TrimLeft(word, "BCDFIJSZ["), "L")]
+	}
+	l.lambdas = slices.DeleteFunc(l.lambdas, func(line string) bool {
+		return slices.ContainsFunc(strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" ();", r) }), isNamed)
+	})
 }
 
 // Sources returns the jars and folders that custom loaders' classes came

@@ -67,7 +67,7 @@ var unsound = map[string]string{
 	"bad escape":          "a/B id: 1 super: 0 source: /100%.jar\n",
 }
 
-func TestParseDropsUnsoundLines(t *testing.T) {
+func TestParseDropsUnwholeLines(t *testing.T) {
 	for name, line := range unsound {
 		t.Run(name, func(t *testing.T) { check(t, parse("A id: 0\n"+line), "A\n") })
 	}

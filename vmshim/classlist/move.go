@@ -1,7 +1,6 @@
 package classlist
 
 import (
-	"net/url"
 	"path"
 	"strings"
 )
@@ -20,7 +19,7 @@ func (l *List) Move(from, to string) {
 	for i := range l.classes {
 		if c := &l.classes[i]; c.custom {
 			rest, _ := below(sourcePath(c.source))
-			c.source = (&url.URL{Path: path.Join(to, rest)}).EscapedPath()
+			c.source = escape(path.Join(to, rest))
 		}
 	}
 }

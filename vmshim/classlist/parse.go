@@ -20,19 +20,19 @@ const (
 	maxLine = 4095
 )
 
-// Parse reads a recorded list and leaves out every line that is not sound. A
+// Parse reads a recorded list and leaves out every line that is malformed. A
 // JVM may be killed in the middle of a line, and a child JVM that copied its
 // options truncates the file under it, which leaves NULs and spliced lines.
 func Parse(b []byte) *List {
 	p := parser{ids: map[string]key{}}
-	for line := range soundLines(b) {
+	for line := range wholeLines(b) {
 		p.parseLine(line)
 	}
 	return &p.list
 }
 
-// soundLines yields the lines that are whole and are text, without their ends.
-func soundLines(b []byte) iter.Seq[string] {
+// wholeLines yields the lines that are whole and are text, without their ends.
+func wholeLines(b []byte) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for line := range strings.Lines(string(b)) {
 			if line, whole := strings.CutSuffix(line, "\n"); whole && isText(line) && !yield(line) {
@@ -94,7 +94,7 @@ func (p *parser) parseClass(name string, words []string) {
 			p.ids[words[1]] = c.key
 		}
 	}
-	if widest(c) <= maxLine {
+	if longestLine(c) <= maxLine {
 		p.list.addClass(c)
 	}
 }
@@ -118,8 +118,8 @@ func (p *parser) parseOrigin(c *class, words []string) bool {
 	return true
 }
 
-// widest returns how long a class's line can get, whatever its ids become.
-func widest(c class) int {
+// longestLine returns how long a class's line can get, whatever its ids become.
+func longestLine(c class) int {
 	const labels, id = len(" id: super: interfaces: source: "), len(" 2147483647")
 	return len(c.name) + len(c.source) + labels + id*(1+len(c.supers))
 }
@@ -132,6 +132,8 @@ func sourcePath(source string) string {
 	}
 	return name
 }
+
+func escape(file string) string { return (&url.URL{Path: file}).EscapedPath() }
 
 // isText reports whether a line has no control characters, and is the same in
 // UTF-8 as in the JVM's modified UTF-8.
@@ -177,4 +179,19 @@ func NotFound(dumpOutput []byte) []string {
 		}
 	}
 	return names
+}
+
+// ClassAt returns the class that a line of a list is about, or "". Lines count from 1.
+func ClassAt(list []byte, line int) string {
+	lines := strings.Split(string(list), "\n")
+	if line < 1 || line > len(lines) {
+		return ""
+	}
+	switch words := strings.Fields(lines[line-1]); {
+	case len(words) > 1 && (words[0] == proxyTag || words[0] == constantsTag):
+		return words[1]
+	case len(words) > 0 && isClassName(words[0]):
+		return words[0]
+	}
+	return ""
 }

@@ -1,5 +1,4 @@
-// Package cmdline reads java's command line as java does, and adds to it without changing its
-// meaning.
+// Package cmdline reads java's command line as java does.
 //
 // Two programs have a say. The launcher (libjli) reads JDK_JAVA_OPTIONS, the arguments, @argfiles
 // and CLASSPATH, and passes options on to HotSpot. HotSpot applies, in this order, the -XX:Flags
@@ -12,6 +11,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"classfs/vmshim/jdk"
 )
 
 // Mode is the way in which a command names its application.
@@ -42,40 +43,32 @@ type Command struct {
 	// launcher acts on, such as -server and -showversion, are left out.
 	Options []string
 
-	// Late is how many of the last Options take effect after those that With adds.
+	// Late is how many of the last Options take effect after one that is put in front of the arguments.
 	Late int
 
 	// AppArgs holds the application's arguments.
 	AppArgs []string
-
-	args []string // as the user gave them
 }
 
-const (
-	oldestFeature   = 11
-	classPathOption = "-Djava.class.path="
-)
+const classPathOption = "-Djava.class.path="
 
-// Parse reads the arguments of a java of the given feature release, such as 17, along with the
+// Parse reads the arguments of a java with this syntax, along with the
 // variables and files that it would read.
 //
 // An error means that the command must go to java untouched: it starts no application, java would
 // reject it, or it is not understood. The error is one sentence that names options and files but no
 // other value. The names and values of -X and -XX options are left for HotSpot to check.
-func Parse(args []string, getenv func(string) (string, bool), feature int) (*Command, error) {
-	if feature < oldestFeature {
-		return nil, fmt.Errorf("the command line of a JDK older than %d is not read", oldestFeature)
-	}
-	l, err := readLauncher(args, getenv, feature)
+func Parse(args []string, env Environment, syntax jdk.Syntax) (*Command, error) {
+	l, err := readLauncher(args, env, syntax)
 	if err != nil {
 		return nil, err
 	}
-	early, late, err := applied(l.early, l.late, getenv)
+	early, late, err := hotSpotOptions(l.early, l.late, env)
 	if err != nil {
 		return nil, err
 	}
 
-	c := &l.Command
+	c := &l.command
 	var classPath string
 	for i, option := range slices.Concat(early, late) {
 		if err := checkOption(option); err != nil {
@@ -129,10 +122,5 @@ func property(option, name string) (string, bool) {
 	return value, ok && key == name
 }
 
-// HasAnyPrefix reports whether s starts with one of prefixes.
-func HasAnyPrefix(s string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(s, p) })
-}
-
-// With returns the user's own arguments, untouched, with options put in front.
-func (c *Command) With(options []string) []string { return slices.Concat(options, c.args) }
+// UserOptions returns the options in the form that package jdk takes.
+func (c *Command) UserOptions() jdk.UserOptions { return jdk.UserOptions{All: c.Options, Late: c.Late} }

@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 
+	"classfs/vmshim/jdk"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 )
@@ -17,9 +19,12 @@ type (
 	files map[string]string
 )
 
-func (e env) lookup(name string) (string, bool) {
-	value, ok := e[name]
-	return value, ok
+func (e env) environment() Environment {
+	here := Environment{Dir: CurrentEnvironment().Dir}
+	for name, value := range e {
+		here.Vars = append(here.Vars, name+"="+value)
+	}
+	return here
 }
 
 func (f files) write(t testing.TB) {
@@ -47,7 +52,7 @@ func list(s string) []string {
 
 func parse(t *testing.T, args string, e env) *Command {
 	t.Helper()
-	c, err := Parse(list(args), e.lookup, 25)
+	c, err := Parse(list(args), e.environment(), jdk.TraitsOf(25, 0).Syntax)
 	must(t, err)
 	return c
 }
@@ -99,9 +104,6 @@ func TestParse(t *testing.T) {
 			got := parse(t, tt.args, tt.env)
 			if diff := cmp.Diff(tt.want, *got, cmpopts.IgnoreUnexported(Command{}), cmpopts.EquateEmpty()); diff != "" {
 				t.Error(diff)
-			}
-			if with := got.With(list("-Dours")); !slices.Equal(with, list("-Dours "+tt.args)) {
-				t.Errorf("With = %q", with)
 			}
 		})
 	}
@@ -160,7 +162,7 @@ func TestParsePassesThrough(t *testing.T) {
 		if tt.feature == 0 {
 			tt.feature = 25
 		}
-		_, err := Parse(list(tt.args), tt.env.lookup, tt.feature)
+		_, err := Parse(list(tt.args), tt.env.environment(), jdk.TraitsOf(tt.feature, 0).Syntax)
 		if err == nil || !strings.Contains(err.Error(), tt.want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%v %s: got error %v, want one with %q and no secret", tt.env, tt.args, err, tt.want)
 		}
@@ -192,7 +194,7 @@ func TestQuiet(t *testing.T) {
 		{"", "-Xlog:gc:stdout::foldmultilines=true", ""},
 	} {
 		c := parse(t, strings.TrimSpace(tt.late+" Main"), env{"JAVA_TOOL_OPTIONS": tt.early})
-		if got := c.Quiet("cds*", "aot*"); !slices.Equal(got, list(tt.want)) {
+		if got := c.UserOptions().Quiet("cds*", "aot*"); !slices.Equal(got, list(tt.want)) {
 			t.Errorf("%q then %q: got %q, want %q", tt.early, tt.late, got, tt.want)
 		}
 	}

@@ -1,36 +1,37 @@
 package cmdline
 
 import (
-	"math"
 	"slices"
 	"strings"
+
+	"classfs/vmshim/jdk"
 )
 
 // Extracted is the outcome of [Extract].
 type Extracted struct {
 	Options []string // that matched, in the order in which they take effect
 	Rest    []string // the arguments without those that were among them
-	// Stuck: one is in a variable or an argfile, where java will still find it.
-	Stuck bool
+	// Remains says that one of them is in a variable or an argfile, where java will still find it.
+	Remains bool
 }
 
 // Extract takes JVM options out of a command line, never an application's arguments. Unlike
 // [Parse] it takes any command line, also one that starts no application.
-func Extract(args []string, getenv func(string) (string, bool), match func(option string) bool) Extracted {
+func Extract(args []string, env Environment, match func(option string) bool) Extracted {
 	var found Extracted
 	fromVariable := func(name string) {
-		options, _ := splitVariable(name, getenv) // java will complain of a bad one
+		options, _ := splitVariable(name, env) // java will complain of a bad one
 		options = slices.DeleteFunc(options, func(option string) bool { return !match(option) })
-		found.Options, found.Stuck = append(found.Options, options...), found.Stuck || len(options) > 0
+		found.Options, found.Remains = append(found.Options, options...), found.Remains || len(options) > 0
 	}
 	fromVariable("JAVA_TOOL_OPTIONS")
 	fromVariable("JDK_JAVA_OPTIONS")
 
-	drop := map[int]bool{}
-	for in := (scanner{unread: args}); ; {
+	drop, syntax := map[int]bool{}, jdk.Newest().Syntax
+	for in := (scanner{env: env, unread: args}); ; {
 		w, err := in.next()
 		name, _, joined := strings.Cut(w.text, "=")
-		long, takesValue := longForm(name, math.MaxInt)
+		long, takesValue := longForm(name, syntax)
 		if err != nil || !strings.HasPrefix(w.text, "-") || long == "--module" {
 			break
 		}
@@ -42,7 +43,7 @@ func Extract(args []string, getenv func(string) (string, bool), match func(optio
 		case match(w.text):
 			found.Options = append(found.Options, w.text)
 			drop[w.arg] = args[w.arg] == w.text
-			found.Stuck = found.Stuck || !drop[w.arg]
+			found.Remains = found.Remains || !drop[w.arg]
 		}
 	}
 	fromVariable("_JAVA_OPTIONS")

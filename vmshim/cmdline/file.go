@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"classfs/vmshim/jdk"
 )
 
 // maxFileSize bounds each argfile, options file and flags file.
@@ -15,14 +17,14 @@ import (
 const maxFileSize = 16 << 20
 
 // readFile reads a file of options, provided that java will find the same in it afterwards.
-func readFile(name string) ([]byte, error) {
+func (e Environment) readFile(name string) ([]byte, error) {
 	unreadable := func(err error) error {
 		if errno, ok := errors.AsType[syscall.Errno](err); ok {
 			err = errno
 		}
 		return fmt.Errorf("the options in %q cannot be read: %w", name, err)
 	}
-	info, err := os.Stat(name)
+	info, err := os.Stat(e.Path(name))
 	switch {
 	case err != nil:
 		return nil, unreadable(err)
@@ -31,7 +33,7 @@ func readFile(name string) ([]byte, error) {
 	case info.Size() > maxFileSize:
 		return nil, fmt.Errorf("the options in %q exceed the limit of %d MiB", name, maxFileSize>>20)
 	}
-	f, err := os.Open(name)
+	f, err := os.Open(e.Path(name))
 	if err != nil {
 		return nil, unreadable(err)
 	}
@@ -50,5 +52,5 @@ func readFile(name string) ([]byte, error) {
 
 // isDescriptor reports whether name stands for one of this process's descriptors.
 func isDescriptor(name string) bool {
-	return HasAnyPrefix(filepath.Clean(name), "/dev/stdin", "/dev/fd/", "/proc/self/fd/")
+	return jdk.HasAnyPrefix(filepath.Clean(name), "/dev/stdin", "/dev/fd/", "/proc/self/fd/")
 }

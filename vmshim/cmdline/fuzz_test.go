@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"classfs/vmshim/jdk"
 )
 
 // FuzzParse checks that both rewrites keep the meaning of every command that Parse accepts.
@@ -18,19 +20,19 @@ func FuzzParse(f *testing.F) {
 		}
 		files{"f": file}.write(t)
 		e := env{"JDK_JAVA_OPTIONS": variable}
-		c, err := Parse(list(args), e.lookup, 25)
+		c, err := Parse(list(args), e.environment(), jdk.TraitsOf(25, 0).Syntax)
 		if err != nil {
 			if strings.Contains(err.Error(), "\n") {
 				t.Fatalf("error of several lines: %q", err)
 			}
 			return
 		}
-		ours := append(c.Quiet("cds*"), "-Dours")
+		ours := append(c.UserOptions().Quiet("cds*"), "-Dours")
 		options := slices.Insert(slices.Clone(c.Options), len(c.Options)-c.Late, ours...)
-		got, err := Parse(c.With(ours), e.lookup, 25)
+		got, err := Parse(slices.Concat(ours, list(args)), e.environment(), jdk.TraitsOf(25, 0).Syntax)
 		must(t, err)
 		if got.Main != c.Main || !slices.Equal(got.ClassPath, c.ClassPath) || !slices.Equal(got.Options, options) || !slices.Equal(got.AppArgs, c.AppArgs) {
-			t.Fatalf("%q means %+v, unlike %+v", c.With(ours), got, c)
+			t.Fatalf("%q means %+v, unlike %+v", slices.Concat(ours, list(args)), got, c)
 		}
 	})
 }

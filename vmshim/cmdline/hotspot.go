@@ -11,19 +11,19 @@ const (
 	flagsFileOption   = "-XX:Flags="
 )
 
-// applied does the work of HotSpot's arguments.cpp. Given the launcher's options from before and
+// hotSpotOptions does the work of HotSpot's arguments.cpp. Given the launcher's options from before and
 // after the front of the arguments, it returns all options on each side of that point.
-func applied(before, after []string, getenv func(string) (string, bool)) (early, late []string, err error) {
-	first, err := splitVariable("JAVA_TOOL_OPTIONS", getenv)
+func hotSpotOptions(before, after []string, env Environment) (early, late []string, err error) {
+	first, err := splitVariable("JAVA_TOOL_OPTIONS", env)
 	if err != nil {
 		return nil, nil, err
 	}
-	last, err := splitVariable("_JAVA_OPTIONS", getenv)
+	last, err := splitVariable("_JAVA_OPTIONS", env)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, source := range [][]*[]string{{&first}, {&before, &after}, {&last}} {
-		if err := inlineOptionsFile(source...); err != nil {
+		if err := env.inlineOptionsFile(source...); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -32,7 +32,7 @@ func applied(before, after []string, getenv func(string) (string, bool)) (early,
 	// Only the last flags file is read, and it goes before everything else.
 	for _, option := range slices.Backward(slices.Concat(early, late)) {
 		if name, ok := strings.CutPrefix(option, flagsFileOption); ok {
-			flags, err := readFlagsFile(name)
+			flags, err := env.readFlagsFile(name)
 			if err != nil {
 				return nil, nil, err
 			}
@@ -45,7 +45,7 @@ func applied(before, after []string, getenv func(string) (string, bool)) (early,
 
 // inlineOptionsFile replaces -XX:VMOptionsFile by its contents in the parts of one source.
 // A source may name one such file, and that file no other.
-func inlineOptionsFile(parts ...*[]string) error {
+func (e Environment) inlineOptionsFile(parts ...*[]string) error {
 	inlined := false
 	for _, part := range parts {
 		for {
@@ -56,7 +56,7 @@ func inlineOptionsFile(parts ...*[]string) error {
 			if inlined {
 				return errors.New("java does not allow a second -XX:VMOptionsFile beside or inside the first")
 			}
-			options, err := readOptionsFile(strings.TrimPrefix((*part)[i], optionsFileOption))
+			options, err := e.readOptionsFile(strings.TrimPrefix((*part)[i], optionsFileOption))
 			if err != nil {
 				return err
 			}

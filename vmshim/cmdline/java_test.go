@@ -18,6 +18,7 @@ import (
 
 	"classfs/integration/testenv"
 	"classfs/jar/argfile"
+	"classfs/vmshim/jdk"
 )
 
 // jvm is a real java, run in a folder that holds testdata/Show.java as a class and as show.jar.
@@ -69,14 +70,14 @@ func (j jvm) testParse(t *testing.T) {
 			"_JAVA_OPTIONS":     "-XX:Flags=flags -XX:VMOptionsFile=vm",
 		},
 	} {
-		c, err := Parse(list(args), e.lookup, j.feature)
+		c, err := Parse(list(args), e.environment(), jdk.TraitsOf(j.feature, 0).Syntax)
 		must(t, err)
 		want := shown{
 			Options:   slices.Insert(c.Options, len(c.Options)-c.Late, "-Dours"),
 			ClassPath: strings.Join(c.ClassPath, ":"),
 			Args:      c.AppArgs,
 		}
-		if diff := cmp.Diff(want, j.show(t, e, c.With(list("-Dours"))), cmpopts.EquateEmpty()); diff != "" {
+		if diff := cmp.Diff(want, j.show(t, e, append(list("-Dours"), list(args)...)), cmpopts.EquateEmpty()); diff != "" {
 			t.Errorf("%s (-ours +java):\n%s", args, diff)
 		}
 	}
@@ -108,9 +109,9 @@ func (j jvm) testQuiet(t *testing.T) {
 		{"-Xlog:gc::none", "-Xlog:gc:stderr"},
 	} {
 		e := env{"JAVA_TOOL_OPTIONS": tt.early}
-		c, err := Parse(list(tt.late+" show.Show"), e.lookup, j.feature)
+		c, err := Parse(list(tt.late+" show.Show"), e.environment(), jdk.TraitsOf(j.feature, 0).Syntax)
 		must(t, err)
-		want, got := j.logShape(t, e, c.With(nil)), j.logShape(t, e, c.With(c.Quiet("gc*")))
+		want, got := j.logShape(t, e, list(tt.late+" show.Show")), j.logShape(t, e, append(c.UserOptions().Quiet("gc*"), list(tt.late+" show.Show")...))
 		if !strings.Contains(want, "Using") || got != want {
 			t.Errorf("%v: logged\n%s\nwant\n%s", tt, got, want)
 		}
@@ -123,9 +124,9 @@ func (j jvm) testRefusedArchive(t *testing.T) {
 	const archive = "-XX:SharedArchiveFile=show.jsa"
 	j.run(t, nil, list("-Xshare:dump -XX:SharedClassListFile=classes -cp show.jar "+archive))
 	logged := func(e env, tags ...string) string {
-		c, err := Parse(list("-cp lib/z.jar show.Show"), e.lookup, j.feature)
+		c, err := Parse(list("-cp lib/z.jar show.Show"), e.environment(), jdk.TraitsOf(j.feature, 0).Syntax)
 		must(t, err)
-		return j.logShape(t, e, c.With(append(c.Quiet(tags...), archive)))
+		return j.logShape(t, e, append(c.UserOptions().Quiet(tags...), archive, "-cp", "lib/z.jar", "show.Show"))
 	}
 	if logged(nil) == "" {
 		t.Error("the JVM has no warning to silence")
@@ -165,7 +166,7 @@ func (j jvm) show(t *testing.T, e env, args []string) shown {
 	s := shown{ClassPath: items(1)[0], Args: items(2)}
 	for _, option := range items(0) {
 		switch {
-		case HasAnyPrefix(option, flagsFileOption, "-Djdk.module.main="):
+		case jdk.HasAnyPrefix(option, flagsFileOption, "-Djdk.module.main="):
 		case option[0] == '-':
 			s.Options = append(s.Options, option)
 		default: // from the flags file

@@ -3,37 +3,38 @@ package cmdline
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
+
+	"classfs/vmshim/jdk"
 )
 
 var errNoApplication = errors.New("the command names no application")
 
 // launcher does the work of the JDK's java.c: it finds the application and the options for HotSpot.
 type launcher struct {
-	Command
+	command      Command
 	in           scanner
-	feature      int
+	syntax       jdk.Syntax
 	early, late  []string // options from before and after the front of the arguments
 	hasClassPath bool
 }
 
-func readLauncher(args []string, getenv func(string) (string, bool), feature int) (*launcher, error) {
+func readLauncher(args []string, env Environment, syntax jdk.Syntax) (*launcher, error) {
 	for _, name := range []string{"_JAVA_LAUNCHER_DEBUG", "JDK_ALTERNATE_VM", "_JAVA_VERSION_SET"} {
-		if _, ok := getenv(name); ok {
+		if _, ok := env.Lookup(name); ok {
 			return nil, fmt.Errorf("%s is set, which changes how java starts", name)
 		}
 	}
-	prefix, err := splitVariable("JDK_JAVA_OPTIONS", getenv)
+	prefix, err := splitVariable("JDK_JAVA_OPTIONS", env)
 	if err != nil {
 		return nil, err
 	}
-	l := &launcher{feature: feature, in: scanner{unread: slices.Concat(prefix, args), index: -len(prefix)}}
-	if path, ok := getenv("CLASSPATH"); ok {
-		l.early, l.hasClassPath = []string{classPathOption + expandWildcards(path)}, true
+	l := &launcher{syntax: syntax, in: scanner{env: env, unread: slices.Concat(prefix, args), index: -len(prefix)}}
+	if path, ok := env.Lookup("CLASSPATH"); ok {
+		l.early, l.hasClassPath = []string{classPathOption + env.expandWildcards(path)}, true
 	}
-	for l.Main == "" {
+	for l.command.Main == "" {
 		w, err := l.in.next()
 		if err == nil {
 			err = l.read(w)
@@ -42,7 +43,7 @@ func readLauncher(args []string, getenv func(string) (string, bool), feature int
 			return nil, err
 		}
 	}
-	l.args, l.AppArgs = args, l.in.rest()
+	l.command.AppArgs = l.in.rest()
 	return l, nil
 }
 
@@ -52,7 +53,7 @@ func (l *launcher) read(w word) error {
 		return l.setMain(w, w.text)
 	}
 	name, value, joined := strings.Cut(w.text, "=")
-	if long, ok := longForm(name, l.feature); ok && (!joined || long == name) {
+	if long, ok := longForm(name, l.syntax); ok && (!joined || long == name) {
 		if !joined {
 			next, err := l.in.next()
 			switch {
@@ -72,7 +73,7 @@ func (l *launcher) read(w word) error {
 	case w.text == "-jar":
 		return l.setMode(w, Jar)
 	case w.text == "--disable-@files":
-		if l.feature < 21 {
+		if !l.syntax.DisablesArgfiles {
 			return errors.New("this JDK rejects --disable-@files")
 		}
 		l.in.literal = true
@@ -87,10 +88,10 @@ func (l *launcher) read(w word) error {
 // readValue acts on an option that takes a value, given by its long name.
 func (l *launcher) readValue(w word, name, value string) error {
 	switch {
-	case name == "--class-path" && l.Mode == Jar:
+	case name == "--class-path" && l.command.Mode == Jar:
 		return errors.New("a class path between -jar and its file means different things to different JDKs")
 	case name == "--class-path":
-		l.add(w, classPathOption+expandWildcards(value))
+		l.add(w, classPathOption+l.in.env.expandWildcards(value))
 		l.hasClassPath = true
 	case value == "":
 		return fmt.Errorf("%s has no value", name)
@@ -98,8 +99,7 @@ func (l *launcher) readValue(w word, name, value string) error {
 		l.add(w, "-Djdk.internal.javac.source="+value)
 		return l.setMode(w, Source)
 	case name == "--module":
-		// JDK 11 misses the end of the options here, and goes on expanding.
-		if l.feature < 17 && strings.Contains(w.text, "=") && slices.ContainsFunc(l.in.rest(), isArgfile) {
+		if l.syntax.ExpandsAfterModule && strings.Contains(w.text, "=") && slices.ContainsFunc(l.in.rest(), isArgfile) {
 			return errors.New("this JDK may take an argument after --module= for an @argfile")
 		}
 		if err := l.setMode(w, Module); err != nil {
@@ -124,10 +124,10 @@ func (l *launcher) setMode(from word, mode Mode) error {
 	switch {
 	case from.inVariable() && mode != Source:
 		return errors.New("java does not allow -jar or --module in JDK_JAVA_OPTIONS")
-	case l.Mode != Class && l.Mode != mode:
+	case l.command.Mode != Class && l.command.Mode != mode:
 		return errors.New("the command has more than one of -jar, --module and --source")
 	}
-	l.Mode = mode
+	l.command.Mode = mode
 	return nil
 }
 
@@ -137,28 +137,21 @@ func (l *launcher) setMain(from word, main string) error {
 		return errors.New("java does not allow a main class in JDK_JAVA_OPTIONS")
 	case main == "":
 		return errNoApplication
-	case l.Mode == Jar:
+	case l.command.Mode == Jar:
 		l.add(from, classPathOption+main)
-	case l.Mode == Class:
+	case l.command.Mode == Class:
 		if !l.hasClassPath {
 			l.add(from, classPathOption+".")
 		}
-		if isSourceFile(main) {
-			l.Mode = Source
+		if strings.HasSuffix(main, ".java") && l.in.env.exists(main) {
+			l.command.Mode = Source
 		}
 	}
-	if l.Mode == Source {
+	if l.command.Mode == Source {
 		l.add(from, "--add-modules=ALL-DEFAULT")
 	}
-	l.Main = main
+	l.command.Main = main
 	return nil
 }
 
 func isArgfile(arg string) bool { return strings.HasPrefix(arg, "@") }
-
-func isSourceFile(name string) bool { return strings.HasSuffix(name, ".java") && exists(name) }
-
-func exists(name string) bool {
-	_, err := os.Stat(name)
-	return err == nil
-}

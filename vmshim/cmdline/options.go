@@ -3,11 +3,14 @@ package cmdline
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+
+	"classfs/vmshim/jdk"
 )
 
 // longForm returns the long name of a launcher option whose value may be the next word.
-func longForm(name string, feature int) (string, bool) {
+func longForm(name string, syntax jdk.Syntax) (string, bool) {
 	switch name {
 	case "-cp", "-classpath":
 		return "--class-path", true
@@ -15,15 +18,11 @@ func longForm(name string, feature int) (string, bool) {
 		return "--module-path", true
 	case "-m":
 		return "--module", true
-	case "--enable-native-access":
-		return name, feature >= 17
-	case "--enable-final-field-mutation":
-		return name, feature >= 26
 	case "--class-path", "--module", "--source", "--module-path", "--upgrade-module-path",
 		"--add-modules", "--limit-modules", "--add-exports", "--add-opens", "--add-reads", "--patch-module":
 		return name, true
 	}
-	return "", false
+	return name, slices.Contains(syntax.NewerOptions, name)
 }
 
 // launcherOnly reports whether the launcher keeps option to itself and still runs the application
@@ -33,7 +32,7 @@ func launcherOnly(option string) bool {
 	case "-server", "-showversion", "--show-version", "-XshowSettings":
 		return true
 	}
-	return HasAnyPrefix(option, "-XshowSettings:", "-splash:")
+	return jdk.HasAnyPrefix(option, "-XshowSettings:", "-splash:")
 }
 
 // unalias returns the option that the launcher gives HotSpot for one of its own.
@@ -54,7 +53,7 @@ func unalias(option string) string {
 	case "--show-module-resolution":
 		return "-Djdk.module.showModuleResolution=true"
 	}
-	if HasAnyPrefix(option, "-ss", "-ms", "-mx") {
+	if jdk.HasAnyPrefix(option, "-ss", "-ms", "-mx") {
 		return "-X" + option[1:]
 	}
 	return option
@@ -82,9 +81,9 @@ func checkOption(option string) error {
 	switch {
 	case strings.HasPrefix(option, "--describe-module="):
 		return checkOption("--describe-module")
-	case HasAnyPrefix(option, "-XXaltjvm=", "-Xfuture"):
+	case jdk.HasAnyPrefix(option, "-XXaltjvm=", "-Xfuture"):
 		return notUnderstood(option)
-	case HasAnyPrefix(option, "-D", "-X", "-verbose:", "-javaagent:", "-agentlib:", "-agentpath:",
+	case jdk.HasAnyPrefix(option, "-D", "-X", "-verbose:", "-javaagent:", "-agentlib:", "-agentpath:",
 		"--module-path=", "--upgrade-module-path=", "--add-modules=", "--limit-modules=", "--patch-module=",
 		"--add-exports=", "--add-opens=", "--add-reads=", "--enable-native-access=",
 		"--enable-final-field-mutation=", "--illegal-final-field-mutation=",

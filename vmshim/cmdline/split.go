@@ -13,8 +13,8 @@ const maxFlagLength = 1023
 
 func isSpace(b byte) bool { return strings.IndexByte(space, b) >= 0 }
 
-func splitVariable(name string, getenv func(string) (string, bool)) ([]string, error) {
-	text, _ := getenv(name)
+func splitVariable(name string, env Environment) ([]string, error) {
+	text, _ := env.Lookup(name)
 	options, ok := splitOptions(text)
 	if !ok {
 		return nil, fmt.Errorf("%s has an unmatched quote", name)
@@ -22,8 +22,8 @@ func splitVariable(name string, getenv func(string) (string, bool)) ([]string, e
 	return options, nil
 }
 
-func readOptionsFile(name string) ([]string, error) {
-	file, err := readFile(name)
+func (e Environment) readOptionsFile(name string) ([]string, error) {
+	file, err := e.readFile(name)
 	if err != nil {
 		return nil, err
 	}
@@ -34,8 +34,8 @@ func readOptionsFile(name string) ([]string, error) {
 	return options, nil
 }
 
-func readFlagsFile(name string) ([]string, error) {
-	file, err := readFile(name)
+func (e Environment) readFlagsFile(name string) ([]string, error) {
+	file, err := e.readFile(name)
 	if err != nil {
 		return nil, err
 	}

@@ -8,13 +8,13 @@ import (
 
 // expandWildcards replaces each DIR/* of a class path by the jars in DIR. One that matches nothing,
 // or is itself the name of a file, stays.
-func expandWildcards(classPath string) string {
+func (e Environment) expandWildcards(classPath string) string {
 	elements := strings.Split(classPath, ":")
 	for i, element := range elements {
-		if element != "*" && !strings.HasSuffix(element, "/*") || exists(element) {
+		if element != "*" && !strings.HasSuffix(element, "/*") || e.exists(element) {
 			continue
 		}
-		if jars := jarsIn(strings.TrimSuffix(element, "*")); len(jars) > 0 {
+		if jars := e.jarsIn(strings.TrimSuffix(element, "*")); len(jars) > 0 {
 			elements[i] = strings.Join(jars, ":")
 		}
 	}
@@ -23,8 +23,8 @@ func expandWildcards(classPath string) string {
 
 // jarsIn lists the jars in dir, which is empty or ends in a slash. Like the launcher it goes by
 // name alone, keeps the directory's own order, and takes an unreadable directory for an empty one.
-func jarsIn(dir string) []string {
-	f, err := os.OpenFile(dir+".", os.O_RDONLY|syscall.O_DIRECTORY, 0)
+func (e Environment) jarsIn(dir string) []string {
+	f, err := os.OpenFile(e.Path(dir+"."), os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
 		return nil
 	}

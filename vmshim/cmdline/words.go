@@ -17,6 +17,7 @@ func (w word) inVariable() bool { return w.arg < 0 }
 // A scanner yields words. It opens an argfile only when a word of it is wanted, because java
 // expands nothing after the main class.
 type scanner struct {
+	env     Environment
 	unread  []string // what is left of JDK_JAVA_OPTIONS and the arguments
 	index   int      // the word.arg of unread[0]
 	literal bool     // whether --disable-@files was seen
@@ -48,7 +49,7 @@ func (s *scanner) expand(arg string) error {
 	case name[0] == '@':
 		s.words = append(s.words, word{text: name, arg: s.index})
 	default:
-		file, err := readFile(name)
+		file, err := s.env.readFile(name)
 		if err != nil {
 			return err
 		}

@@ -15,9 +15,10 @@ import (
 
 	"classfs/jar"
 	"classfs/jar/boot"
+	"classfs/vmshim/jdk"
 )
 
-// A Jar is a fat jar whose look-ups can be served, as one JDK release sees it.
+// A Jar is a fat jar whose look-ups can go to an index, as one JDK release sees it.
 type Jar struct {
 	// Launcher is its Main-Class, and StartClass the application's, if the manifest names it.
 	Launcher, StartClass string
@@ -31,12 +32,12 @@ type Jar struct {
 	mayShowMetaInf bool
 }
 
-// Unserved is a clause that says why a fat jar is left wholly to its own launcher.
-type Unserved string //nolint:errname // it explains a choice; nothing failed
+// Unsupported is a clause that says why a fat jar is left wholly to its own launcher.
+type Unsupported string //nolint:errname // it explains a choice; nothing failed
 
-func (u Unserved) Error() string { return string(u) }
+func (u Unsupported) Error() string { return string(u) }
 
-// Open returns nil if file is no Spring Boot fat jar. Its error is [Unserved].
+// Open returns nil if file is no Spring Boot fat jar. Its error is [Unsupported].
 func Open(file *jar.File, feature int) (*Jar, error) {
 	layout, _ := boot.Flatten(file, "") // java reports a bad manifest itself
 	if layout == nil || layout.Launcher == boot.NoLauncher {
@@ -51,20 +52,19 @@ func Open(file *jar.File, feature int) (*Jar, error) {
 	}
 	switch {
 	case file.Irregular:
-		return nil, Unserved("it is an irregular zip file, which Spring Boot and the JDK may read differently")
+		return nil, Unsupported("it is an irregular zip file, which Spring Boot and the JDK may read differently")
 	case len(j.members) > math.MaxUint16:
-		return nil, Unserved(fmt.Sprintf("it has more than %d libraries", math.MaxUint16))
+		return nil, Unsupported(fmt.Sprintf("it has more than %d libraries", math.MaxUint16))
 	}
-	const java0 = 44 // A class file's version is that much above its release.
-	if launcher, err := jar.ParseClass(jar.ReadClass(file.Lookup(classFile(j.Launcher)))); err != nil || int(launcher.Major) > java0+feature {
-		return nil, Unserved("it holds no launcher that this JDK can run")
+	if launcher, err := jar.ParseClass(jar.ReadClass(file.Lookup(classFile(j.Launcher)))); err != nil || !jdk.Runs(feature, launcher.Major) {
+		return nil, Unsupported("it holds no launcher that this JDK can run")
 	}
 	isMember := func(name string) bool {
 		return slices.ContainsFunc(j.members, func(m member) bool { return m.name == name })
 	}
 	for _, e := range file.Entries {
 		if file.Lookup(e.Name) != e && isMember(e.Name) {
-			return nil, Unserved(fmt.Sprintf("it holds %q twice", e.Name))
+			return nil, Unsupported(fmt.Sprintf("it holds %q twice", e.Name))
 		}
 	}
 	if err := j.checkLoader(); err != nil {
@@ -104,12 +104,12 @@ func (j *Jar) checkLoader() error {
 	for _, class := range classes {
 		methods, err := jar.MethodsOf(jar.ReadClass(j.file.Lookup(class + ".class")))
 		if err != nil {
-			return Unserved("it does not hold Spring Boot's class loader")
+			return Unsupported("it does not hold Spring Boot's class loader")
 		}
 		for _, method := range methods {
 			isSynthetic := strings.Contains(method, "$")
 			if !isSynthetic && !slices.Contains(knownMethods, method) && (class != nestedBase || method != "findClass") {
-				return Unserved(fmt.Sprintf("its class loader has a method %q, which classfs does not know", method))
+				return Unsupported(fmt.Sprintf("its class loader has a method %q, which classfs does not know", method))
 			}
 		}
 	}

@@ -50,7 +50,7 @@ func fromROM(index, rom []byte, name string) string {
 }
 
 func TestTheROMServesOnlyWhatIsUnchanged(t *testing.T) {
-	const twin = "buckeroo" // It has the CRC of "plumless".
+	const Collision = "buckeroo" // It has the CRC of "plumless".
 	var rom bytes.Buffer
 	first := withLibrary(t, jartest.File("A.class", "plumless"), jartest.File("B.class", "the same"))
 	w := first.NewROM(&rom)
@@ -64,7 +64,7 @@ func TestTheROMServesOnlyWhatIsUnchanged(t *testing.T) {
 	}{
 		{first, "plumless", "the same", nil},
 		{withLibrary(t, jartest.File("A.class", "replaced"), jartest.Entry{Name: "B.class", Body: "the same", Stored: true}), "", "the same", nil},
-		{withLibrary(t, jartest.File("A.class", twin)), "", "", ErrTwin},
+		{withLibrary(t, jartest.File("A.class", Collision)), "", "", ErrCollision},
 	} {
 		index, err := c.jar.Index(OpenROM(open(t, rom.Bytes())))
 		if !errors.Is(err, c.err) {
@@ -74,8 +74,8 @@ func TestTheROMServesOnlyWhatIsUnchanged(t *testing.T) {
 			t.Errorf("the index does not lead to %q and %q", c.a, c.b)
 		}
 	}
-	if withLibrary(t, jartest.File("A.class", twin)).NewROM(new(bytes.Buffer)).Add("A", []byte("plumless")) {
-		t.Error("a class was added beside its twin")
+	if withLibrary(t, jartest.File("A.class", Collision)).NewROM(new(bytes.Buffer)).Add("A", []byte("plumless")) {
+		t.Error("a class was added beside its Collision")
 	}
 }
 
@@ -99,7 +99,7 @@ func TestWhatIsLeftToTheLauncher(t *testing.T) {
 		"irregular": append(build(t, library), "padding"...),
 		"twice":     build(t, library, library),
 	} {
-		if j, err := Open(open(t, b), 17); j != nil || !errors.As(err, new(Unserved)) || !strings.Contains(err.Error(), want) {
+		if j, err := Open(open(t, b), 17); j != nil || !errors.As(err, new(Unsupported)) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -11,7 +11,7 @@ func ROMStem(folder string) string { return folder + "/rom" }
 
 // IndexStem returns the stem of the index that refers to rom, which may be the zero Copy.
 func IndexStem(folder string, rom sidecar.Copy) string {
-	return folder + "/index-" + cache.DigestOfStrings(string(Library), rom.Digest.String()).Short()
+	return folder + "/index-" + cache.DigestOfStrings(libraryDigest().String(), rom.Digest.String()).Short()
 }
 
 // IndexCopy returns the jar's index as a file for a folder of the sidecar. It

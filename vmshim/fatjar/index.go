@@ -27,9 +27,9 @@ const (
 
 var be = binary.BigEndian
 
-// ErrTwin reports a class that differs from the ROM's although its size and CRC
+// ErrCollision reports a class that differs from the ROM's although its size and CRC
 // do not. HotSpot would take the archived class for it.
-var ErrTwin = errors.New("a class has changed although its size and CRC have not")
+var ErrCollision = errors.New("a class has changed although its size and CRC have not")
 
 // A table is the part of an index that one member makes.
 type table struct {
@@ -64,7 +64,7 @@ func (j *Jar) Index(rom *ROM) ([]byte, error) {
 	buckets, names := 1<<bits.Len(uint(entries)), strings.Join(members, "\n")
 	start := headerSize + 4*buckets
 	if start+size+len(names) > math.MaxInt32 {
-		return nil, Unserved("the names of its entries take more than 2 GiB")
+		return nil, Unsupported("the names of its entries take more than 2 GiB")
 	}
 	index := make([]byte, start, start+size+len(names))
 	be.PutUint32(index, uint32(buckets))

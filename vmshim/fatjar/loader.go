@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/klauspost/compress/zip"
 
@@ -20,6 +21,8 @@ import (
 //
 //go:embed classfs-fatjar.jar
 var Library []byte
+
+var libraryDigest = sync.OnceValue(func() cache.Digest { return cache.DigestOfStrings(string(Library)) })
 
 // Package holds the classes of Library, and ListsPackages is the one whose main
 // method prints the JDK's packages, a line each.
@@ -36,7 +39,7 @@ const bootTime = 1_000_000_000
 // the JVM finds our class in the place of the launcher.
 func BootJars(launcher string) []sidecar.Copy {
 	shadow := shadowJar(launcher)
-	folder := "loader/" + cache.DigestOfStrings(string(Library)).Short() + "/"
+	folder := sidecar.Loaders + "/" + libraryDigest().Short() + "/"
 	jars := []sidecar.Copy{sidecar.CopyOfBytes(folder+"classfs.jar", Library), sidecar.CopyOfBytes(folder+launcher+".jar", shadow)}
 	for i := range jars {
 		jars[i].Mtime = bootTime

@@ -35,7 +35,7 @@ func OpenROM(file *jar.File) *ROM {
 	return rom
 }
 
-// match returns where the ROM holds the classes of a member, or [ErrTwin].
+// match returns where the ROM holds the classes of a member, or [ErrCollision].
 func (rom *ROM) match(m member, all []resource) (map[string]uint32, error) {
 	offsets := map[string]uint32{}
 	compared, isKnown := false, false
@@ -52,7 +52,7 @@ func (rom *ROM) match(m member, all []resource) (map[string]uint32, error) {
 		if !isKnown {
 			content := jar.ReadClass(r.entry)
 			if same = bytes.Equal(content, jar.ReadClass(held)); !same && crc32.ChecksumIEEE(content) == held.CRC32 {
-				return nil, ErrTwin
+				return nil, ErrCollision
 			}
 		}
 		const localHeaderSize = 30
@@ -111,18 +111,18 @@ func (w *ROMWriter) Class(name string) []byte {
 	return jar.ReadClass(found[0].entry)
 }
 
-// Add stores a class, and reports whether it did. It leaves out one that has a
-// twin in the jar: another of its name that passes for it by size and CRC.
+// Add stores a class, and reports whether it did. It leaves out one that collides
+// with another of its name in the jar, which has the same size and CRC.
 func (w *ROMWriter) Add(name string, content []byte) bool {
 	sum := crc32.ChecksumIEEE(content)
-	isTwin := func(r resource) bool {
+	collides := func(r resource) bool {
 		if r.entry.Size != int64(len(content)) {
 			return false
 		}
 		other := jar.ReadClass(r.entry)
 		return !bytes.Equal(other, content) && (r.entry.CRC32 == sum || crc32.ChecksumIEEE(other) == sum)
 	}
-	if w.err != nil || slices.ContainsFunc(w.classes[name+".class"], isTwin) {
+	if w.err != nil || slices.ContainsFunc(w.classes[name+".class"], collides) {
 		return false
 	}
 	w.err = w.out.Store(name+".class", bytes.NewReader(content))

@@ -5,16 +5,16 @@ import (
 	"strings"
 )
 
-// OnCrashFlag begins the option of [MarkOnCrash].
-const OnCrashFlag = "-XX:OnError=:>"
+// onCrashFlag begins the option of [markOnCrash].
+const onCrashFlag = "-XX:OnError=:>"
 
-// MarkOnCrash returns the option that has a JVM make a file if it crashes. The
+// markOnCrash returns the option that has a JVM make a file if it crashes. The
 // user's own -XX:OnError commands still run.
-func MarkOnCrash(file string) string {
+func markOnCrash(file string) string {
 	// HotSpot splits the command at semicolons and expands percent signs, so no quoting would do.
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
 	if strings.Trim(file, plain) == "" {
-		return OnCrashFlag + file
+		return onCrashFlag + file
 	}
 	var escaped strings.Builder
 	for _, c := range []byte(file) {
@@ -24,5 +24,5 @@ func MarkOnCrash(file string) string {
 			fmt.Fprintf(&escaped, `\%03o`, c)
 		}
 	}
-	return OnCrashFlag + `"$(printf '` + escaped.String() + `')"`
+	return onCrashFlag + `"$(printf '` + escaped.String() + `')"`
 }

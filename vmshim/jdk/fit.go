@@ -21,27 +21,28 @@ type Fit struct {
 	// Agents holds the jars of -javaagent options, as given. The JVM rejects
 	// the archive if the manifest of one has a Boot-Class-Path.
 	Agents []string
-	// Linkable: an archive dumped with -XX:+AOTClassLinking fits too. Options
-	// with equal Dump can differ in this.
+	// Linkable says that an archive whose classes are linked ahead of time fits too.
+	// Options with equal Dump can differ in this.
 	Linkable bool
-	// Cramped: the JVM must be given [RoomyStart] with such an archive.
-	Cramped bool
-	// Unshared: plain java would map no archive. Only a JVM that maps one warns
-	// when an agent extends the boot class path.
-	Unshared bool
+	// NeedsMinHeap says that the JVM must be given a larger first heap with such an archive.
+	NeedsMinHeap bool
+	// NoDefaultArchive says that plain java would map no archive. Only a JVM that maps
+	// one warns when an agent extends the boot class path.
+	NoDefaultArchive bool
 	// HeapSize is the most that the heap can grow to, or 0 if the options say that themselves.
 	HeapSize uint64
-	// Unversioned: the archive must hold no class of which a multi-release jar
+	// OmitsVersioned says that the archive must hold no class of which a multi-release jar
 	// has a later version, because an agent would rewrite the base version and
 	// the JVM would run that. Options with equal Dump agree in this.
-	Unversioned bool
+	OmitsVersioned bool
 }
 
 // Fit finds the archive for a JVM with these options and limits. The options
 // are all of the user's, in the order that HotSpot applies them, each as one
-// word, with --module=NAME for a main module. An error is a [Reason] to run
+// word, with --module=NAME for a main module. The function absolute resolves a path
+// against the working folder. An error is a [Refusal] to run
 // the command untouched, or [NoArchive].
-func (j *JDK) Fit(options []string, limits host.Limits) (Fit, error) {
+func (j *JDK) Fit(options []string, limits host.Limits, absolute func(string) string) (Fit, error) {
 	s, err := j.readOptions(options)
 	if err != nil {
 		return Fit{}, err
@@ -51,37 +52,35 @@ func (j *JDK) Fit(options []string, limits host.Limits) (Fit, error) {
 		return Fit{}, err
 	}
 	if j.NeedsCompressedOops && !h.compressedOops {
-		return Fit{}, NoArchive{Reason{
+		return Fit{}, NoArchive{Refusal{
 			"This JDK shares classes only with compressed oops, which ZGC and heaps from 32 GB up do without.",
 			"Use JDK 17 or newer.",
 		}}
 	}
 	unshared := !j.sharesByDefault(h, s.flags)
-	if s.hooked() && unshared {
-		return Fit{}, NoArchive{Reason{
+	if s.hasAgent() && unshared {
+		return Fit{}, NoArchive{Refusal{
 			"An agent may extend the boot class path, which prints a warning only where classes are shared, and plain java would share none here.",
 			"Give the JDK a default archive with java -Xshare:dump.",
 		}}
 	}
 	for i, entry := range s.modulePath {
-		if s.modulePath[i], err = absolute(entry); err != nil {
-			return Fit{}, Reason{"The module path is relative to a folder that is gone.", "Run the command from a folder that exists."}
-		}
+		s.modulePath[i] = absolute(entry)
 	}
-	room, cramped := roomForLinked(s.flags, h)
+	room, needsMinHeap := roomForLinked(s.flags, h)
 	fit := Fit{
-		Unshared:    unshared,
-		ModulePath:  s.modulePath,
-		Agents:      s.agents,
-		Linkable:    j.ClassLinking && room && linkable(s),
-		Unversioned: s.hooked() && !j.HooksSeeVersions,
+		NoDefaultArchive: unshared,
+		ModulePath:       s.modulePath,
+		Agents:           s.agents,
+		Linkable:         j.ClassLinking && room && linkable(s),
+		OmitsVersioned:   s.hasAgent() && !j.HooksSeeVersions,
 	}
-	fit.Cramped = fit.Linkable && cramped
+	fit.NeedsMinHeap = fit.Linkable && needsMinHeap
 	if !s.flags.given("MaxHeapSize") {
 		fit.HeapSize = max(h.size, s.flags.number("InitialHeapSize", 0), s.flags.number("MinHeapSize", 0))
 	}
 	common := slices.Concat([]string{"-Xms64m", "-Xmx512m"}, j.layoutOptions(s, h), moduleOptions(s))
-	if fit.Unversioned {
+	if fit.OmitsVersioned {
 		common = append(common, "-Dclassfs.unversioned=true") // only for the key
 	}
 	// Every collector accepts what G1 dumps, as with the JDK's own archives,
@@ -89,16 +88,6 @@ func (j *JDK) Fit(options []string, limits host.Limits) (Fit, error) {
 	fit.Dump = slices.Concat([]string{"-XX:+" + string(g1)}, common)
 	fit.Load = slices.Concat([]string{"-XX:+UnlockExperimentalVMOptions", "-XX:+" + string(h.collector)}, common)
 	return fit, nil
-}
-
-// HeapOptions returns the options that give a JVM here the heap that it was fitted for.
-func (f Fit) HeapOptions() []string {
-	// Told of more, a JVM would give up the compressed oops that it keeps by itself.
-	const oopsReach = 30 * gib
-	if f.HeapSize == 0 || f.HeapSize > oopsReach {
-		return nil
-	}
-	return []string{"-XX:MaxHeapSize=" + strconv.FormatUint(f.HeapSize, 10)}
 }
 
 // Required returns those of a [Fit.Dump] that a JVM must have too, to accept the archive.
@@ -161,7 +150,7 @@ func moduleOptions(s *settings) []string {
 // some of the JDK's come initialised, with their assertions off.
 func linkable(s *settings) bool {
 	return len(s.graph) == 0 && !s.tracedGraph && len(s.modulePath) == 0 &&
-		!s.hooked() && !s.expectsAgent && !s.flags.on("EnableDynamicAgentLoading") && !s.debugger && !s.systemAssertions
+		!s.hasAgent() && !s.expectsAgent && !s.flags.on("EnableDynamicAgentLoading") && !s.debugger && !s.systemAssertions
 }
 
 // sharesByDefault reports whether one of the JDK's own archives fits.

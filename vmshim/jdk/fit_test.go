@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"classfs/cache"
 	"classfs/vmshim/host"
 )
 
@@ -20,7 +21,7 @@ func fakeJDK(t *testing.T, feature string) *JDK {
 
 func fit(t *testing.T, j *JDK, options string, limits host.Limits) Fit {
 	t.Helper()
-	f, err := j.Fit(strings.Fields(options), limits)
+	f, err := j.Fit(strings.Fields(options), limits, cache.Absolute)
 	if err != nil {
 		t.Fatalf("%s: %v", options, err)
 	}
@@ -73,8 +74,8 @@ func TestFitRefusesWithoutShowingValues(t *testing.T) {
 		"11": "-Xmx40g -XX:+UseZGC",
 	} {
 		for option := range strings.FieldsSeq(list) {
-			_, err := fakeJDK(t, feature).Fit([]string{option}, large)
-			if r, ok := errors.AsType[Reason](err); !ok || r.Fix == "" || strings.Contains(r.Why+r.Fix, "secret") {
+			_, err := fakeJDK(t, feature).Fit([]string{option}, large, cache.Absolute)
+			if r, ok := errors.AsType[Refusal](err); !ok || r.Fix == "" || strings.Contains(r.Why+r.Fix, "secret") {
 				t.Errorf("JDK %s, %s: error %#v", feature, option, err)
 			}
 		}
@@ -84,21 +85,21 @@ func TestFitRefusesWithoutShowingValues(t *testing.T) {
 func TestAgentsNeedADefaultArchive(t *testing.T) {
 	j := identify(t, fakeHome(t, nil))
 	fit(t, j, "-agentlib:jdwp=server=y", large)
-	if _, err := j.Fit([]string{"-javaagent:a.jar"}, large); err == nil {
+	if _, err := j.Fit([]string{"-javaagent:a.jar"}, large, cache.Absolute); err == nil {
 		t.Error("an agent was given an archive")
 	}
 }
 
-func TestAgentsOnOlderJDKsGetAnUnversionedArchive(t *testing.T) {
+func TestAgentsOnOlderJDKsGetAnOmitsVersionedArchive(t *testing.T) {
 	j := fakeJDK(t, "21")
 	plain, native, java := fit(t, j, "", large), fit(t, j, "-agentpath:/a.so", large), fit(t, j, "-javaagent:a.jar=k=v", large)
-	if plain.Unversioned || !native.Unversioned || !java.Unversioned || slices.Equal(plain.Dump, native.Dump) {
+	if plain.OmitsVersioned || !native.OmitsVersioned || !java.OmitsVersioned || slices.Equal(plain.Dump, native.Dump) {
 		t.Errorf("plain %+v\nnative %+v\njava %+v", plain, native, java)
 	}
 	if !slices.Equal(java.Agents, []string{"a.jar"}) {
 		t.Errorf("agents = %q", java.Agents)
 	}
-	if fit(t, fakeJDK(t, "25"), "-javaagent:a.jar", large).Unversioned {
+	if fit(t, fakeJDK(t, "25"), "-javaagent:a.jar", large).OmitsVersioned {
 		t.Error("JDK 25 gives agents the right version")
 	}
 }
@@ -134,7 +135,7 @@ func TestContainerLimitsCount(t *testing.T) {
 		}
 	}
 	small.OwnMemory = large.Memory
-	if _, err := j.Fit([]string{"-XX:MaxRAMPercentage=75"}, small); err == nil {
+	if _, err := j.Fit([]string{"-XX:MaxRAMPercentage=75"}, small, cache.Absolute); err == nil {
 		t.Error("a heap that depends on an ancestor's limit was predicted")
 	}
 }
@@ -150,24 +151,24 @@ func TestModulePathIsAbsolute(t *testing.T) {
 
 func FuzzFit(f *testing.F) {
 	f.Add("-Xmx0x10g -XX:MaxRAMPercentage=1e99 -XX: -XX:+ --add-modules=,a -XX:ContendedPaddingWidth=8 -javaagent:")
-	j := &JDK{Traits: traitsOf(newestFeature, 0)}
+	j := &JDK{Traits: TraitsOf(newestFeature, 0)}
 	f.Fuzz(func(t *testing.T, options string) {
-		got, err := j.Fit(strings.Fields(options), large)
+		got, err := j.Fit(strings.Fields(options), large, cache.Absolute)
 		if err != nil {
 			return
 		}
 		// The options of a dump must ask for that very dump.
-		if again, err := j.Fit(got.Dump, large); err == nil && !slices.Equal(again.Dump, got.Dump) {
+		if again, err := j.Fit(got.Dump, large, cache.Absolute); err == nil && !slices.Equal(again.Dump, got.Dump) {
 			t.Errorf("dump %q asks for %q", got.Dump, again.Dump)
 		}
 	})
 }
 
 func BenchmarkFit(b *testing.B) {
-	j := &JDK{Traits: traitsOf(newestFeature, 0)}
+	j := &JDK{Traits: TraitsOf(newestFeature, 0)}
 	options := strings.Fields("-Xmx1g -XX:+UseG1GC -Da=b --add-opens=java.base/java.lang=ALL-UNNAMED")
 	for b.Loop() {
-		_, err := j.Fit(options, large)
+		_, err := j.Fit(options, large, cache.Absolute)
 		must(b, err)
 	}
 }

@@ -56,7 +56,7 @@ func (t Traits) predictHeap(f flags, limits host.Limits) (heap, error) {
 	reach, keptBack := h.alignment<<32, max(t.OopsMargin, f.number("G1HeapRegionSize", 0))
 	h.compressedOops = t.oopsReach(f, limits.Memory, reach-1)
 	if h.compressedOops != t.oopsReach(f, max(limits.Memory, limits.OwnMemory), reach-keptBack) {
-		return heap{}, NoArchive{Reason{
+		return heap{}, NoArchive{Refusal{
 			"The heap may end up on either side of the limit for compressed oops.",
 			"Give -Xmx a value of at most 31g, or add -XX:-UseCompressedOops.",
 		}}

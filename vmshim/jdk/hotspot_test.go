@@ -117,7 +117,7 @@ func TestModuleWarningsSurviveAnArchive(t *testing.T) {
 }
 
 func TestRecordRefusesPathsThatHotSpotExpands(t *testing.T) {
-	if option, err := traitsOf(newestFeature, 0).Record("/my%path/list"); err == nil {
+	if option, err := TraitsOf(newestFeature, 0).Record("/my%path/list"); err == nil {
 		t.Errorf("option = %s", option)
 	}
 }

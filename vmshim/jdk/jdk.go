@@ -1,6 +1,7 @@
-// Package jdk holds what classfs knows about HotSpot's static CDS archives:
-// which JDK a java command belongs to, what that release can do, and which
-// archive fits a set of JVM options.
+// Package jdk holds every HotSpot flag and version rule that the launcher and the
+// builder use: which JDK a java belongs to, what that release can do (releases.go),
+// which archive fits a set of options (fit.go), and the options of a launch
+// (run.go) and of a dump (dump.go).
 //
 // Only [JDK.Probe] runs a JVM. The rest is on the path of every launch.
 package jdk
@@ -18,6 +19,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"classfs/cache"
 )
 
 // A JDK is a HotSpot JDK, JRE or jlink image that can use an archive.
@@ -36,21 +39,21 @@ type JDK struct {
 	Traits
 }
 
-// A Reason says why a command gets no archive. Both fields are sentences, and
+// A Refusal says why a command gets no archive. Both fields are sentences, and
 // neither holds the value of an option, which may be secret.
-type Reason struct{ Why, Fix string } //nolint:errname // it explains a choice; nothing failed
+type Refusal struct{ Why, Fix string } //nolint:errname // it explains a choice; nothing failed
 
-// A NoArchive is a [Reason] that rules out an archive, but no other option of ours.
-type NoArchive struct{ Reason } //nolint:errname // as Reason
+// A NoArchive is a [Refusal] that rules out an archive, but no other option of ours.
+type NoArchive struct{ Refusal } //nolint:errname // as Refusal
 
-func (n NoArchive) Unwrap() error { return n.Reason }
+func (n NoArchive) Unwrap() error { return n.Refusal }
 
 // Error returns Why.
-func (r Reason) Error() string { return r.Why }
+func (r Refusal) Error() string { return r.Why }
 
 const useHotSpot = "Set CLASSFS_VM to the home of a HotSpot JDK, 11 or newer."
 
-// Identify finds the JDK of the program at the path java. Its error is a [Reason].
+// Identify finds the JDK of the program at the path java. Its error is a [Refusal].
 func Identify(java string) (*JDK, error) {
 	home, launcher, err := findHome(java)
 	if err != nil {
@@ -58,25 +61,25 @@ func Identify(java string) (*JDK, error) {
 	}
 	rel, err := readRelease(home)
 	if err != nil {
-		return nil, Reason{fmt.Sprintf("%q is not in the home of a JDK 11 or newer.", java), useHotSpot}
+		return nil, Refusal{fmt.Sprintf("%q is not in the home of a JDK 11 or newer.", java), useHotSpot}
 	}
 	j := &JDK{Java: java, Home: home, Version: rel.version, Vendor: rel.vendor}
 	var update int
 	j.Feature, update = parseVersion(j.Version)
 	if j.Feature < oldestFeature {
-		return nil, Reason{fmt.Sprintf("Java %q is too old to archive an application's classes.", j.Version), useHotSpot}
+		return nil, Refusal{fmt.Sprintf("Java %q is too old to archive an application's classes.", j.Version), useHotSpot}
 	}
 	// OpenJ9 and Zing have a lib/server/libjvm.so too.
 	if j.has("lib/j9vm") || strings.Contains(rel.text, "Zing") {
-		return nil, Reason{fmt.Sprintf("The VM in %q is not HotSpot.", home), useHotSpot}
+		return nil, Refusal{fmt.Sprintf("The VM in %q is not HotSpot.", home), useHotSpot}
 	}
 	if j.Build, err = fingerprint(home, rel.text); err != nil {
-		return nil, Reason{fmt.Sprintf("%q has no HotSpot server VM and modules image to read.", home), useHotSpot}
+		return nil, Refusal{fmt.Sprintf("%q has no HotSpot server VM and modules image to read.", home), useHotSpot}
 	}
 	if j.Options, err = readBuiltInOptions(home); err != nil || strings.Contains(j.Options, "-agent") || strings.Contains(j.Options, "-javaagent") {
-		return nil, Reason{fmt.Sprintf("%q has an agent or unreadable options built in, which a builder would get too.", home), "Give them on the command line instead."}
+		return nil, Refusal{fmt.Sprintf("%q has an agent or unreadable options built in, which a builder would get too.", home), "Give them on the command line instead."}
 	}
-	j.Traits = traitsOf(j.Feature, update)
+	j.Traits = TraitsOf(j.Feature, update)
 	// Only glibc can trim its heap, and elsewhere the option prints a warning.
 	j.TrimNativeHeap = j.TrimNativeHeap && !bytes.Contains(launcher, []byte("/ld-musl-"))
 	return j, nil
@@ -105,18 +108,15 @@ func IsHotSpot(java string) bool {
 
 // findHome returns the folder above the real launcher's, and the first page of that.
 func findHome(java string) (home string, head []byte, err error) {
-	launcher, err := filepath.EvalSymlinks(java)
-	if err == nil && !filepath.IsAbs(launcher) {
-		launcher, err = absolute(launcher)
-	}
+	launcher, err := filepath.EvalSymlinks(cache.Absolute(java))
 	if err == nil {
 		head, _, err = readHead(launcher)
 	}
 	if err != nil {
-		return "", nil, Reason{fmt.Sprintf("%q cannot be read: %v.", java, errors.Unwrap(err)), useHotSpot}
+		return "", nil, Refusal{fmt.Sprintf("%q cannot be read: %v.", java, errors.Unwrap(err)), useHotSpot}
 	}
 	if !strings.HasPrefix(string(head), "\x7fELF") || filepath.Base(launcher) != "java" {
-		return "", nil, Reason{fmt.Sprintf("%q is a script or a shim, which may start any JVM with any options.", java), useHotSpot}
+		return "", nil, Refusal{fmt.Sprintf("%q is a script or a shim, which may start any JVM with any options.", java), useHotSpot}
 	}
 	return filepath.Dir(filepath.Dir(launcher)), head, nil
 }

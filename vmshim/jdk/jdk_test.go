@@ -92,7 +92,7 @@ func TestIdentifyRefuses(t *testing.T) {
 		{"lib/server/libjvm.so", "", "no HotSpot server VM"},
 	} {
 		_, err := Identify(fakeHome(t, map[string]string{tc.file: tc.text}))
-		if r, ok := errors.AsType[Reason](err); !ok || !strings.Contains(r.Why, tc.why) || r.Fix == "" {
+		if r, ok := errors.AsType[Refusal](err); !ok || !strings.Contains(r.Why, tc.why) || r.Fix == "" {
 			t.Errorf("%s = %q: error %v, want %q", tc.file, tc.text, err, tc.why)
 		}
 	}
@@ -144,8 +144,8 @@ func TestOnlyGlibcTrimsItsHeap(t *testing.T) {
 }
 
 func TestRandomBasesAreAlignedAsHotSpotWants(t *testing.T) {
-	for range 100 {
-		if old, now := randomBase("arm64", 21), randomBase("arm64", 25); old%(32*gib) != 0 || now%(4*gib) != 0 {
+	for seed := range uint64(100) {
+		if old, now := TraitsOf(21, 0).alignedAddress("arm64", seed), TraitsOf(25, 0).alignedAddress("arm64", seed); old%(32*gib) != 0 || now%(4*gib) != 0 {
 			t.Fatalf("got %#x and %#x", old, now)
 		}
 	}

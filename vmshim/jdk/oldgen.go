@@ -7,22 +7,22 @@ import "slices"
 // with the least room that a launch gets. What a launch gets must not depend on
 // the memory that we think the JVM sees, nor on the collector that follows from it.
 
-// RoomyStart makes the first heap at least as large as that with which archives are tested.
-const RoomyStart = "-XX:MinHeapSize=64m"
+// minHeapForLinking makes the first heap at least as large as that with which archives are tested.
+const minHeapForLinking = "-XX:MinHeapSize=64m"
 
-// leastOld is the old generation of [RoomyStart].
+// leastOld is the old generation of [minHeapForLinking].
 const leastOld = 42 * mib
 
-// Tightest returns a [Fit.Load] with the collector that has the least room for linked classes.
-func Tightest(load []string) []string {
+// WithLeastRoom returns a [Fit.Load] with the collector that has the least room for linked classes.
+func WithLeastRoom(load []string) []string {
 	return slices.Concat([]string{"-XX:+" + string(serial)}, slices.DeleteFunc(slices.Clone(load), func(option string) bool {
 		return slices.ContainsFunc(collectors, func(c collector) bool { return option == "-XX:+"+string(c) })
 	}))
 }
 
 // roomForLinked reports whether the heap is sure to hold linked classes' objects,
-// and whether that takes [RoomyStart].
-func roomForLinked(f flags, h heap) (room, needsRoomyStart bool) {
+// and whether that takes [minHeapForLinking].
+func roomForLinked(f flags, h heap) (room, needsMinHeap bool) {
 	switch {
 	case h.size < 128*mib || h.collector == zgc:
 		return false, false

@@ -4,7 +4,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 )
 
 // settings is what a JVM's options say that bears on an archive.
@@ -15,13 +14,13 @@ type settings struct {
 	modulePath []string
 	// graph holds the options that add to the module graph, one value each.
 	graph []string
-	// tracedGraph: the JVM will not take the graph from an archive.
+	// tracedGraph says that the JVM will not take the graph from an archive.
 	tracedGraph bool
 
 	agents      []string // jars of -javaagent
-	nativeAgent bool     // one that is not the debugger
+	nativeAgent bool     // The debugger does not count.
 	debugger    bool
-	// expectsAgent: the application may attach one to itself.
+	// expectsAgent says that the application may attach one to itself.
 	expectsAgent bool
 
 	preview          bool
@@ -37,7 +36,7 @@ func (j *JDK) readOptions(options []string) (*settings, error) {
 		refusals = append(refusals, j.refuseOption(option))
 		s.read(option)
 	}
-	if err := gravest(append(refusals, j.refuseFlags(s.flags)...)); err != nil {
+	if err := firstRefusal(append(refusals, j.refuseFlags(s.flags)...)); err != nil {
 		return nil, err
 	}
 	if s.flags.given("StartFlightRecording", "FlightRecorderOptions") {
@@ -118,15 +117,5 @@ func (s *settings) readPrefixed(option, name string) {
 
 func (s *settings) addModule(name string) { s.graph = append(s.graph, "--add-modules="+name) }
 
-// hooked reports whether an agent may see and rewrite classes as they load.
-func (s *settings) hooked() bool { return len(s.agents) > 0 || s.nativeAgent }
-
-// absolute resolves a path as Java does: against the real working directory,
-// not $PWD, and without cleaning, which would change what ".." means.
-func absolute(path string) (string, error) {
-	if filepath.IsAbs(path) {
-		return path, nil
-	}
-	dir, err := syscall.Getwd()
-	return strings.TrimSuffix(dir, "/") + "/" + path, err
-}
+// hasAgent reports whether an agent may see and rewrite classes as they load.
+func (s *settings) hasAgent() bool { return len(s.agents) > 0 || s.nativeAgent }

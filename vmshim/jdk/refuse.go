@@ -23,9 +23,9 @@ const (
 	notInRelease   cause = "is not a product option of this release."
 )
 
-// because refuses the option with this name, which must not include a value.
-func because(name string, c cause) error {
-	reason := Reason{name + " " + string(c), "Remove " + name + " to let classfs use an archive."}
+// refuse refuses the option with this name, which must not include a value.
+func refuse(name string, c cause) error {
+	reason := Refusal{name + " " + string(c), "Remove " + name + " to let classfs use an archive."}
 	if c == stopsSharing || c == shapesClasses || c == sizesHeap {
 		return NoArchive{reason}
 	}
@@ -45,26 +45,24 @@ func (j *JDK) refuseOption(option string) error {
 	switch name {
 	case "--patch-module", "--upgrade-module-path", "--limit-modules",
 		"-Xverify", "-Xverify:all", "-Xfuture", "-verify":
-		return because(name, stopsSharing)
+		return refuse(name, stopsSharing)
 	case "-Djdk.util.jar.version", "-Djdk.util.jar.enableMultiRelease", "-Djava.home", "-Djava.system.class.loader":
-		return because(name, choosesClasses)
+		return refuse(name, choosesClasses)
 	case "-XXaltjvm", "-zero", "-minimal", "-dcevm", "-truffle":
-		return because(name, choosesVM)
+		return refuse(name, choosesVM)
 	case "-client":
 		if j.has("lib/client") { // otherwise java ignores it
-			return because(name, choosesVM)
+			return refuse(name, choosesVM)
 		}
 	}
-	for _, prefix := range classProperties {
-		if strings.HasPrefix(name, prefix) {
-			return because(name, shapesClasses)
-		}
+	if HasAnyPrefix(name, classProperties...) {
+		return refuse(name, shapesClasses)
 	}
 	switch name, _, _ = strings.Cut(name, ":"); name {
 	case "-Xshare":
-		return because(name, managesSharing)
+		return refuse(name, managesSharing)
 	case "-Xbootclasspath/a":
-		return because(name, stopsSharing)
+		return refuse(name, stopsSharing)
 	}
 	return nil
 }
@@ -80,29 +78,29 @@ func (j *JDK) refuseFlags(f flags) (refusals []error) {
 func (j *JDK) refuseFlag(name string, f flags) error {
 	switch {
 	case isSharingFlag(name):
-		return because("-XX:"+name, managesSharing)
+		return refuse("-XX:"+name, managesSharing)
 	case name == "UseCompressedClassPointers" && f.off(name):
-		return because("-XX:-"+name, warnsOfSharing)
+		return refuse("-XX:-"+name, warnsOfSharing)
 	case !f.on(name):
 		return nil
 	}
 	switch name {
 	case "PrintFlagsFinal", "PrintFlagsRanges", "PrintCommandLineFlags", "PrintVMOptions":
-		return because("-XX:+"+name, printsOptions)
+		return refuse("-XX:+"+name, printsOptions)
 	case "BytecodeVerificationLocal":
-		return because("-XX:+"+name, stopsSharing)
+		return refuse("-XX:+"+name, stopsSharing)
 	case "AggressiveHeap":
-		return because("-XX:+"+name, sizesHeap)
+		return refuse("-XX:+"+name, sizesHeap)
 	case "UseCompactObjectHeaders":
 		if !j.CompactHeaders {
-			return because("-XX:+"+name, notInRelease)
+			return refuse("-XX:+"+name, notInRelease)
 		}
 	}
 	return nil
 }
 
-// gravest returns the first refusal that leaves a command untouched, or else the first of any kind.
-func gravest(refusals []error) error {
+// firstRefusal returns the first refusal that leaves a command untouched, or else the first of any kind.
+func firstRefusal(refusals []error) error {
 	for _, err := range refusals {
 		if err != nil && !errors.As(err, new(NoArchive)) {
 			return err

@@ -12,6 +12,7 @@ import (
 
 	"classfs/cache"
 	"classfs/vmshim/cmdline"
+	"classfs/vmshim/jdk"
 )
 
 // Settings is what a command line's OpenJ9 options ask for.
@@ -72,7 +73,7 @@ const (
 
 func isOurs(option string) bool {
 	return option == "-Xquickstart" || option == shareClasses ||
-		cmdline.HasAnyPrefix(option, shareClasses+":", softOption, hardOption) || cmdline.HasAnyPrefix(option, idleOptions...)
+		jdk.HasAnyPrefix(option, shareClasses+":", softOption, hardOption) || jdk.HasAnyPrefix(option, idleOptions...)
 }
 
 // Found holds the OpenJ9 options of a command line, not yet understood.
@@ -80,7 +81,7 @@ type Found struct{ cmdline.Extracted }
 
 // Find returns nil if neither args nor the environment hold such an option.
 func Find(args []string) *Found {
-	found := cmdline.Extract(args, os.LookupEnv, isOurs)
+	found := cmdline.Extract(args, cmdline.CurrentEnvironment(), isOurs)
 	// HotSpot does not read this one, so it can stay as it is.
 	early := slices.DeleteFunc(strings.Fields(os.Getenv("OPENJ9_JAVA_OPTIONS")), func(option string) bool { return !isOurs(option) })
 	if found.Options = append(early, found.Options...); len(found.Options) == 0 {
@@ -127,18 +128,18 @@ func (f *Found) Read() (*Settings, error) {
 		// One application must not cap the cache that all of the user's share.
 		s.NewLimits, s.Ignored = cache.Limits{}, append(s.Ignored, "A size for the default cache")
 	}
-	s.Args = append(s.hotSpotOptions(f.Stuck), f.Rest...)
+	s.Args = append(s.hotSpotOptions(f.Remains), f.Rest...)
 	return s, nil
 }
 
 // hotSpotOptions go in front, so that the user's own win.
-func (s *Settings) hotSpotOptions(stuck bool) (options []string) {
+func (s *Settings) hotSpotOptions(remains bool) (options []string) {
 	add := func(wanted bool, option string) {
 		if wanted {
 			options = append(options, option)
 		}
 	}
-	add(stuck, "-XX:+IgnoreUnrecognizedVMOptions")
+	add(remains, "-XX:+IgnoreUnrecognizedVMOptions")
 	add(s.quickly, "-XX:TieredStopAtLevel=1")
 	// For the class loader helper, and the launcher too goes by the partition.
 	add(s.partition != "", "-Dclassfs.partition="+s.partition)

@@ -112,7 +112,7 @@ func expandName(name string) string {
 
 func (s *Settings) locate() (err error) {
 	if s.nonpersistent { // shared memory has its own folder
-		s.Dir = cache.RuntimeFolder()
+		s.Dir = cache.Env(os.Getenv).RuntimeFolder()
 	}
 	if s.name == "" && s.Dir == "" {
 		return nil
@@ -123,7 +123,7 @@ func (s *Settings) locate() (err error) {
 	}
 	dir := s.Dir
 	if dir == "" {
-		if dir, err = cache.UserFolder(); err != nil {
+		if dir, err = cache.Env(os.Getenv).UserFolder(); err != nil {
 			return nil //nolint:nilerr // the launcher finds no cache either, and starts without
 		}
 	}

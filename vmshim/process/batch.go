@@ -38,9 +38,9 @@ func Filtered() bool {
 // Batch is the helper's part. It ends once the JVM has started both compilers,
 // whose further threads inherit from these.
 func Batch(jvm string) {
-	const patience, poll = 10 * time.Second, 10 * time.Millisecond
+	const timeout, poll = 10 * time.Second, 10 * time.Millisecond
 	found := map[string]bool{}
-	for deadline := time.Now().Add(patience); len(found) < len(compilers) && time.Now().Before(deadline); time.Sleep(poll) {
+	for deadline := time.Now().Add(timeout); len(found) < len(compilers) && time.Now().Before(deadline); time.Sleep(poll) {
 		p, alive := procs.Find(jvm)
 		if !alive {
 			return

@@ -12,12 +12,15 @@ import (
 // parent dies, and exec keeps that of the calling one.
 func init() { runtime.LockOSThread() }
 
-// Anticipate starts on another CPU what [Exec] will have to wait for.
-func Anticipate() { go inherited() }
+// ReadSignalsAhead starts on another CPU what [Exec] will have to wait for.
+func ReadSignalsAhead() { go inherited() }
 
 // Exec replaces this process with another program, which inherits what we did.
 // It must be called on the main goroutine, and returns only if it fails.
-func Exec(path string, args []string) error {
+func Exec(path string, args []string) error { return ExecAs(path, append([]string{path}, args...)) }
+
+// ExecAs is [Exec] with the name that the program is to see as the first of argv.
+func ExecAs(path string, argv []string) error {
 	inherited().restore()
-	return &os.PathError{Op: "exec", Path: path, Err: syscall.Exec(path, append([]string{path}, args...), os.Environ())}
+	return &os.PathError{Op: "exec", Path: path, Err: syscall.Exec(path, argv, os.Environ())}
 }

@@ -13,6 +13,8 @@ import (
 	"classfs/cache/codec"
 	"classfs/cache/procs"
 	"classfs/cache/sidecar"
+	"classfs/vmshim/archive"
+	"classfs/vmshim/jdk"
 )
 
 func newQueue(t *testing.T) Queue { return Queue{sidecar.Of(filepath.Join(t.TempDir(), "c.cfs"))} }
@@ -24,16 +26,17 @@ func must(t *testing.T, err error) {
 	}
 }
 
-var sampleJob = &Job{
-	SpecKey: "slot", App: "app", Main: "a.Main", Time: 7, Java: "/jdk/bin/java", Dump: []string{"-Xmx512m"}, Linkable: true,
-	Jars: []Jar{{"\xff.jar", cache.Source{Path: "/srv/\xff.jar", Stamp: cache.Stamp{Size: 1, Inode: 2}}}},
-	Fat:  cache.Digest{1},
-}
+var sampleJob = &Job{Time: 7, Java: "/jdk/bin/java", Hit: true, Spec: archive.Spec{
+	Form: archive.Indexed, Main: "a.Main", Fit: jdk.Fit{Dump: []string{"-Xmx512m"}, Linkable: true}, FatJar: cache.Digest{1},
+	Jars: []archive.File{{Spelled: "\xff.jar", Path: "/srv/\xff.jar", Stamp: cache.Stamp{Size: 1, Inode: 2}}},
+}}
+
+var key = sampleJob.Spec.Key()
 
 func TestJobComesBackAsSubmitted(t *testing.T) {
 	s := newQueue(t)
 	must(t, s.Submit(sampleJob))
-	got, err := s.Job("slot")
+	got, err := s.Job(key)
 	must(t, err)
 	if diff := cmp.Diff(sampleJob, got); diff != "" {
 		t.Error(diff)
@@ -42,11 +45,11 @@ func TestJobComesBackAsSubmitted(t *testing.T) {
 
 func TestRecordingOfALiveJVMStaysAndIsPendingOnlyWhenItGrows(t *testing.T) {
 	s := newQueue(t)
-	live, ended := s.RecordingPath("slot", procs.Self(), false), s.RecordingPath("slot", "1.ended-long-ago", false)
+	live, ended := s.RecordingPath(key, procs.Self(), false), s.RecordingPath(key, "1.ended-long-ago", false)
 	must(t, errors.Join(s.Submit(sampleJob), s.Create(live), s.Create(ended)))
 
 	pending := s.Pending()
-	if len(pending) != 1 || pending[0].Ripe() {
+	if len(pending) != 1 || pending[0].Ready() {
 		t.Fatalf("with a JVM that is still loading: %+v", pending)
 	}
 	must(t, pending[0].Done())
@@ -54,7 +57,7 @@ func TestRecordingOfALiveJVMStaysAndIsPendingOnlyWhenItGrows(t *testing.T) {
 		t.Errorf("after Done: the ended recording is there (%v), or work is pending: %+v", err == nil, s.Pending())
 	}
 	must(t, os.WriteFile(live, []byte("a/B\n"), 0))
-	if _, err := s.Job("slot"); err != nil || len(s.Pending()) != 1 {
+	if _, err := s.Job(key); err != nil || len(s.Pending()) != 1 {
 		t.Errorf("after more was loaded: job %v, pending %+v", err, s.Pending())
 	}
 }
@@ -62,8 +65,8 @@ func TestRecordingOfALiveJVMStaysAndIsPendingOnlyWhenItGrows(t *testing.T) {
 func TestFailuresBackOffFurtherEachTime(t *testing.T) {
 	s := newQueue(t)
 	for _, want := range []time.Duration{10 * time.Minute, 20 * time.Minute, 40 * time.Minute} {
-		must(t, s.Fail("slot", errors.New("two\nlines")))
-		if cause, retry := s.Failure("slot"); cause != "two; lines" || time.Until(retry).Round(5*time.Minute) != want {
+		must(t, s.Fail(key, errors.New("two\nlines")))
+		if cause, retry := s.Failure(key); cause != "two; lines" || time.Until(retry).Round(5*time.Minute) != want {
 			t.Errorf("got %q for %v, want %v", cause, time.Until(retry), want)
 		}
 	}
@@ -73,8 +76,8 @@ func FuzzJob(f *testing.F) {
 	f.Add(codec.Encode(sampleJob.code))
 	f.Fuzz(func(t *testing.T, b []byte) {
 		var job Job
-		if codec.Decode(b, job.code) == nil && job.IsFat() && len(job.Jars) != 1 {
-			t.Errorf("a fat jar's job with %d jars", len(job.Jars))
+		if codec.Decode(b, job.code) == nil && job.Spec.IsFat() && len(job.Spec.Jars) != 1 {
+			t.Errorf("a fat jar's job with %d jars", len(job.Spec.Jars))
 		}
 	})
 }
@@ -82,7 +85,7 @@ func FuzzJob(f *testing.F) {
 func TestALogIsNoSignOfWorkAndGoesWithItsRecording(t *testing.T) {
 	s := newQueue(t)
 	for recorder, kept := range map[string]int{procs.Self(): 4, "1.ended-long-ago": 0} {
-		recording := s.RecordingPath("slot", recorder, false)
+		recording := s.RecordingPath(key, recorder, false)
 		log := LogPath(recording)
 		must(t, errors.Join(s.Submit(sampleJob), s.Create(recording), s.Create(log), s.Create(log+rotatedEnd)))
 		must(t, s.Pending()[0].Done())

@@ -9,24 +9,24 @@ import (
 	"strings"
 
 	"classfs/cache/procs"
+	"classfs/cache/sidecar"
 )
 
 // The endings of what a JVM writes.
 const (
-	listEnd     = ".list"
-	ownEnd      = ".own"
-	logEnd      = ".log"
-	rotatedEnd  = ".0" // after a log's name
-	profileEnd  = ".profile"
-	withheldEnd = ".part"
+	listEnd    = ".list"
+	ownEnd     = ".own"
+	logEnd     = ".log"
+	rotatedEnd = ".0" // after a log's name
+	profileEnd = ".profile"
 )
 
 // RecordingPath returns the file in which the JVM that recorder names lists its
-// classes. The builder leaves a withheld one alone until it is given to [Queue.Hand].
-func (s Queue) RecordingPath(slot, recorder string, withheld bool) string {
-	path := s.Sidecar.Path(folder + slot + "." + recorder + listEnd)
-	if withheld {
-		path += withheldEnd
+// classes. The builder leaves an unfinished one alone until it is given to [Queue.SubmitFinished].
+func (q Queue) RecordingPath(key, recorder string, unfinished bool) string {
+	path := q.Sidecar.Path(folder + key + "." + recorder + listEnd)
+	if unfinished {
+		path += sidecar.Unfinished
 	}
 	return path
 }
@@ -37,7 +37,7 @@ func LogPath(recording string) string { return beside(recording, logEnd) }
 // OwnPath returns where the loader of a fat jar lists its classes, which the recording lacks.
 func OwnPath(recording string) string { return beside(recording, ownEnd) }
 
-// ProfilePath returns where the JVM that writes a withheld recording leaves its profile.
+// ProfilePath returns where the JVM that writes an unfinished recording leaves its profile.
 func ProfilePath(recording string) string { return beside(recording, profileEnd) }
 
 func beside(recording, end string) string {
@@ -46,18 +46,18 @@ func beside(recording, end string) string {
 }
 
 // Create makes an empty recording.
-func (s Queue) Create(recording string) error {
-	f, err := s.Sidecar.OpenFile(folder+filepath.Base(recording), os.O_WRONLY)
+func (q Queue) Create(recording string) error {
+	f, err := q.Sidecar.OpenFile(folder+filepath.Base(recording), os.O_WRONLY)
 	if err != nil {
 		return err
 	}
 	return f.Close()
 }
 
-// Hand submits a job with its finished recording, whatever has failed before.
-func (s Queue) Hand(ctx context.Context, j *Job, recording string) error {
-	ended := s.RecordingPath(j.SpecKey, "ended-"+procs.Self(), false)
-	lock, err := s.TakeOver(ctx) // or a builder might see only some of them
+// SubmitFinished submits a job with its finished recording, whatever has failed before.
+func (q Queue) SubmitFinished(ctx context.Context, j *Job, recording string) error {
+	ended := q.RecordingPath(j.Spec.Key(), "ended-"+procs.Self(), false)
+	lock, err := q.TakeOver(ctx) // or a builder might see only some of them
 	if err != nil {
 		return err
 	}
@@ -67,10 +67,10 @@ func (s Queue) Hand(ctx context.Context, j *Job, recording string) error {
 			return err
 		}
 	}
-	return errors.Join(s.ClearFailures(j.SpecKey), os.Rename(recording, ended), s.Submit(j))
+	return errors.Join(q.ClearFailures(j.Spec.Key()), os.Rename(recording, ended), q.Submit(j))
 }
 
-// Discard removes what is left of a withheld recording. A collection takes what it cannot.
+// Discard removes what is left of an unfinished recording. A collection takes what it cannot.
 func Discard(recording string) {
 	for _, path := range []string{recording, OwnPath(recording), LogPath(recording), LogPath(recording) + rotatedEnd, ProfilePath(recording)} {
 		_ = os.Remove(path)

@@ -14,9 +14,10 @@ import (
 
 	"classfs/cache"
 	"classfs/cache/procs"
+	"classfs/cache/sidecar"
 )
 
-// Work is what the queue holds for one slot.
+// Work is what the queue holds for one key.
 type Work struct {
 	SpecKey string
 	Files   []File // the job and the recordings
@@ -26,8 +27,8 @@ type Work struct {
 type File struct {
 	Path     string
 	Recorder string // the JVM that writes it, as procs.Self names it; "" for a job
-	// IsLog: it goes with a recording. It also grows with each generated class,
-	// so that is no sign of work.
+	// IsLog marks a log, which also grows with each generated class,
+	// so its growth is no sign of work.
 	IsLog   bool
 	Size    int64
 	Changed time.Time
@@ -44,11 +45,11 @@ func (f File) Unread() bool { return !f.IsLog && !f.Changed.Equal(read) }
 func (f File) Recording() bool { return f.Recorder != "" && procs.Alive(f.Recorder) }
 
 // Pending returns the work that has something unread, or something to clear away.
-func (s Queue) Pending() []Work {
-	entries, _ := os.ReadDir(s.Sidecar.Path(folder))
+func (q Queue) Pending() []Work {
+	entries, _ := os.ReadDir(q.Sidecar.Path(folder))
 	var all []Work
 	for _, entry := range entries {
-		slot, rest, _ := strings.Cut(entry.Name(), ".")
+		key, rest, _ := strings.Cut(entry.Name(), ".")
 		recorder, isList := strings.CutSuffix(rest, listEnd)
 		logger, isLog := strings.CutSuffix(strings.TrimSuffix(rest, rotatedEnd), logEnd)
 		switch {
@@ -66,11 +67,11 @@ func (s Queue) Pending() []Work {
 		if err != nil {
 			continue
 		}
-		if len(all) == 0 || all[len(all)-1].SpecKey != slot {
-			all = append(all, Work{SpecKey: slot})
+		if len(all) == 0 || all[len(all)-1].SpecKey != key {
+			all = append(all, Work{SpecKey: key})
 		}
 		w := &all[len(all)-1]
-		w.Files = append(w.Files, File{s.Sidecar.Path(folder + entry.Name()), recorder, isLog, info.Size(), info.ModTime()})
+		w.Files = append(w.Files, File{q.Sidecar.Path(folder + entry.Name()), recorder, isLog, info.Size(), info.ModTime()})
 	}
 	return slices.DeleteFunc(all, func(w Work) bool {
 		return !slices.ContainsFunc(w.Files, File.Unread) && slices.ContainsFunc(w.Files, File.Recording)
@@ -84,21 +85,21 @@ func (w Work) Done() error {
 	keepJob := false
 	for _, f := range w.Files {
 		if f.Recorder != "" {
-			keep, err := f.settle(f.Recording())
+			keep, err := f.finish(f.Recording())
 			keepJob, errs = keepJob || keep, append(errs, err)
 		}
 	}
 	for _, f := range w.Files {
 		if f.Recorder == "" {
-			_, err := f.settle(keepJob)
+			_, err := f.finish(keepJob)
 			errs = append(errs, err)
 		}
 	}
 	return errors.Join(errs...)
 }
 
-// settle removes f or marks it read, unless it has changed since it was listed.
-func (f File) settle(keep bool) (kept bool, err error) {
+// finish removes f or marks it read, unless it has changed since it was listed.
+func (f File) finish(keep bool) (kept bool, err error) {
 	info, err := os.Stat(f.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -113,8 +114,8 @@ func (f File) settle(keep bool) (kept bool, err error) {
 
 // Lock makes the caller the only builder of this cache until it closes the
 // file. One at a time keeps a burst of launches from flooding the CPUs.
-func (s Queue) Lock(ctx context.Context) (*os.File, error) {
-	f, err := s.Sidecar.OpenFile("builder.lock", os.O_RDWR)
+func (q Queue) Lock(ctx context.Context) (*os.File, error) {
+	f, err := q.Sidecar.OpenFile(sidecar.BuilderLock, os.O_RDWR)
 	if err != nil {
 		return nil, err
 	}
@@ -124,11 +125,9 @@ func (s Queue) Lock(ctx context.Context) (*os.File, error) {
 	return f, nil
 }
 
-const waitingLock = "waiting.lock"
-
 // TakeOver is [Queue.Lock] for a caller that somebody waits for. A detached builder makes way.
-func (s Queue) TakeOver(ctx context.Context) (*os.File, error) {
-	waiting, err := s.Sidecar.OpenFile(waitingLock, os.O_RDWR)
+func (q Queue) TakeOver(ctx context.Context) (*os.File, error) {
+	waiting, err := q.Sidecar.OpenFile(sidecar.WaitingLock, os.O_RDWR)
 	if err != nil {
 		return nil, err
 	}
@@ -136,12 +135,12 @@ func (s Queue) TakeOver(ctx context.Context) (*os.File, error) {
 	if err := cache.FlockShared(ctx, waiting); err != nil {
 		return nil, err
 	}
-	return s.Lock(ctx)
+	return q.Lock(ctx)
 }
 
 // IsAwaited reports whether anybody is in [Queue.TakeOver].
-func (s Queue) IsAwaited() bool {
-	waiting, err := os.Open(s.Sidecar.Path(waitingLock))
+func (q Queue) IsAwaited() bool {
+	waiting, err := os.Open(q.Sidecar.Path(sidecar.WaitingLock))
 	if err != nil {
 		return false
 	}
@@ -149,11 +148,11 @@ func (s Queue) IsAwaited() bool {
 	return errors.Is(syscall.Flock(int(waiting.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
 }
 
-// Unread returns how many recordings of a slot the builder has yet to read.
-func (s Queue) Unread(slot string) (n int) {
-	for _, w := range s.Pending() {
+// Unread returns how many recordings of a key the builder has yet to read.
+func (q Queue) Unread(key string) (n int) {
+	for _, w := range q.Pending() {
 		for _, f := range w.Files {
-			if w.SpecKey == slot && strings.HasSuffix(f.Path, listEnd) && f.Unread() && f.Size > 0 {
+			if w.SpecKey == key && strings.HasSuffix(f.Path, listEnd) && f.Unread() && f.Size > 0 {
 				n++
 			}
 		}
@@ -161,9 +160,9 @@ func (s Queue) Unread(slot string) (n int) {
 	return n
 }
 
-// Fail notes why the slot's archive could not be built.
-func (s Queue) Fail(slot string, cause error) error {
-	f, err := s.Sidecar.OpenFile(folder+slot+".failed", os.O_WRONLY|os.O_APPEND)
+// Fail notes why the archive of a key could not be built.
+func (q Queue) Fail(key string, cause error) error {
+	f, err := q.Sidecar.OpenFile(folder+key+".failed", os.O_WRONLY|os.O_APPEND)
 	if err != nil {
 		return err
 	}
@@ -171,15 +170,15 @@ func (s Queue) Fail(slot string, cause error) error {
 	return errors.Join(err, f.Close())
 }
 
-// ClearFailures forgets the slot's failures.
-func (s Queue) ClearFailures(slot string) error {
-	return os.RemoveAll(s.Sidecar.Path(folder + slot + ".failed"))
+// ClearFailures forgets the key's failures.
+func (q Queue) ClearFailures(key string) error {
+	return os.RemoveAll(q.Sidecar.Path(folder + key + ".failed"))
 }
 
-// Failure returns why the slot's last build failed, and when to try again:
+// Failure returns why the key's last build failed, and when to try again:
 // after ten minutes, then twice as long each time, up to about a day.
-func (s Queue) Failure(slot string) (cause string, retry time.Time) {
-	path := s.Sidecar.Path(folder + slot + ".failed")
+func (q Queue) Failure(key string) (cause string, retry time.Time) {
+	path := q.Sidecar.Path(folder + key + ".failed")
 	info, err := os.Stat(path)
 	if err != nil {
 		return "", time.Time{}

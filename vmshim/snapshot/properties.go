@@ -12,7 +12,7 @@ import (
 
 	"classfs/cache"
 	"classfs/cache/snapstore"
-	"classfs/vmshim"
+	"classfs/vmshim/plan"
 	"classfs/vmshim/snapshot/agent"
 )
 
@@ -30,7 +30,7 @@ func property(name string, values ...string) snapstore.Property {
 
 // propertiesOf returns all that a JVM takes from its launch for good, but for files.
 // Each name ends the sentence "the snapshot was taken with".
-func propertiesOf(s *vmshim.Setting, env environment) []snapstore.Property {
+func propertiesOf(s *plan.Facts, env environment) []snapstore.Property {
 	c := s.Command
 	dir, _ := os.Readlink("/proc/self/cwd")
 	properties := []snapstore.Property{

@@ -20,27 +20,27 @@ type Restored struct {
 	Late []string
 
 	sandbox  *sandbox.Sandbox
-	setting  *vmshim.Setting
+	launch   *vmshim.Inspection
 	snapshot *snapstore.Snapshot
 }
 
 // Restore restores the snapshot that fits java's arguments. After an error
 // nothing of the application has run, so it can be started in the usual way.
-func Restore(args []string, options vmshim.Options) (_ *Restored, err error) {
+func Restore(req vmshim.Request) (_ *Restored, err error) {
 	r := new(Restored)
-	if r.setting, err = vmshim.Enter(args, options); err != nil {
+	if r.launch, err = inspect(req); err != nil {
 		return nil, err
 	}
 	// From then on the JVM's arguments show which plain copies it needs.
-	defer r.setting.Leave()
+	defer r.launch.Unlock()
 	criu, err := findCRIU()
 	if err != nil {
 		return nil, err
 	}
-	path, env := r.setting.Cache.Path(), readEnvironment(os.Environ())
-	v, properties := snapstore.Of(path), propertiesOf(r.setting, env)
+	path, env := r.launch.Cache().Path(), readEnvironment(os.Environ())
+	v, properties := snapstore.Of(path), propertiesOf(r.launch.Facts, env)
 	if r.snapshot, err = v.Named(nameOf(properties)); errors.Is(err, cache.ErrNotFound) {
-		return nil, explainMiss(v, r.setting.Command.Main, properties)
+		return nil, explainMiss(v, r.launch.Facts.Command.Main, properties)
 	} else if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (r *Restored) Run() int {
 		}
 	}()
 	_ = r.snapshot.NoteUse() // the cache may be read-only
-	_ = sidecar.Of(r.setting.Cache.Path()).Count(snapstore.Restores)
+	_ = sidecar.Of(r.launch.Cache().Path()).Count(snapstore.Restores)
 	_ = r.sandbox.Cmd.Wait() // the state says how it ended
 	return sandbox.ExitCode(r.sandbox.Cmd.ProcessState.Sys().(syscall.WaitStatus))
 }

@@ -20,6 +20,7 @@ import (
 	"classfs/cache/snapstore"
 	"classfs/vmshim"
 	"classfs/vmshim/jdk"
+	"classfs/vmshim/plan"
 	"classfs/vmshim/ready"
 	"classfs/vmshim/snapshot/agent"
 	"classfs/vmshim/snapshot/sandbox"
@@ -27,8 +28,7 @@ import (
 
 // A Request says what to take a snapshot of, and when.
 type Request struct {
-	Args    []string // java's
-	Options vmshim.Options
+	Launch vmshim.Request
 	// Ready is the zero value to leave it to the application's call of checkpointRestore.
 	Ready   ready.Condition
 	WarmUp  string        // a shell command
@@ -60,12 +60,12 @@ func Start(ctx context.Context, request Request) (*Application, error) {
 	if err != nil {
 		return nil, err
 	}
-	setting, err := vmshim.Enter(request.Args, request.Options)
+	in, err := inspect(request.Launch)
 	if err != nil {
 		return nil, err
 	}
-	setting.Leave()
-	a := &Application{request: request, criu: criu, cache: setting.Cache, messages: make(chan sandbox.Message, 2)}
+	in.Unlock()
+	a := &Application{request: request, criu: criu, cache: in.Cache(), messages: make(chan sandbox.Message, 2)}
 	v := snapstore.Of(a.cache.Path())
 	jar, err := v.WriteFile("agent-"+cache.DigestOfStrings(string(agent.Jar)).Short()+".jar", agent.Jar)
 	if err != nil {
@@ -74,16 +74,18 @@ func Start(ctx context.Context, request Request) (*Application, error) {
 	if strings.Contains(jar, "=") || !utf8.ValidString(jar) {
 		return nil, fmt.Errorf("%s: java cannot load an agent from a path that holds '=' or is not UTF-8", a.cache.Path())
 	}
-	plan, err := vmshim.ForSnapshot(ctx, slices.Concat(agent.Options(jar), request.Args), request.Options)
+	withAgent := request.Launch
+	withAgent.Args = slices.Concat(agent.Options(jar), withAgent.Args)
+	p, err := planLaunch(ctx, withAgent)
 	if err != nil {
 		return nil, err
 	}
 	if a.draft, err = v.Draft(ctx); err != nil {
 		return nil, err
 	}
-	a.Archived = plan.Outcome == vmshim.Hit
-	a.describe(setting, plan)
-	a.sandbox = sandbox.ForDump(criu, a.draft, append([]string{plan.Java}, plan.Args...))
+	a.Archived = p.Outcome == plan.Hit
+	a.describe(in.Facts, p)
+	a.sandbox = sandbox.ForDump(criu, a.draft, append([]string{p.Program}, p.Args()...))
 	ctx, a.unwatch = context.WithCancel(ctx)
 	if a.isReady, err = request.Ready.Watch(ctx, a.sandbox.Cmd); err == nil {
 		err = a.sandbox.Start()
@@ -97,16 +99,16 @@ func Start(ctx context.Context, request Request) (*Application, error) {
 }
 
 // describe enters in the draft what is known of the launch.
-func (a *Application) describe(setting *vmshim.Setting, plan *vmshim.Plan) {
+func (a *Application) describe(facts *plan.Facts, p plan.Plan) {
 	d, env := a.draft, readEnvironment(os.Environ())
-	d.Main, d.Properties, d.Volatile = setting.Command.Main, propertiesOf(setting, env), env.volatile
-	d.Name, a.jdk = nameOf(d.Properties), setting.JDK
-	for _, source := range plan.Sources() {
+	d.Main, d.Properties, d.Volatile = facts.Command.Main, propertiesOf(facts, env), env.volatile
+	d.Name, a.jdk = nameOf(d.Properties), facts.JDK
+	for _, source := range slices.Concat(p.Spec.Modules, p.Spec.Jars) {
 		d.Inputs = append(d.Inputs, snapstore.Input{Path: source.Path, Aspect: snapstore.Content, Stamp: source.Stamp})
 	}
 	// The JVM opens a jar of its class path only when it needs it, which may be after a restore.
 	copies := sidecar.Of(a.cache.Path())
-	for _, path := range (procs.Process{Args: append(plan.Args, plan.Java)}).Named(copies.Path()) {
+	for _, path := range (procs.Process{Args: append(p.Args(), p.Program)}).Named(copies.Path()) {
 		d.Inputs = append(d.Inputs, snapstore.Observe(copies.Path(path), snapstore.Content))
 		d.Copies = append(d.Copies, path)
 	}

@@ -111,7 +111,7 @@ func Add(t testing.TB, c *cache.Cache, paths ...string) cache.Added {
 func Publish(t testing.TB, c *cache.Cache, a cache.Archive, image string) *cache.Archive {
 	t.Helper()
 	a.File = "app.jsa"
-	OK(t, c.Publish(t.Context(), &a, jartest.Save(t, filepath.Join(t.TempDir(), a.File), []byte(image)), []byte("a/Main\n")))
+	OK(t, c.Publish(t.Context(), &a, jartest.Save(t, filepath.Join(t.TempDir(), a.File), []byte(image)), "", []byte("a/Main\n")))
 	return &a
 }
 
