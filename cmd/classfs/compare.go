@@ -38,8 +38,8 @@ its effects. It gets no input, and its output is kept only if it fails.`,
 			if request.Java, err = vmshim.FindJava(vmshim.NewRequest(nil)); err != nil {
 				return err
 			}
-			note("the application will run %d times: %d to warm the cache, %d with classfs and %[3]d with %s",
-				request.TotalRuns(), compare.WarmUps, request.Runs, request.Java)
+			note("the application will run %d times: %d to warm the cache, %d with classfs and %[3]d without",
+				request.TotalRuns(), compare.WarmUps, request.Runs)
 			bar := startProgress("measuring")
 			request.Progress = bar.set
 			result, err := compare.Run(ctx, request)

@@ -10,6 +10,8 @@ type tool struct {
 	// app gives the name and the command line, which runs in a working folder.
 	// Its jar is the file that changes with the workload.
 	app
+	// env may hold the same placeholders as the arguments.
+	env    []string
 	maxJDK int
 	// copies are the paths in build/apps/tools that the working folder starts with.
 	copies []string
@@ -44,8 +46,9 @@ var tools = []tool{
 	{
 		app: app{
 			name: "gradle", jar: "tools/checkout/build.gradle",
-			args: []string{"GRADLE_DAEMON_BIND_ADDRESS=127.0.0.1", toolsFolder + "/gradle/bin/gradle", "--gradle-user-home=home", "--offline", "--no-daemon", "clean", "build"},
+			args: []string{toolsFolder + "/gradle/bin/gradle", "--gradle-user-home=home", "--offline", "--no-daemon", "clean", "build"},
 		},
+		env:    []string{"GRADLE_DAEMON_BIND_ADDRESS=127.0.0.1"},
 		maxJDK: anyJDK, copies: []string{"checkout/."},
 		jvms: []toolJVM{
 			{"client", agentArchive, inVariable("GRADLE_OPTS")},
@@ -73,16 +76,18 @@ var tools = []tool{
 	{
 		app: app{
 			name: "tomcat", jar: "tools/tomcat/webapps/ROOT.war", ready: "/hello",
-			args: []string{"CATALINA_BASE=.", "CATALINA_OPTS=-Dhttp.port=" + portPlaceholder, toolsFolder + "/tomcat/bin/catalina.sh", "run"},
+			args: []string{toolsFolder + "/tomcat/bin/catalina.sh", "run"},
 		},
+		env:    []string{"CATALINA_BASE=.", "CATALINA_OPTS=-Dhttp.port=" + portPlaceholder},
 		maxJDK: anyJDK, copies: []string{"tomcat/conf", "tomcat/webapps", "tomcat/temp"},
 		jvms: []toolJVM{{"tomcat", fullArchive, inVariable("JAVA_OPTS")}},
 	},
 	{
 		app: app{
 			name: "spark", jar: "tools/spark/job.py",
-			args: []string{"SPARK_LOCAL_IP=127.0.0.1", "PYTHONPATH=" + toolsFolder + "/spark", "python3", jarPlaceholder},
+			args: []string{"python3", jarPlaceholder},
 		},
+		env:    []string{"SPARK_LOCAL_IP=127.0.0.1", "PYTHONPATH=" + toolsFolder + "/spark"},
 		maxJDK: 17,
 		jvms: []toolJVM{
 			{"launcher", fullArchive, inVariable("SPARK_LAUNCHER_OPTS")},

@@ -53,7 +53,10 @@ func (in toolInstance) run(ctx context.Context, wrapper command, options map[str
 	if err != nil {
 		return s, err
 	}
-	c := wrapper.with("env", "--chdir", in.dir).with(in.ws.expand(in.app, port)...).withEnv(comparison.JDKVariables(in.jdk.home)...)
+	// The env command also looks the program up on the new PATH.
+	c := program("env", "--chdir", in.dir).with(wrapper.argv...).with(in.ws.expand(in.app, port)...).
+		withEnv("JAVA_HOME="+in.jdk.home, "PATH="+in.jdk.home+"/bin:"+os.Getenv("PATH")).
+		withEnv(wrapper.env...).withEnv(in.ws.expand(app{args: in.env}, port)...)
 	for _, vm := range in.jvms {
 		if len(options[vm.name]) > 0 {
 			c = vm.pass(c, options[vm.name])
@@ -85,7 +88,9 @@ func awaitEnded(ctx context.Context, pids []int) error {
 // runWithClassfs runs the workload under `classfs run` with a cache, and counts its launches.
 func (in toolInstance) runWithClassfs(ctx context.Context, c *cache) (toolSample, error) {
 	log := in.ws.newPath("launches")
-	s, err := in.run(ctx, c.classfs(in.jdk).withEnv("CLASSFS_LOG="+log).with("run", "--"), nil)
+	// The JDK home that classfs run makes lies beside the cache, so it is kept and counted with that.
+	classfs := c.classfs(in.jdk).withEnv("CLASSFS_LOG="+log, "XDG_STATE_HOME="+filepath.Dir(c.path))
+	s, err := in.run(ctx, classfs.with("run", "--"), nil)
 	if err == nil {
 		s.launches, err = comparison.ReadLaunches(log)
 	}

@@ -2,10 +2,14 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
+	"classfs/cache/report"
 	"classfs/integration/bench/results"
 )
 
@@ -69,22 +73,51 @@ func (b *bench) prepareTool(ctx context.Context, c *toolComparison, t tool, j jd
 func (b *bench) publishTool(ctx context.Context, t results.Table, measured []contender[toolSample], starters map[string]toolStarter) error {
 	times := tabulate(withDetail(t, "time"), "ms", measured, func(s toolSample) float64 { return s.ms })
 	memory := tabulate(withDetail(t, "peak PSS of all processes"), "MiB", measured, func(s toolSample) float64 { return s.peakMiB })
-	disk := withDetail(t, "on disk")
-	disk.Unit = "MiB"
+	disk, served := withDetail(t, "on disk"), withDetail(t, "classes from the archive")
+	disk.Unit, served.Unit, served.MoreIsBetter = "MiB", "%", true
+	var errs []error
 	for i, c := range measured {
 		s := starters[c.name]
-		if last := c.samples[len(c.samples)-1].launches; s.cache != nil && last.Hits < last.Total {
-			times.Rows[i].Note = fmt.Sprintf("%d of %d JVMs had an archive", last.Hits, last.Total)
-		}
 		if s.folder != "" {
 			mib, err := b.diskUsage(ctx, s.folder)
-			if err != nil {
-				return err
+			disk.Rows, errs = append(disk.Rows, results.Row{Name: c.name, Baseline: c.baseline, Samples: []float64{mib}}), append(errs, err)
+		}
+		if s.cache != nil {
+			rows, err := s.cache.servedShares(ctx)
+			served.Rows, errs = rows, append(errs, err)
+			if last := c.samples[len(c.samples)-1].launches; last.Hits < last.Total {
+				times.Rows[i].Note = fmt.Sprintf("%d of %d JVMs had an archive", last.Hits, last.Total)
 			}
-			disk.Rows = append(disk.Rows, results.Row{Name: c.name, Baseline: c.baseline, Samples: []float64{mib}})
 		}
 	}
-	return b.publish(filter([]results.Table{times, memory, disk}, func(t results.Table) bool { return len(t.Rows) > 0 })...)
+	if err := errors.Join(errs...); err != nil {
+		return errors.Join(b.publish(times, memory), err)
+	}
+	return b.publish(filter([]results.Table{times, memory, disk, served}, func(t results.Table) bool { return len(t.Rows) > 0 })...)
+}
+
+// servedShares returns a row for each application in the cache, with the share of its classes that came from the archive.
+func (c *cache) servedShares(ctx context.Context) (rows []results.Row, err error) {
+	out, err := c.workspace.output(ctx, program(c.workspace.binary, "stats", c.path, "--apps", "--json"))
+	if err != nil {
+		return nil, err
+	}
+	var stats report.Stats
+	if err := json.Unmarshal([]byte(out), &stats); err != nil {
+		return nil, err
+	}
+	for _, a := range stats.AppList {
+		if a.Problem != "" {
+			fmt.Fprintf(os.Stderr, "bench: %s: %s\n", a.Name, a.Problem)
+		}
+		if a.ClassesLoaded == 0 {
+			fmt.Fprintf(os.Stderr, "bench: %s has no count of classes after %d hits in %d launches (%s)\n", a.Name, a.Hits, a.Launches, a.LastReason)
+			continue
+		}
+		share := 100 * float64(a.ClassesServed) / float64(a.ClassesLoaded)
+		rows = append(rows, results.Row{Name: a.Name, Samples: []float64{share}, Note: fmt.Sprintf("%d classes", a.ClassesLoaded)})
+	}
+	return rows, nil
 }
 
 // diskUsage returns the MiB that a folder takes, in which holes and second links take none.

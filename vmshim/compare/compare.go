@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"classfs/vmshim/jdkhome"
 	"classfs/vmshim/ready"
 )
 
@@ -103,11 +104,13 @@ func (r Request) plain() *exec.Cmd {
 		program = tool
 	}
 	cmd := exec.Command(program, r.Args[1:]...)
-	cmd.Env = append(os.Environ(), JDKVariables(filepath.Dir(bin))...)
+	cmd.Env = append(os.Environ(), "PATH="+bin+":"+os.Getenv("PATH"))
+	// JAVA_HOME may name another JDK than PATH does. It keeps that one, as under classfs run.
+	if home := os.Getenv("JAVA_HOME"); home != "" {
+		if os.Getenv("CLASSFS_VM") != "" {
+			home = filepath.Dir(bin)
+		}
+		cmd.Env = append(cmd.Env, "JAVA_HOME="+jdkhome.Behind(home))
+	}
 	return cmd
-}
-
-// JDKVariables returns the variables that make scripts use the JDK at home.
-func JDKVariables(home string) []string {
-	return []string{"JAVA_HOME=" + home, "PATH=" + filepath.Join(home, "bin") + ":" + os.Getenv("PATH")}
 }

@@ -32,7 +32,7 @@ func Make(dir, jdkHome, launcher string) error {
 	if strings.ContainsAny(launcher, " \t\n") || len(program) > maxLine {
 		return fmt.Errorf("%s: the kernel cannot start a program whose path is so long or holds white space; move classfs", launcher)
 	}
-	jdkHome = behind(cache.Absolute(jdkHome))
+	jdkHome = Behind(cache.Absolute(jdkHome))
 	java, bin := filepath.Join(jdkHome, "bin", "java"), filepath.Join(dir, "bin")
 	if _, err := os.Stat(java); err != nil {
 		return fmt.Errorf("%s: not a JDK's home: it has no bin/java", jdkHome)
@@ -58,8 +58,8 @@ func Make(dir, jdkHome, launcher string) error {
 	return errors.Join(errs...)
 }
 
-// behind returns the JDK that a home of ours stands for, and any other home as it is.
-func behind(home string) string {
+// Behind returns the JDK that a home of ours stands for, and any other home as it is.
+func Behind(home string) string {
 	if java, err := os.Readlink(filepath.Join(home, "bin", javaLink)); err == nil {
 		return filepath.Dir(filepath.Dir(java))
 	}

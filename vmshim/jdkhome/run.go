@@ -53,7 +53,7 @@ func Redirect(java, command string) error {
 		if named == "" || !isJDK(named) {
 			continue
 		}
-		home, err := provide(cache.Resolve(behind(cache.Absolute(named))))
+		home, err := provide(cache.Resolve(Behind(cache.Absolute(named))))
 		if err != nil {
 			return err
 		}
