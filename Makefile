@@ -51,7 +51,7 @@ test: setup apps $(NFPM)
 	$(GO_TEST) $(PACKAGES)
 	go test -C $(KUBERNETES) -count=1 ./...
 
-matrix: setup apps
+matrix: setup apps $(NFPM)
 	TEST_TIER=matrix $(GO_TEST) ./integration/same ./integration/...
 
 soak: setup apps

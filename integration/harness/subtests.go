@@ -11,7 +11,7 @@ func (w *Workspace) Step(name string, test func(t *testing.T, w *Workspace)) {
 	})
 }
 
-// MountedAndNot runs two parallel subtests on JDK 17, one with the cache mounted.
+// MountedAndNot runs two parallel subtests on JDK 17. The second mounts the cache, and is in Matrix.
 // root is the folder below which a JVM must find its archive.
 func MountedAndNot(t *testing.T, test func(t *testing.T, w *Workspace, root string)) {
 	t.Parallel()
@@ -20,6 +20,7 @@ func MountedAndNot(t *testing.T, test func(t *testing.T, w *Workspace, root stri
 		test(t, w, w.Sidecar())
 	})
 	t.Run("mounted", func(t *testing.T) {
+		In(t, Matrix)
 		w := Parallel(t).WithJDK(17)
 		test(t, w, w.Mount())
 	})

@@ -15,7 +15,6 @@ import (
 func wantWarmStart(w *harness.Workspace) {
 	w.T.Helper()
 	saveReader(w)
-	w = w.WithJDK(17)
 	const script = `mount -t tmpfs tmpfs "$0"; classfs java -jar reader.jar; classfs wait; classfs explain --check -jar reader.jar >&2; classfs java -jar reader.jar`
 	w.WantMatch(sh(w, `unshare --map-root-user --mount sh -ec "$1" "$2"`, script, testenv.Root(w.T)), `\Ahello\nhello\n\z`)
 	if s := w.Stats(); s.Hits != 1 || s.Misses != 1 {
@@ -24,7 +23,7 @@ func wantWarmStart(w *harness.Workspace) {
 }
 
 func TestTheTarballWorksWithoutTheCheckout(t *testing.T) {
-	w := harness.Parallel(t)
+	w := harness.Parallel(t).WithJDK(17)
 	tarball := released(w, "*.tar.gz")
 	w.WantMatch(sh(w, `cd "$1"; sha256sum --check SHA256SUMS`, dist), `\.deb: OK$`, `\.tar\.gz: OK$`)
 	sh(w, `tar --extract --strip-components=1 --file "$1"`, tarball)
@@ -43,7 +42,7 @@ func TestTheTarballWorksWithoutTheCheckout(t *testing.T) {
 }
 
 func TestGoInstallWorksWithoutTheCheckout(t *testing.T) {
-	w := harness.Parallel(t)
+	w := harness.Parallel(t).WithJDK(17)
 	install := w.Command("go", "install", "classfs/cmd/classfs")
 	install.Dir, install.Env = testenv.Root(t), append(os.Environ(), "GOBIN="+w.Dir, "CGO_ENABLED=") // as go decides
 	w.Output(install)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"classfs/integration/harness"
 	"classfs/integration/testenv"
 )
 
@@ -25,28 +26,41 @@ const (
 	appMaps  = "cat /proc/$(systemctl show --value --property=MainPID app)/maps"
 )
 
-func TestTheSampleStartsWarmFromThePackageWithTwoLinesInItsUnit(t *testing.T) {
-	m := boot(t, testenv.Artifact(t, "sample.jar"))
-	m.run("test ! -e " + testenv.Root(t) + "/go.mod")
-	m.addService("CacheDirectory=app\nExecStart=/usr/bin/classfs java -jar /srv/sample.jar --server.port=8080")
-	const books = "curl -sf localhost:8080/books"
-
-	m.run("systemctl start app")
-	m.await(books)
-	cold := m.run(books)
+// wantWarmRestart checks that the builder works inside app.service. start (re)starts that and waits for it.
+func (m container) wantWarmRestart(start func(nth int)) {
+	m.T.Helper()
+	start(1)
 	// The builder takes only idle time, of which tests leave none.
 	m.await(`for thread in $(cat /sys/fs/cgroup/system.slice/app.service/cgroup.threads); do
 			chrt --other -p 0 $thread && renice 0 $thread && echo 0 >/proc/$thread/autogroup || :
 		done
 		sleep 1; classfs stats --json ` + appCache + ` | grep '"builds": 1'`)
-
-	m.run("systemctl restart app")
-	m.await(books)
-	if warm := m.run(books); warm != cold || cold == "" {
-		t.Errorf("it served %q, and now %q", cold, warm)
-	}
+	start(2)
 	m.WantMatch(m.run(appMaps), `/app/classfs/default.cfs.d/aot/.*/classes.jsa$`)
 	m.WantMatch(m.run("classfs stats --json "+appCache), `"hits": 1,`, `"misses": 1,`, `"fallbacks": 0,`)
+}
+
+func TestAServiceStartsWarmFromThePackageWithTwoLinesInItsUnit(t *testing.T) {
+	m := boot(t)
+	m.run("test ! -e " + testenv.Root(t) + "/go.mod")
+	m.addService(readerService + "CacheDirectory=app")
+	m.wantWarmRestart(m.startReaderService)
+}
+
+func TestTheSampleStartsWarmAsAService(t *testing.T) {
+	harness.In(t, harness.Matrix)
+	m := boot(t, testenv.Artifact(t, "sample.jar"))
+	m.addService("CacheDirectory=app\nExecStart=/usr/bin/classfs java -jar /srv/sample.jar --server.port=8080")
+	const books = "curl -sf localhost:8080/books"
+	var served []string
+	m.wantWarmRestart(func(int) {
+		m.run("systemctl restart app")
+		m.await(books)
+		served = append(served, m.run(books))
+	})
+	if served[0] != served[1] || served[0] == "" {
+		t.Errorf("it served %q, and now %q", served[0], served[1])
+	}
 }
 
 // readerService stays until it is stopped, since its input never ends.

@@ -9,8 +9,6 @@ import (
 	"classfs/jar/jartest"
 )
 
-var noTelemetry = []string{"OTEL_TRACES_EXPORTER=none", "OTEL_METRICS_EXPORTER=none", "OTEL_LOGS_EXPORTER=none", "OTEL_JAVAAGENT_LOGGING=none"}
-
 var agents = []scenario{
 	{"an agent rewrites only while present and starts once a launch", slices.Concat(mount25, older[1:]), func(c comparison) {
 		c.appJar(1)
@@ -66,13 +64,6 @@ var agents = []scenario{
 		c.provedBy(jdkClass).warm(args...)
 		if got := coverage(); got != want || !strings.Contains(got, "lib/Library") {
 			c.T.Errorf("coverage %q, want %q", got, want)
-		}
-	}},
-	{"OpenTelemetry starts", mount25, func(c comparison) {
-		c.appJar(1)
-		r := c.with(noTelemetry...).quick().provedBy(jdkClass).warm("-javaagent:"+c.artifact("opentelemetry-javaagent.jar"), "-jar", "app.jar")
-		if !strings.Contains(r.log, "io.opentelemetry.sdk.OpenTelemetrySdk source:") {
-			c.T.Error("the agent did not set its SDK up")
 		}
 	}},
 	{"a debugger attaches", from11, func(c comparison) {

@@ -5,18 +5,17 @@ import (
 	"net/http"
 	"os/exec"
 	"slices"
+	"strings"
 	"syscall"
 
 	"classfs/integration/harness"
 	"classfs/integration/testenv"
+	"classfs/jar/jartest"
 )
 
 const helloClass = "classfs.hello.Hello"
 
 var applications = []scenario{
-	{"Quarkus, with the classes of its own loader", mount17, func(c comparison) {
-		c.provedBy("io.quarkus.runtime.Application").warm("-jar", c.artifact("quarkus/quarkus-run.jar"), "x").shows("Quarkus [x]")
-	}},
 	{"H2", slices.Concat(mount25, older), func(c comparison) {
 		c.Write("query.sql", "select 6 * 7;")
 		c.provedBy("org.h2.tools.RunScript").
@@ -24,7 +23,9 @@ var applications = []scenario{
 	}},
 }
 
-// moreApplications repeat for other frameworks what applications, lookups and agents check.
+var noTelemetry = []string{"OTEL_TRACES_EXPORTER=none", "OTEL_METRICS_EXPORTER=none", "OTEL_LOGS_EXPORTER=none", "OTEL_JAVAAGENT_LOGGING=none"}
+
+// moreApplications repeat with real frameworks and agents what other scenarios check with small ones.
 var moreApplications = []scenario{
 	{"an executable war serves its static page", mount17, func(c comparison) {
 		port := testenv.Port(c.T)
@@ -49,6 +50,28 @@ var moreApplications = []scenario{
 	{"a real fat jar runs under JaCoCo and OpenTelemetry", mount25, func(c comparison) {
 		c.with(noTelemetry...).quick().provedBy("classfs.fatjar.Index").warm("-javaagent:"+c.artifact("jacoco-agent.jar"),
 			"-javaagent:"+c.artifact("opentelemetry-javaagent.jar"), "-jar", c.artifact("boot3.jar")).indexed(true).shows("Spring Boot 3.")
+	}},
+	{"Quarkus, with the classes of its own loader", mount17, func(c comparison) {
+		c.provedBy("io.quarkus.runtime.Application").warm("-jar", c.artifact("quarkus/quarkus-run.jar"), "x").shows("Quarkus [x]")
+	}},
+	{"OpenTelemetry starts", mount25, func(c comparison) {
+		c.appJar(1)
+		r := c.with(noTelemetry...).quick().provedBy(jdkClass).warm("-javaagent:"+c.artifact("opentelemetry-javaagent.jar"), "-jar", "app.jar")
+		if !strings.Contains(r.log, "io.opentelemetry.sdk.OpenTelemetrySdk source:") {
+			c.T.Error("the agent did not set its SDK up")
+		}
+	}},
+	{"a real Spring Boot 3 application is redeployed", mount25, func(c comparison) {
+		c = c.quick()
+		content := jartest.Read(c.T, c.artifact("boot3.jar"), "")
+		c.provedBy(helloClass).warm("-jar", c.jar("app.jar", content), "x").indexed(true).shows("Spring Boot 3.", "[x]")
+		for i, e := range content {
+			if strings.HasSuffix(e.Name, "/Hello.class") {
+				content[i].Body = strings.ReplaceAll(e.Body, "Spring Boot ", "Spring Boat ")
+			}
+		}
+		c.provedBy("org.springframework.boot.SpringApplication").same(redeployed, "-jar", c.jar("app.jar", content), "x").
+			shows("Spring Boat 3.", "hello from the application")
 	}},
 }
 

@@ -3,7 +3,6 @@ package same
 import (
 	"hash/crc32"
 	"slices"
-	"strings"
 
 	"classfs/jar/jartest"
 )
@@ -64,17 +63,5 @@ var redeploys = []scenario{
 		c.provedBy("lib.Extra").warm(app("Later")...).shows(old)
 		deploy(twin)
 		c.provedBy("lib.Extra").warm(app("Later")...).shows(twin)
-	}},
-	{"a real Spring Boot 3 application is redeployed", mount25, func(c comparison) {
-		c = c.quick()
-		content := jartest.Read(c.T, c.artifact("boot3.jar"), "")
-		c.provedBy(helloClass).warm("-jar", c.jar("app.jar", content), "x").indexed(true).shows("Spring Boot 3.", "[x]")
-		for i, e := range content {
-			if strings.HasSuffix(e.Name, "/Hello.class") {
-				content[i].Body = strings.ReplaceAll(e.Body, "Spring Boot ", "Spring Boat ")
-			}
-		}
-		c.provedBy("org.springframework.boot.SpringApplication").same(redeployed, "-jar", c.jar("app.jar", content), "x").
-			shows("Spring Boat 3.", "hello from the application")
 	}},
 }

@@ -4,8 +4,10 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	"classfs/integration/testenv"
+	"classfs/jar/jartest"
 )
 
 var runtimes = []scenario{
@@ -32,6 +34,31 @@ var runtimes = []scenario{
 		c.appJar(1)
 		c.WriteExecutable("shim/bin/java", "#!/bin/sh\nexec '"+c.Java()+"' -Dgreeting=shim \"$@\"\n")
 		c.withJDKAt(c.Path("shim")).same(fallback, app("Options")...).shows("greeting shim")
+	}},
+}
+
+// newestJDKs repeat the main scenarios on the releases after the last one with long-term support.
+var newestJDKs = []scenario{
+	{"the newest JDKs hit on their second run", newer[:2], func(c comparison) {
+		c.appJar(1)
+		c.warm(app("Heap")...)
+		c.same(hit, app("Heap", "-XX:+UseSerialGC")...)
+		c.fitted(app("Heap", "--enable-final-field-mutation=ALL-UNNAMED", "--illegal-final-field-mutation=deny")...)
+
+		c.jar("fat.jar", jartest.Read(c.T, c.artifact("boot3.jar"), ""))
+		if out := c.Try("train", "--memory=512MiB", "--", "-jar", "fat.jar"); out.Code != 0 || strings.Contains(out.Stderr, "warning") {
+			c.T.Errorf("train gave %+v", out)
+		}
+		c.Tool("touch", "-d", "2001-02-03", "fat.jar")
+		c.wantAOTCache(c.feature == 26, "-jar", "fat.jar")
+		c.provedBy(helloClass).same(hit, "-jar", "fat.jar").indexed(true)
+	}},
+	{"an early access build is probed first", newer[2:], func(c comparison) {
+		c.bootJar(c.boot(3, 1))
+		c.same(fallback+".new-jdk", "-jar", "app.jar")
+		c.Run("wait")
+		c.warm("-jar", "app.jar").indexed(true)
+		c.Run("train", "--memory=512MiB", "--", "-jar", "app.jar")
 	}},
 }
 

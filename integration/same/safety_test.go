@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"classfs/integration/harness"
-	"classfs/jar/jartest"
 )
 
 var safety = []scenario{
@@ -69,27 +68,6 @@ var safety = []scenario{
 		c.Tool(c.JDK+"/bin/jlink", "-J-XX:TieredStopAtLevel=1", "--add-modules", "java.base", "--output", "jre", "--compress", compress,
 			"--add-options=-Xms32m -XX:-UseCompressedOops -Dgreeting=built-in"+strings.Repeat("!", 100))
 		c.withJDKAt(c.Path("jre")).warm("-XX:+UseSerialGC", "-jar", "app.jar").shows("greeting built-in")
-	}},
-	{"the newest JDKs hit on their second run", newer[:2], func(c comparison) {
-		c.appJar(1)
-		c.warm(app("Heap")...)
-		c.same(hit, app("Heap", "-XX:+UseSerialGC")...)
-		c.fitted(app("Heap", "--enable-final-field-mutation=ALL-UNNAMED", "--illegal-final-field-mutation=deny")...)
-
-		c.jar("fat.jar", jartest.Read(c.T, c.artifact("boot3.jar"), ""))
-		if out := c.Try("train", "--memory=512MiB", "--", "-jar", "fat.jar"); out.Code != 0 || strings.Contains(out.Stderr, "warning") {
-			c.T.Errorf("train gave %+v", out)
-		}
-		c.Tool("touch", "-d", "2001-02-03", "fat.jar")
-		c.wantAOTCache(c.feature == 26, "-jar", "fat.jar")
-		c.provedBy(helloClass).same(hit, "-jar", "fat.jar").indexed(true)
-	}},
-	{"an early access build is probed first", newer[2:], func(c comparison) {
-		c.bootJar(c.boot(3, 1))
-		c.same(fallback+".new-jdk", "-jar", "app.jar")
-		c.Run("wait")
-		c.warm("-jar", "app.jar").indexed(true)
-		c.Run("train", "--memory=512MiB", "--", "-jar", "app.jar")
 	}},
 }
 

@@ -43,28 +43,29 @@ var (
 	from8      = slices.Concat(from11, []setting{{8, false}})
 )
 
-// tierOf returns the tier of the kth setting of the ith scenario. Scenarios take turns with
-// their settings: each has one in Base, and half of them in Base and Matrix together.
-func tierOf(i, k, settings int) harness.Tier {
-	switch {
-	case k == i%min(settings, 2):
-		return harness.Base
-	case (k+i)%2 == 0 || i < len(safety):
-		return harness.Matrix
-	}
-	return harness.Soak
+func TestSameAsJava(t *testing.T) {
+	runScenarios(t, safety, harness.Base, harness.Matrix)
+	runScenarios(t, newestJDKs, harness.Matrix, harness.Matrix)
+	runScenarios(t, slices.Concat(lookups, applications, training, fatJars, redeploys, options, behaviour, agents, changes, classPaths, commandLines, runtimes),
+		harness.Base, harness.Soak)
+	runScenarios(t, slices.Concat(moreLookups, moreApplications), harness.Matrix, harness.Soak)
 }
 
-func TestSameAsJava(t *testing.T) {
-	base := slices.Concat(safety, lookups, applications, training, fatJars, redeploys, options, behaviour, agents, changes, classPaths, commandLines, runtimes)
-	for i, sc := range slices.Concat(base, moreLookups, moreApplications) {
+// runScenarios puts one setting of each scenario into the tier first, every second setting from there into
+// Matrix, and the remaining ones into last. Scenarios alternate between starting at their first and second.
+func runScenarios(t *testing.T, scenarios []scenario, first, last harness.Tier) {
+	for i, sc := range scenarios {
+		start := i % min(len(sc.on), 2)
 		for k, on := range sc.on {
 			t.Run(sc.name+"/"+on.String(), func(t *testing.T) {
-				tier := tierOf(i, k, len(sc.on))
-				if i >= len(base) && tier == harness.Base {
-					tier = harness.Matrix
+				switch {
+				case k == start:
+					harness.In(t, first)
+				case k%2 == start:
+					harness.In(t, harness.Matrix)
+				default:
+					harness.In(t, last)
 				}
-				harness.In(t, tier)
 				t.Parallel()
 				sc.run(newComparison(t, on))
 			})
