@@ -76,7 +76,9 @@ func TestRemoveTakesNothingFromUnderAJVM(t *testing.T) {
 			t.Errorf("%s is still in %s", archive, root)
 		}
 		w.Run("remove", w.Cache, "classpaths/fat")
-		if s := w.Stats(); s.Classpaths+s.Jars+s.AOTArchives+s.ROMClasses > 0 || s.CacheBytes+s.CopyBytes > 192<<10 { // The loader's jars and the notes stay.
+		// The loader's jars and the counters stay, and so does what the JVM has recorded for the builder.
+		recorded := w.Size(w.Sidecar() + "/spool")
+		if s := w.Stats(); s.Classpaths+s.Jars+s.AOTArchives+s.ROMClasses > 0 || s.CacheBytes+s.CopyBytes-recorded > 96<<10 {
 			t.Errorf("left: %+v", s)
 		}
 	})
