@@ -64,7 +64,7 @@ func printComparison(result *compare.Result, isCommand, asJSON bool) error {
 	}
 	switch {
 	case result.Total == 0:
-		note("no JVM went through classfs, so both sides ran the same")
+		note("no JVM could start from an archive; classfs %s says why", explain)
 	case result.Hits < result.Total:
 		note("%d of %s started from an archive; classfs %s says why the others did not", result.Hits, count(result.Total, "JVM"), explain)
 	}

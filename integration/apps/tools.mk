@@ -1,5 +1,6 @@
 # Programs that a script starts, each as its makers publish it, with a small
-# workload. The tests need only Tomcat; `make bench` installs the rest.
+# workload. The tests need only Tomcat; `make bench` installs the rest, for
+# which it needs npm, pip and micromamba.
 
 TOOL_APPS := build/apps/tools
 

@@ -35,8 +35,10 @@ func TestCompareRunsACommandWithAndWithoutTheLauncher(t *testing.T) {
 	// The user's own JAVA_HOME leads to the launcher, which the plain side must not use.
 	w.Run("home", "home")
 	w = w.Without("CLASSFS_VM").With("JAVA_HOME=" + w.Path("home"))
-	table := w.Run("compare", "--runs", "1", "--command", "--", "sh", "-c", `"$JAVA_HOME/bin/java" -jar "$0" >>output`, app.File)
-	w.WantMatch(table, `^plain java +\d+ ms .* 1\.00x +\d+ MiB$`, `^classfs +\d+ ms .*x +\d+ MiB$`)
+	const script = `"$JAVA_HOME/bin/java" -version && "$JAVA_HOME/bin/java" -jar "$0" >>output`
+	r := w.Try("compare", "--runs", "1", "--command", "--", "sh", "-c", script, app.File)
+	w.WantMatch(r.Stderr, `\Aclassfs: the application will run 4 times: .*\n\z`)
+	w.WantMatch(r.Stdout, `^plain java +\d+ ms .* 1\.00x +\d+ MiB$`, `^classfs +\d+ ms .*x +\d+ MiB$`)
 	// The first measured run is the plain one, and only it and the first of all have no archive.
 	w.WantMatch(w.Read("output"), `\Aversion-1 none\nversion-1 /.*\nversion-1 none\nversion-1 /.*\n\z`)
 }

@@ -11,8 +11,17 @@ type Launches struct {
 	Hits  int `json:"hits"`
 }
 
-// ReadLaunches counts them in a file that CLASSFS_LOG named.
-func ReadLaunches(path string) (Launches, error) {
+// ReadLaunches counts them in a file that CLASSFS_LOG named. It leaves out commands
+// that can have no archive, such as the `java -version` that many scripts run.
+func ReadLaunches(path string) (l Launches, err error) {
 	log, err := os.ReadFile(path)
-	return Launches{Total: strings.Count(string(log), " outcome="), Hits: strings.Count(string(log), " outcome=hit")}, err
+	for line := range strings.Lines(string(log)) {
+		if strings.Contains(line, " outcome=") && !strings.Contains(line, " reason=command ") {
+			l.Total++
+		}
+		if strings.Contains(line, " outcome=hit ") {
+			l.Hits++
+		}
+	}
+	return l, err
 }
