@@ -129,7 +129,7 @@ func (s *server) Readlink(_ <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.St
 	if err != nil {
 		return nil, s.status(err)
 	}
-	target, err := n.Target(fromSelf(in))
+	target, err := n.Target(view.Reader{PID: int(in.Pid), UID: int(in.Uid), IsServer: fromSelf(in)})
 	return []byte(target), s.status(err)
 }
 

@@ -13,20 +13,26 @@ import (
 // account counts a launch, and starts a builder if there is work for one.
 // None of that may stop the launch.
 func (in *Inspection) account(p plan.Plan) {
-	env := in.Facts.Env
-	log := builder.OpenLog(env)
+	log := builder.OpenLog(in.Facts.Env)
 	log.Info("launch", "outcome", p.Outcome, "reason", p.Reason.Code.String(), "why", p.Reason.Why, "java", p.Program)
 	if in.own == nil || !in.own.facts.Writable {
 		return
 	}
 	counted := in.own.facts.Sidecar.CountFor(p.App(), counterName(p.Outcome, p.Reason.Code))
 	err := errors.Join(counted, in.NoteUse(p), in.AddTasks(p))
-	if env.Get("CLASSFS_BUILD") != "off" && (p.Job != nil || in.own.queue().Due()) {
-		err = errors.Join(err, builder.Start(in.own.facts.Path, env))
+	if p.Job != nil || in.own.queue().Due() {
+		err = errors.Join(err, in.startBuilder())
 	}
 	if err != nil {
 		log.Warn("launch", "error", err)
 	}
+}
+
+func (in *Inspection) startBuilder() error {
+	if in.Facts.Env.Get("CLASSFS_BUILD") == "off" {
+		return nil
+	}
+	return builder.Start(in.own.facts.Path, in.Facts.Env)
 }
 
 func counterName(outcome plan.Outcome, code plan.Code) string {

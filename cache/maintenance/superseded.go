@@ -2,6 +2,9 @@ package maintenance
 
 import (
 	"context"
+	"errors"
+	"os"
+	"path"
 	"slices"
 
 	"classfs/cache"
@@ -9,25 +12,36 @@ import (
 )
 
 // DropSuperseded removes the archives whose place a later one has taken, without
-// waiting for the soft limit. That rewrites the cache, so it waits until they take a
-// share of it that is worth the work. What is in use stays.
+// waiting for the soft limit. Their plain copies go at once. Removing them from the
+// cache file rewrites it, which waits until they take a share that is worth the work.
+// What is in use stays.
 func DropSuperseded(ctx context.Context, c *cache.Cache) error {
 	s, err := c.ReadView()
 	if err != nil {
 		return err
 	}
-	all, _ := s.ArchivesByAge() // damage is for a repair to report
-	req, dir := Request{OnlyRepair: true}, sidecar.Of(c.Path())
-	var size int64
-	var inUse *usage
+	all, _ := s.ArchivesByAge() // Damage is for a repair to report.
+	dir := sidecar.Of(c.Path())
+	var superseded []*cache.Archive
+	var folders []string
 	for i, a := range all {
-		if !slices.ContainsFunc(all[i+1:], func(later *cache.Archive) bool { return supersedes(s, later, a) }) {
-			continue
+		if slices.ContainsFunc(all[i+1:], func(later *cache.Archive) bool { return supersedes(s, later, a) }) {
+			superseded, folders = append(superseded, a), append(folders, path.Dir(a.Path()))
 		}
-		if inUse == nil {
-			inUse = new(scanUsage(c.Path()))
-		}
-		if inUse.folders["aot/"+a.Name] == "" {
+		folders = append(folders, sidecar.IndexFolder(a.SpecKey)) // That index was for the time without an archive.
+	}
+	folders = slices.DeleteFunc(folders, func(folder string) bool { return cache.FolderSize(dir.Path(folder)) == 0 })
+	if len(superseded)+len(folders) == 0 {
+		return nil
+	}
+	inUse, err := removeUnused(ctx, c, folders)
+	if err != nil {
+		return err
+	}
+	req := Request{OnlyRepair: true}
+	var size int64
+	for _, a := range superseded {
+		if inUse.folders[path.Dir(a.Path())] == "" {
 			req.Remove, size = append(req.Remove, a.ID), size+a.Image.Size+cache.FolderSize(dir.Path(sidecar.ROMFolder(a)))
 		}
 	}
@@ -36,6 +50,26 @@ func DropSuperseded(ctx context.Context, c *cache.Cache) error {
 	}
 	_, err = Collect(ctx, c, req)
 	return err
+}
+
+// removeUnused removes those of some folders of the sidecar that no process uses.
+func removeUnused(ctx context.Context, c *cache.Cache, folders []string) (usage, error) {
+	dir, inUse := sidecar.Of(c.Path()), scanUsage(c.Path())
+	if !slices.ContainsFunc(folders, func(folder string) bool { return inUse.folders[folder] == "" }) {
+		return inUse, nil
+	}
+	lock, err := dir.LockExclusive(ctx)
+	if err != nil {
+		return inUse, err
+	}
+	defer lock.Close()
+	inUse = scanUsage(c.Path()) // A launch may have come before the lock.
+	for _, folder := range folders {
+		if inUse.folders[folder] == "" {
+			err = errors.Join(err, os.RemoveAll(dir.Path(folder)))
+		}
+	}
+	return inUse, err
 }
 
 func supersedes(s *cache.ReadView, later, a *cache.Archive) bool {

@@ -93,3 +93,10 @@ func Below(dir string, paths []string) []string {
 	}
 	return below
 }
+
+// HasEnded reports whether a process has closed its files and ports.
+// A zombie still holds them until its last other thread has ended.
+func HasEnded(pid int) bool {
+	status := Process{PID: pid}.Read("status")
+	return len(status) == 0 || bytes.Contains(status, []byte("\nState:\tZ")) && bytes.Contains(status, []byte("\nThreads:\t1\n"))
+}

@@ -47,7 +47,11 @@ func (d Dir) Path(elem ...string) string { return filepath.Join(d.path, filepath
 // searchable returns mode with leave to search for whoever may read.
 func searchable(mode fs.FileMode) fs.FileMode { return mode | mode&0o444>>2 }
 
-func (d Dir) folderMode() fs.FileMode {
+func (d Dir) folderMode(path string) fs.FileMode {
+	// A JVM makes its log with the user's umask, and others must not add classes to that.
+	if filepath.Dir(path) == d.Path(Queues) {
+		d.mode &^= 0o007
+	}
 	if d.mode&0o020 != 0 { // what is made inside then belongs to the same group
 		return searchable(d.mode) | fs.ModeSetgid
 	}
@@ -83,7 +87,7 @@ func (d Dir) Mkdir(path string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(d.adopt(f, d.folderMode()), f.Close())
+	return errors.Join(d.adopt(f, d.folderMode(path)), f.Close())
 }
 
 // OpenFile opens a file in the sidecar, making it and its folders if they are missing.

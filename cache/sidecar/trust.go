@@ -136,7 +136,7 @@ func Share(cachePath string, access Access) error {
 		case !IsOwn(info):
 			return os.Remove(path)
 		case entry.IsDir():
-			return give(path, d.folderMode())
+			return give(path, d.folderMode(path))
 		case info.Mode()&0o200 == 0:
 			return give(path, d.copyMode(info.Mode()&0o100 != 0))
 		}

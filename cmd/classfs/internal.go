@@ -2,10 +2,14 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"classfs/fs/daemon"
+	"classfs/fs/view"
+	"classfs/vmshim"
 	"classfs/vmshim/builder"
 	"classfs/vmshim/process"
 	"classfs/vmshim/snapshot/sandbox"
@@ -18,6 +22,7 @@ func internalCommands() []*cobra.Command {
 		{Use: process.DetachCommand, RunE: action(func(_ context.Context, args []string) error { return process.Orphan(args) })},
 		{Use: process.BatchCommand, Args: cobra.ExactArgs(1), Run: func(_ *cobra.Command, args []string) { process.Batch(args[0]) }},
 		{Use: sandbox.Command, Args: cobra.MinimumNArgs(4), Run: func(_ *cobra.Command, args []string) { sandbox.Init(args) }},
+		{Use: view.ArchiveCommand, Args: cobra.ExactArgs(4), RunE: action(printArchiveForArgfile)},
 		{Use: builder.Command, Args: cobra.ExactArgs(1), RunE: tidyAction(func(ctx context.Context, args []string) error {
 			return builder.Background(ctx, args[0])
 		})},
@@ -26,4 +31,14 @@ func internalCommands() []*cobra.Command {
 		cmd.Hidden, cmd.DisableFlagParsing = true, true
 	}
 	return commands
+}
+
+func printArchiveForArgfile(_ context.Context, args []string) error {
+	pid, err := strconv.Atoi(args[1])
+	if err != nil {
+		return err
+	}
+	name, err := vmshim.ArchiveForArgfile(args[0], pid, args[2], args[3])
+	fmt.Print(name)
+	return err
 }

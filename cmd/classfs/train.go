@@ -64,7 +64,7 @@ builder would outlive the step. The archive fits whatever times the files get.`,
 				return ready.Run(ctx, application, when.condition, when.timeout)
 			}
 			if isCommand {
-				c, err := train.Command(ctx, args, runOnce)
+				c, err := train.Command(ctx, args, when.condition != (ready.Condition{}), runOnce)
 				if bar.end(); err == nil {
 					note("the archives are in %s; classfs stats --apps lists them", c.Path())
 				}

@@ -39,6 +39,11 @@ func (v View) archive(a *cache.Archive) Node {
 		if a.ChecksMtime.Blob != 0 {
 			nodes = append(nodes, v.stored(id(5), datedFile, a.Created, a.ChecksMtime).with(of(a.ChecksMtime)))
 		}
+		if ver, err := v.ReadView.Versions().ByID(a.Version); err == nil && v.isForMount(a) {
+			nodes = append(nodes, text(id(6), archivedArgs, a.Created, func() []byte {
+				return argfile.Format(append([]string{a.Flag + path.Join(v.dir, a.Path())}, v.versionArgs(ver)...))
+			}).with(of(a.Image)))
+		}
 		return nodes, nil
 	}).with(of(a.Image))
 }

@@ -46,10 +46,10 @@ func (v View) classpath(p *cache.Classpath) Node {
 func (v View) currentLink(id ID, p *cache.Classpath, name string) Node {
 	into := func(version string) string { return "../../versions/" + version + "/" + name }
 	n := link(id, name, p.Created, into(p.Name+"-"+cache.Digest{}.Short()))
-	n.target = func(nested bool) (string, error) {
+	n.target = func(r Reader) (string, error) {
 		again := v.checks.begin(p.ID)
 		defer v.checks.end(p.ID)
-		if nested && again { // the classpath is among its own sources
+		if r.IsServer && again { // the classpath is among its own sources
 			last, err := v.ReadView.Versions().ByID(p.Version)
 			if err != nil {
 				return "", err
@@ -68,6 +68,11 @@ func (v View) currentLink(id ID, p *cache.Classpath, name string) Node {
 		// For eviction to go by. A read-only cache has none.
 		if dir, key := sidecar.Of(v.cache.Path()), sidecar.ClasspathKey(p.Name); time.Since(dir.LastUse(key)) > time.Second {
 			_ = dir.NoteUse(key, 0)
+		}
+		if name == "args" {
+			if a := v.archiveFor(r, current); a != nil {
+				return "../../aot/" + a.Name + "/" + archivedArgs, nil
+			}
 		}
 		return into(current.Name), nil
 	}

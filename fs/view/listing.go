@@ -59,7 +59,7 @@ func (l listing) node(located cache.LocatedEntry) Node {
 	case cache.Link:
 		n = link(id, e.Name, e.Modified, "")
 		n.size = e.Size
-		n.target = func(bool) (string, error) {
+		n.target = func(Reader) (string, error) {
 			target, err := l.ReadView.ReadAll(e.Ref)
 			return string(target), err
 		}

@@ -28,7 +28,7 @@ type Node struct {
 	list   func() ([]Node, error)
 	lookup func(name string) (Node, error) // lookup is set if there is a quicker way than list.
 	open   func() (*io.SectionReader, error)
-	target func(nested bool) (string, error)
+	target func(Reader) (string, error)
 	stat   func() (int64, time.Time, error) // stat is set if the size is costly to compute.
 	xattrs *xattrSource
 }
@@ -92,13 +92,12 @@ func (n Node) Open() (*io.SectionReader, error) {
 	return n.open()
 }
 
-// Target returns what a link points to. A call is nested if another one caused
-// it, by looking at a source that lies in this tree.
-func (n Node) Target(nested bool) (string, error) {
+// Target returns what a link points to for a reader.
+func (n Node) Target(r Reader) (string, error) {
 	if n.target == nil {
 		return "", syscall.EINVAL
 	}
-	return n.target(nested)
+	return n.target(r)
 }
 
 func folder(id ID, name string, mtime int64, list func() ([]Node, error)) Node {
@@ -108,7 +107,7 @@ func folder(id ID, name string, mtime int64, list func() ([]Node, error)) Node {
 func link(id ID, name string, mtime int64, target string) Node {
 	return Node{
 		ID: id, Name: name, Mode: modeLink, size: int64(len(target)), mtime: mtime,
-		target: func(bool) (string, error) { return target, nil },
+		target: func(Reader) (string, error) { return target, nil },
 	}
 }
 

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -27,13 +26,7 @@ func (v View) version(ver *cache.Version) Node {
 		identity: fixedIdentity(ver.Digest),
 	}
 	classPath := func() string { return strings.Join(ver.ClassPath(v.dir), ":") }
-	args := func() []byte {
-		args := slices.Concat(ver.Options, []string{"-cp", classPath()})
-		if ver.MainClass != "" {
-			args = append(args, ver.MainClass)
-		}
-		return argfile.Format(args)
-	}
+	args := func() []byte { return argfile.Format(v.versionArgs(ver)) }
 	return folder(id(0), ver.Name, ver.Created, func() ([]Node, error) {
 		return []Node{
 			text(id(partArgs), "args", ver.Created, args).with(whole),

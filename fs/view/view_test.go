@@ -82,7 +82,7 @@ func appearanceOf(v view.View, n view.Node) appearance {
 	case syscall.S_IFREG:
 		a.content = string(must(io.ReadAll(must(n.Open()))))
 	case syscall.S_IFLNK:
-		a.content = must(n.Target(false))
+		a.content = must(n.Target(view.Reader{}))
 	}
 	n = must(v.Node(n.ID)) // The kernel asks for attributes only by id.
 	for name := range strings.FieldsFuncSeq(string(n.Xattrs()), func(r rune) bool { return r == 0 }) {

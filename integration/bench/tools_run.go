@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"classfs/cache/procs"
 	comparison "classfs/vmshim/compare"
 )
 
@@ -79,7 +80,7 @@ func (in toolInstance) run(ctx context.Context, wrapper command, options map[str
 func awaitEnded(ctx context.Context, pids []int) error {
 	ctx, cancel := context.WithTimeout(ctx, processTimeout)
 	defer cancel()
-	for len(slices.DeleteFunc(slices.Clone(pids), comparison.HasEnded)) > 0 && ctx.Err() == nil {
+	for len(slices.DeleteFunc(slices.Clone(pids), procs.HasEnded)) > 0 && ctx.Err() == nil {
 		time.Sleep(20 * time.Millisecond)
 	}
 	return ctx.Err()

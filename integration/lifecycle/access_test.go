@@ -52,6 +52,7 @@ func TestCacheIsPrivateWhateverTheUmask(t *testing.T) {
 	wantClosed(w, w.Path("cache"), 0o077)
 	me.Run("wait")
 	me.WantHit(a)
+	me.Run("wait") // This removes the log, which the JVM has made with its umask in a closed folder.
 	me.Run("add", w.Cache, w.RandomJar("a.jar", 1000))
 	w.Must(os.Remove(w.Path("a.jar")))
 	me.Run("gc") // writes a new file

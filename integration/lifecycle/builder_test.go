@@ -217,7 +217,7 @@ func TestClassPathsThatNeverRecurDoNotFloodTheCache(t *testing.T) {
 	if got := w.Stats().Reasons["miss.unproven"]; got != launches-allowed {
 		t.Errorf("%d of %d launches recorded nothing, want %d", got, launches, launches-allowed)
 	}
-	w.WantExplained(w.Deploy(once(launches)), "miss", "must come twice", "Run it again")
+	w.WantExplained(w.Deploy(once(launches)), "miss", "seen a second time", "Run it again")
 
 	recurs := once(launches - 1)
 	w.Launch(recurs)

@@ -70,7 +70,7 @@ func TestEveryMissAndFallbackIsExplainedAndCounted(t *testing.T) {
 	w.Run("wait")
 	w.WantMatch(w.Run(harness.PlainApp.Args("explain")...), `^hit: `, `^archive: +`+w.WantHit(harness.PlainApp)+"$")
 
-	expect(w, "miss.changed", "JVM options", "classfs wait", harness.PlainApp.Args("-XX:-UseCompressedOops")...)
+	expect(w, "miss.changed", "has gained -XX:-UseCompressedOops", "classfs wait", harness.PlainApp.Args("-XX:-UseCompressedOops")...)
 	expect(w, "fallback.options", "-Xshare", "Remove -Xshare", harness.PlainApp.Args("-Xshare:off")...)
 	expect(w, "fallback.command", "missing.jar", "", "-jar", "missing.jar")
 	expect(w.WithJDK(8), "fallback.jdk", "8", ".", jar...)

@@ -45,7 +45,8 @@ func TestARollbackDuringABuildLeavesNoOtherCode(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := harness.Parallel(t).WithJDK(17)
+			// From JDK 17 on a dump is given real paths, so only that of JDK 11 goes through the link.
+			w := harness.Parallel(t).WithJDK(map[string]int{"link": 11, "folder": 17}[name])
 			a := harness.PlainApp
 			for i, colour := range []string{"blue", "green"} {
 				w.Deploy(harness.App{File: colour + "/app.jar", Letter: a.Letter, Version: a.Version + i})

@@ -4,6 +4,7 @@
 package archive
 
 import (
+	"errors"
 	"path"
 	"slices"
 	"strconv"
@@ -124,6 +125,16 @@ func (s Spec) App() string { return AppKey(s.Feature, s.IsFat(), s.Main) }
 // renames and moves. A wrong guess only makes a class list less apt.
 func AppKey(feature int, fat bool, mainClass string) string {
 	return cache.DigestOfStrings(strconv.Itoa(feature), strconv.FormatBool(fat), mainClass).Short()
+}
+
+// LastOfApp returns the latest archive of a spec's application. For a plain class
+// path that may be a fat jar's, whose class list serves it as well.
+func LastOfApp(view *cache.ReadView, s Spec) (*cache.Archive, error) {
+	last, err := view.ArchiveOfApp(s.App())
+	if errors.Is(err, cache.ErrNotFound) {
+		return view.ArchiveOfApp(AppKey(s.Feature, true, s.Main))
+	}
+	return last, err
 }
 
 // Name returns what a user would call the application: its jar, its tool or its main class.

@@ -36,6 +36,7 @@ type build struct {
 	recorded *classlist.List // It holds what the runs that left the job have loaded.
 	earlier  *classlist.List // It is that of the spec's or the application's last archive.
 	report   sidecar.BuildReport
+	replaced int // It counts the classes of the fitting archive that this one improves on.
 
 	classPath classPath
 	version   *cache.Version // It is nil if the cache does not hold the class path.

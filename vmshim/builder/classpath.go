@@ -8,6 +8,7 @@ import (
 
 	"classfs/cache"
 	"classfs/cache/maintenance"
+	"classfs/cache/mounts"
 	"classfs/jar"
 	"classfs/vmshim/archive"
 	"classfs/vmshim/host"
@@ -75,8 +76,26 @@ func (x *build) readClassPath(ctx context.Context) error {
 	if x.inputs, err = x.inputsOf(slices.Concat(inputs, x.modules())); err != nil {
 		return err
 	}
-	if len(stored) > 0 && len(c.beyond) == 0 { // A folder may be large, and may hold secrets.
+	// A folder may hold secrets. A whole distribution, such as Spark's, would take several times
+	// the room of its archive, and is stored only on request.
+	const large = 192 << 20
+	if x.version = x.mountedVersion(stored); x.version == nil && len(stored) > 0 && len(c.beyond) == 0 && (size < large || x.job.Trained) {
 		x.storeIfRoom(ctx, stored, size)
+	}
+	return nil
+}
+
+// mountedVersion returns the version whose class path on a mount is paths, or nil.
+func (x *build) mountedVersion(paths []string) *cache.Version {
+	view, err := x.cache.ReadView()
+	if err != nil {
+		return nil
+	}
+	for _, m := range mounts.Of(x.cache.Path()) {
+		versions, _ := view.Versions().All() // A damaged one cannot be served.
+		if i := slices.IndexFunc(versions, func(v *cache.Version) bool { return slices.Equal(v.ClassPath(m.Dir), paths) }); i >= 0 {
+			return versions[i]
+		}
 	}
 	return nil
 }

@@ -41,15 +41,16 @@ func (x *build) ignoreMtimes(a *cache.Archive, image *image) (original string, e
 			stamp.Mtime = cache.AnyTime
 		}
 	}
-	switch {
-	case len(a.Inputs) == 0 && content == nil:
+	switch { // An archive that names no jar has not been edited.
+	case content == nil && len(a.Inputs) == 0:
 		return "", nil
-	case len(a.Inputs) == 0: // Its jars are the cache's own, which never change.
-		return "", os.WriteFile(image.path, content, 0o600)
+	case content == nil:
+		return image.path, nil
 	}
 	original = image.path + ".original"
-	if content == nil {
-		return original, os.Link(image.path, original)
+	err = errors.Join(os.Rename(image.path, original), os.WriteFile(image.path, content, 0o600))
+	if len(a.Inputs) == 0 { // Its jars are the cache's own, which never change.
+		return "", errors.Join(err, os.Remove(original))
 	}
-	return original, errors.Join(os.Rename(image.path, original), os.WriteFile(image.path, content, 0o600))
+	return original, err
 }

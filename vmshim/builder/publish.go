@@ -59,12 +59,14 @@ func (x *build) publish(ctx context.Context, inputs []cache.Input, image *image,
 	if err != nil {
 		return err
 	}
-	if original != "" { // Its room may be what the plain copy needs.
+	if original != "" && original != image.path { // Its room may be what the plain copy needs.
 		if err := os.Remove(original); err != nil {
 			return err
 		}
 	}
-	if !x.job.Trained && a.Flag == jdk.ArchiveFlag {
+	// The next hit checks the archive, but only while it grows. Runs that generate
+	// classes with new names would otherwise rebuild it for ever.
+	if !x.job.Trained && a.Flag == jdk.ArchiveFlag && a.Classes > x.replaced+x.replaced/50 {
 		_ = x.sidecar.MarkUnchecked(a) // Without the mark a later sample checks it.
 	}
 	return x.provide(ctx, a, copies)

@@ -10,6 +10,7 @@ import (
 
 	"classfs/cache"
 	"classfs/jar"
+	"classfs/vmshim/archive"
 	"classfs/vmshim/classlist"
 	"classfs/vmshim/jdk"
 	"classfs/vmshim/queue"
@@ -24,7 +25,7 @@ func (x *build) readLists(w queue.Work) (wanted bool, err error) {
 	last, err := view.ArchiveForSpec(x.spec.Key())
 	fits := err == nil && x.digests.Changed(last.Inputs) == "" && !x.job.Replace
 	if err != nil {
-		last, err = view.ArchiveOfApp(x.spec.App())
+		last, err = archive.LastOfApp(view, x.spec)
 	}
 	x.earlier = new(classlist.List)
 	if err == nil {
@@ -33,7 +34,7 @@ func (x *build) readLists(w queue.Work) (wanted bool, err error) {
 	}
 	x.readRecordings(w)
 	if fits {
-		if x.improvesOn(last) {
+		if x.replaced = last.Classes; x.improvesOn(last) {
 			return true, nil
 		}
 		return false, x.restoreIndex(last)
@@ -106,6 +107,8 @@ func (x *build) measure(loads []classlist.Load, files *classFiles) {
 // improvesOn reports whether the recordings call for a markedly better archive than one that fits.
 func (x *build) improvesOn(last *cache.Archive) bool {
 	now, before := x.recorded, x.earlier
+	os.WriteFile("/tmp/w/now", now.Bytes(), 0o600)
+	os.WriteFile("/tmp/w/before", before.Bytes(), 0o600)
 	if last.Flag == jdk.AOTCacheFlag && x.job.Profile == "" {
 		return now.Missing(before) > before.Len()/profileSlack || now.Has(agentClass)
 	}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
 	"classfs/cache"
+	"classfs/vmshim/archive"
 )
 
 // A pathWatch tells whether some paths have led to the same bytes all the while.
@@ -72,6 +74,16 @@ func (w *pathWatch) close() { _ = unix.Close(w.moves) } // nothing was written
 func (x *build) whileUnchanged(inputs []cache.Input, makeImage func() (*image, error)) (*image, error) {
 	watch := watchPaths(inputs)
 	defer watch.close()
+	// The JVM reaches these by the paths that the user gave, whose links could be pointed elsewhere.
+	linked := x.spec.Modules
+	if x.mirror == "" && (x.spec.Form == archive.AsSpelled || x.spec.Form == archive.Profiled) {
+		linked = slices.Concat(linked, x.spec.Jars)
+	}
+	for _, f := range linked {
+		if watch.add(f.Path); cache.Resolve(f.Path) != f.Real {
+			return nil, errOutdated
+		}
+	}
 	if x.digests.Changed(inputs) != "" {
 		return nil, errOutdated
 	}

@@ -55,8 +55,22 @@ func (l *List) Len() int { return len(l.classes) }
 // Has reports whether a built-in loader loaded the class with this name.
 func (l *List) Has(name string) bool { return l.has(key{name: name}) }
 
-// Lambdas returns the number of lambdas and method handle shapes.
-func (l *List) Lambdas() int { return len(l.lambdas) }
+// Lambdas returns the number of lambdas and method handle shapes that an archive can hold.
+func (l *List) Lambdas() (n int) {
+	for _, line := range l.lambdas {
+		if l.canArchive(line) {
+			n++
+		}
+	}
+	return n
+}
+
+// canArchive reports whether a @lambda line is of use. HotSpot archives only the built-in loaders' lambdas.
+func (l *List) canArchive(line string) bool {
+	rest, isProxy := strings.CutPrefix(line, proxyTag+" ")
+	owner, _, _ := strings.Cut(rest, " ")
+	return !isProxy || l.Has(owner)
+}
 
 // HasConstants reports whether the list has @cp lines, which JDK 25 writes only
 // as it exits. Without them, a dump with -XX:+AOTClassLinking holds no lambdas.
@@ -171,8 +185,7 @@ func (l *List) Bytes() []byte {
 		b.WriteByte('\n')
 	}
 	for _, line := range l.lambdas {
-		rest, isProxy := strings.CutPrefix(line, proxyTag+" ")
-		if owner, _, _ := strings.Cut(rest, " "); !isProxy || l.has(key{name: owner}) {
+		if l.canArchive(line) {
 			b.WriteString(line + "\n")
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"classfs/cache/procs"
 	"classfs/vmshim/ready"
 )
 
@@ -64,7 +65,7 @@ func TestAServerBehindAScriptIsStopped(t *testing.T) {
 		t.Fatal(err)
 	}
 	text, _ := os.ReadFile(pidFile)
-	if pid, err := strconv.Atoi(string(text)); err != nil || !HasEnded(pid) {
+	if pid, err := strconv.Atoi(string(text)); err != nil || !procs.HasEnded(pid) {
 		t.Errorf("the script's child %q still runs", text)
 	}
 }

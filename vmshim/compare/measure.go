@@ -79,7 +79,7 @@ func runUntil(ctx context.Context, cmd *exec.Cmd, until ready.Condition, timeout
 		}
 	}
 	s = sample{elapsed: time.Since(start), peakBytes: memory.Stop()}
-	stopGroup(cmd.Process.Pid)
+	ready.StopGroup(cmd.Process.Pid)
 	<-exited
 	return s, err
 }

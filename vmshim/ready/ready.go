@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"os/exec"
 	"runtime"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
+
+	"classfs/cache/procs"
 )
 
 const (
@@ -24,6 +27,7 @@ const (
 
 // Run starts cmd, waits until it meets c, and stops it: with SIGTERM, so that a JVM exits in order,
 // and with SIGKILL 30 seconds later. How it exits once it was ready does not matter.
+// If cmd has a process group of its own, all of that is stopped.
 // A timeout of zero means none. Stdout and Stderr of cmd still get all its output.
 //
 // The process has ended when Run returns, and the kernel kills it if the caller dies first.
@@ -111,6 +115,9 @@ func poll(ctx context.Context, c Condition, markReady func()) {
 
 // stop returns once the process has ended. Signals fail only if it already has.
 func stop(cmd *exec.Cmd, exited <-chan struct{}, grace time.Duration) {
+	if cmd.SysProcAttr.Setpgid {
+		StopGroup(cmd.Process.Pid)
+	}
 	_ = cmd.Process.Signal(syscall.SIGTERM)
 	kill := time.AfterFunc(grace, func() { _ = cmd.Process.Kill() })
 	defer kill.Stop()
@@ -129,4 +136,20 @@ func ExitError(c Condition, err error) error {
 		return errors.New("the application ended before it was ready: exit status 0")
 	}
 	return fmt.Errorf("the application ended before it was ready: %w", err)
+}
+
+// StopGroup ends a process group and waits for that. Signalling the group reaches
+// a JVM whose start script does not pass signals on.
+func StopGroup(group int) {
+	// A signal fails only if the group has ended.
+	_ = syscall.Kill(-group, syscall.SIGTERM)
+	kill := time.AfterFunc(StopGrace, func() { _ = syscall.Kill(-group, syscall.SIGKILL) })
+	defer kill.Stop()
+	isLiveMember := func(p procs.Process) bool {
+		id, err := syscall.Getpgid(p.PID)
+		return err == nil && id == group && !procs.HasEnded(p.PID)
+	}
+	for slices.ContainsFunc(procs.All(), isLiveMember) {
+		time.Sleep(20 * time.Millisecond)
+	}
 }

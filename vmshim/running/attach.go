@@ -3,6 +3,7 @@ package running
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,6 +14,7 @@ import (
 	"syscall"
 
 	"classfs/cache/procs"
+	"classfs/vmshim/cmdline"
 	"classfs/vmshim/jdk"
 )
 
@@ -27,6 +29,18 @@ type Target struct {
 
 // Find describes the JVM with this process id.
 func Find(pid int) (*Target, error) {
+	t, err := FindJava(pid)
+	// jcmd attaches with SIGQUIT, which would end anything else.
+	if p := (procs.Process{PID: pid}); err == nil && !bytes.Contains(p.Read("maps"), []byte("/libjvm.so")) {
+		return nil, fmt.Errorf("%s: %w", p, errNoJVM)
+	}
+	return t, err
+}
+
+var errNoJVM = errors.New("it is not a JVM that java started")
+
+// FindJava is [Find] for a java that may have yet to start its JVM.
+func FindJava(pid int) (*Target, error) {
 	p := procs.Process{PID: pid}
 	java, err := os.Readlink(p.Path("exe"))
 	if err != nil {
@@ -36,9 +50,8 @@ func Find(pid int) (*Target, error) {
 	if info, err := os.Stat(p.Path("")); err != nil || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
 		return nil, fmt.Errorf("%s: it is another user's; run this as that user", p)
 	}
-	// jcmd attaches with SIGQUIT, which would end anything else.
-	if filepath.Base(java) != "java" || !bytes.Contains(p.Read("maps"), []byte("/libjvm.so")) {
-		return nil, fmt.Errorf("%s: it is not a JVM that java started", p)
+	if filepath.Base(java) != "java" {
+		return nil, fmt.Errorf("%s: %w", p, errNoJVM)
 	}
 	split := func(name string) []string {
 		return strings.Split(strings.TrimSuffix(string(p.Read(name)), "\x00"), "\x00")
@@ -46,6 +59,11 @@ func Find(pid int) (*Target, error) {
 	t := &Target{PID: pid, Home: filepath.Dir(filepath.Dir(java)), Args: split("cmdline")[1:], Env: split("environ")}
 	t.Dir, err = os.Readlink(p.Path("cwd"))
 	return t, err
+}
+
+// Environment returns the environment in which a launch would run the same JDK.
+func (t *Target) Environment() cmdline.Environment {
+	return cmdline.Environment{Vars: append([]string{"CLASSFS_VM=" + t.Home}, t.Env...), Dir: t.Dir}
 }
 
 // Classes asks the JVM, through its own JDK's jcmd, for the classes that it has

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"syscall"
 
 	"classfs/cache"
 	"classfs/cache/maintenance"
@@ -17,7 +18,7 @@ import (
 
 // Command has run start a command once, such as a start script, and builds the
 // archives of all JVMs that it has started. It returns the cache that holds them.
-func Command(ctx context.Context, command []string, run func(*exec.Cmd) error) (*cache.Cache, error) {
+func Command(ctx context.Context, command []string, isServer bool, run func(*exec.Cmd) error) (*cache.Cache, error) {
 	path, err := cache.Locate("")
 	if err != nil {
 		return nil, err
@@ -36,7 +37,11 @@ func Command(ctx context.Context, command []string, run func(*exec.Cmd) error) (
 	}
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Env = append(os.Environ(), jdkhome.TrainVariable+"=1", "CLASSFS_BUILD=off")
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	// A script may not pass signals on, so a server is stopped as a group. Such a group cannot read a terminal.
+	if cmd.SysProcAttr = (&syscall.SysProcAttr{Setpgid: isServer}); !isServer {
+		cmd.Stdin = os.Stdin
+	}
 	if err := run(cmd); err != nil {
 		return nil, err
 	}

@@ -55,8 +55,7 @@ func Dump(ctx context.Context, jvm *running.Target, env cmdline.Environment) (pl
 	if err != nil {
 		return plan.Plan{}, err
 	}
-	req := vmshim.Request{Args: plan.WithoutAdded(jvm.Args)}
-	req.Env = cmdline.Environment{Vars: append([]string{"CLASSFS_VM=" + jvm.Home}, jvm.Env...), Dir: jvm.Dir}
+	req := vmshim.Request{Args: plan.WithoutAdded(jvm.Args), Env: jvm.Environment()}
 	if _, named := req.Env.Lookup("CLASSFS_CACHE"); !named && env.Get("CLASSFS_CACHE") != "" {
 		path, _ := cache.Env(env.Get).Locate("")
 		req.Cache = env.Path(path)
