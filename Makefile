@@ -54,9 +54,9 @@ test: setup apps $(NFPM)
 matrix: setup apps $(NFPM)
 	TEST_TIER=matrix $(GO_TEST) ./integration/same ./integration/...
 
-soak: setup apps
+soak: setup apps build/apps/tools/postgresql/postgresql.jar
 	go test -count=1 -timeout=60m ./cache -run PowerCuts -schedules=10000
-	TEST_TIER=soak $(GO_TEST) ./integration/same
+	TEST_TIER=soak $(GO_TEST) ./integration/same ./integration/snapshot
 
 lint: $(GOLANGCI)
 	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' ./...) | sort -u); \

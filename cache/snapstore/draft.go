@@ -72,15 +72,21 @@ func (d *Draft) Publish() (*Snapshot, error) {
 	return d.store.Named(d.Name)
 }
 
-// sealImage syncs the image, so that its stamps can be trusted after a power cut too.
+// sealImage takes over the files that another user's CRIU wrote. It also syncs the image, so that its stamps can be trusted after a power cut too.
 func (d *Draft) sealImage() error {
 	entries, err := os.ReadDir(d.ImageDir())
 	if err != nil {
 		return err
 	}
+	mode := fs.FileMode(0o400)
+	if d.ForOtherUser {
+		if mode, err = 0o444, os.Chmod(d.ImageDir(), 0o755); err != nil {
+			return err
+		}
+	}
 	for _, entry := range entries {
 		path := filepath.Join(d.ImageDir(), entry.Name())
-		if err := os.Chmod(path, 0o400); err != nil {
+		if err := cmp.Or(os.Chown(path, os.Geteuid(), -1), os.Chmod(path, mode)); err != nil {
 			return err
 		}
 		file := Observe(path, Content)

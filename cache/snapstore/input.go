@@ -32,6 +32,8 @@ type Input struct {
 	// TrustStamp marks content for which an equal stamp is enough even in a filesystem
 	// image, because a property tells its builds apart.
 	TrustStamp bool
+	// Logs are left out of a Listing, since they come and go.
+	Logs LogNames
 }
 
 // Code visits the input's fields for package codec.
@@ -42,12 +44,16 @@ func (in *Input) Code(c *codec.Coder) {
 	c.Fixed(in.Digest[:])
 	c.Bool(&in.Own)
 	c.Bool(&in.TrustStamp)
+	c.String((*string)(&in.Logs))
 }
 
 // Observe returns an aspect of path as it is now, without reading any content:
 // [Draft.Publish] does that. What has no content is observed for its presence.
-func Observe(path string, aspect Aspect) Input {
-	in := Input{Path: path, Aspect: aspect}
+func Observe(path string, aspect Aspect) Input { return ObserveWithout(path, aspect, "") }
+
+// ObserveWithout is [Observe] with these logs left out of a listing.
+func ObserveWithout(path string, aspect Aspect, logs LogNames) Input {
+	in := Input{Path: path, Aspect: aspect, Logs: logs}
 	switch aspect {
 	case Target:
 		target, _ := os.Readlink(path)
@@ -56,7 +62,9 @@ func Observe(path string, aspect Aspect) Input {
 		var names []string
 		entries, _ := os.ReadDir(path)
 		for _, entry := range entries {
-			names = append(names, entry.Name())
+			if !logs.Include(entry.Name()) {
+				names = append(names, entry.Name())
+			}
 		}
 		in.Digest = cache.DigestOfStrings(names...)
 	default:
@@ -79,7 +87,7 @@ func (in *Input) holds(path string) bool {
 			return true
 		}
 	}
-	now := Observe(path, in.Aspect)
+	now := ObserveWithout(path, in.Aspect, in.Logs)
 	if in.Aspect != Content {
 		return now.Digest == in.Digest
 	}

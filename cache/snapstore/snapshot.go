@@ -30,12 +30,10 @@ type Snapshot struct {
 	Inputs []Input
 	// Copies holds the paths in the sidecar that it needs, such as its archive's.
 	Copies []string
-	// Deleted holds the paths of deleted files of which the image has copies.
-	Deleted []string
-	// Listening holds the addresses that it needs for itself.
-	Listening []string
-	// Pipes is the folder in which its pipes lay, by which CRIU knows them.
-	Pipes string
+	// ForOtherUser marks a snapshot that root restores with another user's rights. That user's
+	// CRIU is handed the image's open folder, so the modes in that folder let anybody read.
+	ForOtherUser bool
+	Process
 
 	image []Input // with paths below ImageDir
 }
@@ -58,9 +56,8 @@ func (s *Snapshot) code(c *codec.Coder) {
 	c.Strings(&s.ReadVariables)
 	codec.List(c, &s.Inputs, (*Input).Code)
 	c.Strings(&s.Copies)
-	c.Strings(&s.Deleted)
-	c.Strings(&s.Listening)
-	c.String(&s.Pipes)
+	c.Bool(&s.ForOtherUser)
+	s.Process.Code(c)
 	codec.List(c, &s.image, (*Input).Code)
 }
 
@@ -68,6 +65,15 @@ func (s *Snapshot) manifestPath() string { return filepath.Join(s.Dir, "manifest
 
 // ImageDir returns the folder of CRIU's files.
 func (s *Snapshot) ImageDir() string { return filepath.Join(s.Dir, "image") }
+
+// OpenImage opens that folder.
+func (s *Snapshot) OpenImage() (*os.File, error) { return openOwn(s.ImageDir()) }
+
+// MemoryFile names the file of the image that all restores map.
+const MemoryFile = "memory"
+
+// MemoryPath returns the path of [MemoryFile].
+func (s *Snapshot) MemoryPath() string { return filepath.Join(s.ImageDir(), MemoryFile) }
 
 // Size returns the number of bytes in the image.
 func (s *Snapshot) Size() (size int64) {
@@ -119,7 +125,7 @@ func (s *Snapshot) Check() error {
 		return err
 	}
 	if !slices.Equal(before, slices.Concat(s.Inputs, s.image)) {
-		_ = replace(s.manifestPath(), codec.Seal(s.code)) // else they are read again next time
+		_ = WriteIfChanged(s.manifestPath(), codec.Seal(s.code), 0o600) // else they are read again next time
 	}
 	return nil
 }

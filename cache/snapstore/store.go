@@ -9,6 +9,7 @@ package snapstore
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -45,6 +46,20 @@ func (v Store) check() error {
 	return nil
 }
 
+// openOwn opens what only this user can have written. Whoever shares the sidecar
+// could put a folder of theirs in the store's place after [Store.check].
+func openOwn(path string) (*os.File, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	var st unix.Stat_t
+	if unix.Fstat(int(f.Fd()), &st) != nil || int(st.Uid) != os.Geteuid() || st.Mode&0o022 != 0 {
+		return nil, errors.Join(fmt.Errorf("somebody else could have written %s", path), f.Close())
+	}
+	return f, nil
+}
+
 func (v Store) create() error {
 	if err := os.MkdirAll(v.path, 0o700); err != nil {
 		return err
@@ -58,10 +73,7 @@ func (v Store) WriteFile(name string, content []byte) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(v.path, name)
-	if old, _ := os.ReadFile(path); slices.Equal(old, content) {
-		return path, nil
-	}
-	return path, replace(path, content)
+	return path, WriteIfChanged(path, content, 0o600)
 }
 
 // ReadFile returns the content of a file that WriteFile made, or nothing.
@@ -70,13 +82,17 @@ func (v Store) ReadFile(name string) []byte {
 	return content
 }
 
-func replace(path string, content []byte) error {
+// WriteIfChanged replaces a file at once, unless it has this content: its stamp may be among a snapshot's inputs.
+func WriteIfChanged(path string, content []byte, mode fs.FileMode) error {
+	if old, _ := os.ReadFile(path); slices.Equal(old, content) {
+		return nil
+	}
 	f, err := os.CreateTemp(filepath.Dir(path), draftPrefix)
 	if err != nil {
 		return err
 	}
 	_, err = f.Write(content)
-	if err = errors.Join(err, f.Close()); err == nil {
+	if err = errors.Join(err, f.Chmod(mode), f.Close()); err == nil {
 		err = os.Rename(f.Name(), path)
 	}
 	if err != nil {
@@ -124,14 +140,18 @@ func (v Store) Named(name string) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	manifest, _ := os.ReadFile(s.manifestPath())
+	var manifest []byte
+	if f, err := openOwn(s.manifestPath()); err == nil {
+		defer f.Close()
+		manifest, _ = io.ReadAll(f)
+	}
 	if codec.Unseal(manifest, s.code) != nil {
 		return nil, cache.WithPath(s.manifestPath(), cache.ErrDamaged)
 	}
 	return s, nil
 }
 
-// Remove deletes a snapshot. The JVMs that came from it need it no longer, and
+// Remove deletes a snapshot. The kernel keeps its memory file for the JVMs that map it, and
 // a restore that loses it halfway starts the application afresh.
 func (v Store) Remove(name string) error { return os.RemoveAll(filepath.Join(v.path, name)) }
 

@@ -64,3 +64,14 @@ func TestStoreThatOthersCanEnterIsNotUsed(t *testing.T) {
 		t.Errorf("got %v and %v", err, namedErr)
 	}
 }
+
+func TestRotatedCopiesGoWithTheirLog(t *testing.T) {
+	for name, want := range map[string]bool{
+		"app.log": true, "app.log.1": true, "app.log-20270104.gz": true, "app-2027-01-04-1.log.gz": true, "catalina.2027-01-05.log": true,
+		"app.properties": false, "app.log.conf": false, "app": false, "1": false,
+	} {
+		if got := snapstore.LogNames("app.log/catalina.2027-01-04.log").Include(name); got != want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}

@@ -32,18 +32,24 @@ const (
 
 func main() {
 	// The launcher goes before all else: it has no flags and no time to spare.
+	args := os.Args[1:]
 	switch {
 	case filepath.Base(os.Args[0]) == "java":
 		os.Exit(complain(launch(os.Args[0], os.Args[1:])))
 	case len(os.Args) > 1 && os.Args[1] == "java":
 		os.Exit(complain(launch("", os.Args[2:])))
 	case len(os.Args) > 2 && os.Args[1] == jdkhome.Command:
-		os.Exit(complain(launch(cache.Resolve(cache.Absolute(os.Args[2])), os.Args[3:])))
+		invoked := cache.Resolve(cache.Absolute(os.Args[2]))
+		if args = scriptArgs(invoked, os.Args[3:]); args == nil {
+			os.Exit(complain(launch(invoked, os.Args[3:])))
+		}
 	case slices.Contains(mountHelpers, filepath.Base(os.Args[0])):
 		os.Exit(mountHelper(os.Args[1:]))
 	}
 
-	cmd, err := newRoot().ExecuteC()
+	root := newRoot()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteC()
 	var failed failure
 	switch {
 	case err == nil:

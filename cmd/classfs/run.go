@@ -37,17 +37,22 @@ launcher. The JVMs that Maven, Gradle and the like start from those go through i
 				}
 				_ = os.Setenv(jdkhome.ExplainVariable, "1") // The name is valid.
 			}
-			path, err := exec.LookPath(args[0])
-			if err != nil {
-				return err
-			}
-			if err := process.ExecAs(path, args); !errors.Is(err, syscall.ENOEXEC) {
-				return err
-			}
-			return process.Exec("/bin/sh", append([]string{path}, args[1:]...)) // A shell takes a file without #! for a script.
+			return execCommand(args)
 		}),
 	}
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().BoolVar(&explain, "explain", false, "each JVM says on standard error what it gets, and why")
 	return cmd
+}
+
+// execCommand becomes a command, as a shell's exec does.
+func execCommand(args []string) error {
+	path, err := exec.LookPath(args[0])
+	if err != nil {
+		return err
+	}
+	if err := process.ExecAs(path, args); !errors.Is(err, syscall.ENOEXEC) {
+		return err
+	}
+	return process.Exec("/bin/sh", append([]string{path}, args[1:]...)) // A shell takes a file without #! for a script.
 }

@@ -63,11 +63,12 @@ func (l *listings) print(out io.Writer) error {
 		fmt.Fprintf(w, "%s\t%s\t%d\t%s\n", a.Key, report.Size(a.Bytes), a.Classes, report.Printable(cmp.Or(a.For, "-")))
 	}
 	if l.JVMs != nil {
-		fmt.Fprintln(w, "\nJVM\tPSS\tSHARED\tPRIVATE\tARCHIVE SHARED\tARCHIVE PRIVATE\tARCHIVE")
+		fmt.Fprintln(w, "\nJVM\tPSS\tSHARED\tPRIVATE\tARCHIVE SHARED\tARCHIVE PRIVATE\tSNAPSHOT SHARED\tSNAPSHOT PRIVATE\tARCHIVE")
 	}
 	for _, j := range l.JVMs {
-		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\t%s\t%s\n", j.PID, report.Size(j.PSSBytes), report.Size(j.SharedBytes), report.Size(j.PrivateBytes),
-			report.Size(j.ArchiveSharedBytes), report.Size(j.ArchivePrivateBytes), report.Printable(cmp.Or(j.Archive, "-")))
+		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", j.PID, report.Size(j.PSSBytes), report.Size(j.SharedBytes), report.Size(j.PrivateBytes),
+			report.Size(j.ArchiveSharedBytes), report.Size(j.ArchivePrivateBytes),
+			report.Size(j.SnapshotSharedBytes), report.Size(j.SnapshotPrivateBytes), report.Printable(cmp.Or(j.Archive, "-")))
 	}
 	if l.Classes != nil {
 		fmt.Fprintln(w, "\nDIGEST\tBYTES\tROM CLASS")

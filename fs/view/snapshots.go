@@ -46,10 +46,17 @@ func (v View) snapshot(s *snapstore.Snapshot) Node {
 				fmt.Fprintf(&b, "reads:     %s\n", report.Printable(in.Path))
 			}
 		}
+		for _, log := range s.Logs {
+			fmt.Fprintf(&b, "appends:   %s\n", report.Printable(log.Path))
+		}
 		return []byte(b.String())
 	}
 	n := private(folder(id, s.Name, s.Created, func() ([]Node, error) {
-		return []Node{private(text(id+1, "about", s.Created, about)), link(id+2, "image", s.Created, s.ImageDir())}, nil
+		return []Node{
+			private(text(id+1, "about", s.Created, about)),
+			link(id+2, "image", s.Created, s.ImageDir()),
+			link(id+3, snapstore.MemoryFile, s.Created, s.MemoryPath()),
+		}, nil
 	}))
 	n.Volatile = true
 	return n.with(&xattrSource{identity: fixedIdentity(digest), provenance: func(*cache.OriginIndex) (provenance, error) {

@@ -84,3 +84,8 @@ $(TOOL_APPS)/spark/job.py: integration/apps/workloads/job.py | $(TOOL_APPS)/spar
 
 $(TOOL_APPS)/jruby/words.rb: integration/apps/workloads/words.rb | $(TOOL_APPS)/jruby/bin/jruby
 	@cp $< $@
+
+# make soak connects the sample to a real PostgreSQL.
+$(TOOL_APPS)/postgresql/postgresql.jar: | tools
+	$(call download,org.postgresql:postgresql:42.7.8)
+	@mv $(@D)/*.jar $@

@@ -8,7 +8,7 @@ import (
 )
 
 func TestOnlySeededGeneratorsRepeat(t *testing.T) {
-	onEachJDK(t, func(t *testing.T, w world) {
+	onEachJDK(t, func(t *testing.T, w workspace) {
 		w.snapshot("generators")
 		drawn := map[string]map[string]bool{}
 		for range 3 {
@@ -37,8 +37,14 @@ func TestOnlySeededGeneratorsRepeat(t *testing.T) {
 }
 
 func TestTimersNeitherStallNorBurst(t *testing.T) {
+	t.Parallel()
+	t.Run("root", func(t *testing.T) { testTimers(t, newWorkspace(t, 25)) })
+	t.Run("ordinary user", func(t *testing.T) { testTimers(t, newWorkspace(t, 17).asNobody()) })
+}
+
+func testTimers(t *testing.T, w workspace) {
+	t.Helper()
 	const period, pause = 100, 3 * time.Second
-	w := newWorld(t, 25)
 	w.snapshot("timers")
 	time.Sleep(pause) // the time that a snapshot lies in the cache
 	before := time.Now().UnixMilli()
@@ -61,7 +67,7 @@ func TestTimersNeitherStallNorBurst(t *testing.T) {
 }
 
 func TestVolatileVariablesAreRenewed(t *testing.T) {
-	onEachJDK(t, func(_ *testing.T, w world) {
+	onEachJDK(t, func(_ *testing.T, w workspace) {
 		w = w.with("CLASSFS_VOLATILE=RUN_*")
 		w.with("HOSTNAME=pod-1", "INVOCATION_ID=one", "SSH_TTY=/dev/pts/1", "RUN_ID=1").snapshot("env:HOSTNAME")
 		later := w.with("INVOCATION_ID=two=2", "JOURNAL_STREAM=8:2", "RUN_ID=2")

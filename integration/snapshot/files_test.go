@@ -11,24 +11,24 @@ import (
 )
 
 func TestChangedFilesMakeASnapshotStale(t *testing.T) {
-	w := newWorld(t, 21)
-	w.write("v1/app.conf", "one")
-	w.write("v2/app.conf", "two")
-	w.write("plugins/a", "")
-	must(t, os.Symlink("v1", w.Path("current")))
+	w := newWorkspace(t, 21)
+	w.Write("v1/app.conf", "one")
+	w.Write("v2/app.conf", "two")
+	w.Write("plugins/a", "")
+	w.Must(os.Symlink("v1", w.Path("current")))
 	shared, err := os.MkdirTemp("/dev/shm", "classfs-test") //nolint:usetesting // the place is the point
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(shared)) })
-	must(t, os.Symlink(shared, w.Path("shared")))
-	w.write("shared/token", "old")
+	w.Must(err)
+	t.Cleanup(func() { w.Must(os.RemoveAll(shared)) })
+	w.Must(os.Symlink(shared, w.Path("shared")))
+	w.Write("shared/token", "old")
 	orders := []string{
 		"read:current/app.conf", "read:application.properties", "list:plugins", "read:" + shared + "/token",
 		"default:made.conf", "mkdir:mappings", "list:mappings", "mkdir:etc", "read:etc/local.conf", "scratch", "native",
 	}
 	w.snapshot(orders...)
 	relink := func(target string) {
-		must(t, os.Remove(w.Path("current")))
-		must(t, os.Symlink(target, w.Path("current")))
+		w.Must(os.Remove(w.Path("current")))
+		w.Must(os.Symlink(target, w.Path("current")))
 	}
 	// The same bytes will do again, and the temporary files that each restore deletes are no inputs.
 	staleUntil := func(file string, undo func()) {
@@ -42,13 +42,13 @@ func TestChangedFilesMakeASnapshotStale(t *testing.T) {
 	}
 	otherJar := jartest.Build(t, append(jartest.Read(t, w.Path("probe.jar"), ""), jartest.File("more", ""))...)
 	for name, content := range map[string]string{"v1/app.conf": "uno", "made.conf": "edited!", "shared/token": "new", "probe.jar": string(otherJar)} {
-		old := read(t, w.Path(name))
-		w.write(name, content)
-		staleUntil(filepath.Base(name), func() { w.write(name, old) })
+		old := w.Read(name)
+		w.Write(name, content)
+		staleUntil(filepath.Base(name), func() { w.Write(name, old) })
 	}
 	for name, named := range map[string]string{"application.properties": "application.properties", "plugins/b": "plugins", "mappings/a": "mappings", "etc/local.conf": "local.conf"} {
-		w.write(name, "")
-		staleUntil(named, func() { must(t, os.Remove(w.Path(name))) })
+		w.Write(name, "")
+		staleUntil(named, func() { w.Must(os.Remove(w.Path(name))) })
 	}
 	relink("v2")
 	staleUntil("current", func() { relink("v1") })
@@ -58,9 +58,9 @@ func TestChangedFilesMakeASnapshotStale(t *testing.T) {
 func TestFileInAnImageIsKnownByItsContent(t *testing.T) {
 	testenv.FUSE(t)
 	testenv.Tools(t, "mksquashfs", "squashfuse")
-	w := newWorld(t, 17)
+	w := newWorkspace(t, 17)
 	deploy := func(content string) {
-		w.write("files/conf", content)
+		w.Write("files/conf", content)
 		const script = "fusermount3 -uzq image; mkdir -p image; mksquashfs files files.squashfs -noappend -all-time 0 && squashfuse files.squashfs image"
 		if r := w.Exec(w.Command("sh", "-c", script)); r.Code != 0 {
 			t.Fatalf("%+v", r)
@@ -75,8 +75,8 @@ func TestFileInAnImageIsKnownByItsContent(t *testing.T) {
 }
 
 func TestFileThatChangesDuringTheStartRefusesTheSnapshot(t *testing.T) {
-	w := newWorld(t, 17)
-	w.write("conf", "old")
+	w := newWorkspace(t, 17)
+	w.Write("conf", "old")
 	r := w.Try(probing(whenReady, "read:conf", "sh:echo newer >conf", "read:conf")...)
 	if r.Code != 1 || !strings.Contains(r.Stderr, "conf has changed") || len(w.images()) > 0 {
 		t.Errorf("got %+v, and %v", r, w.images())
@@ -84,11 +84,11 @@ func TestFileThatChangesDuringTheStartRefusesTheSnapshot(t *testing.T) {
 }
 
 func TestEachRestoreFindsWhatTheApplicationUnpacked(t *testing.T) {
-	w := newWorld(t, 17)
+	w := newWorkspace(t, 17)
 	w.snapshot("unpack:page")
 	for range 2 {
 		w.expect(w.restored("read:page read:later unpack:later", "unpack:page"), "unpacked\nabsent\n")
 	}
-	must(t, os.Remove(w.Path("page"))) // as a reboot does
+	w.Must(os.Remove(w.Path("page"))) // as a reboot does
 	w.fellBack(w.restore("", "unpack:page"), "page")
 }

@@ -1,18 +1,16 @@
 package snapshot
 
 import (
-	"os"
 	"runtime"
 	"strings"
-	"syscall"
 	"testing"
 
-	"classfs/integration/rig"
+	"classfs/integration/harness"
 	"classfs/integration/testenv"
 )
 
 func TestAnotherLaunchStartsAfresh(t *testing.T) {
-	w := newWorld(t, 17).with("MODE=secret-one")
+	w := newWorkspace(t, 17).with("MODE=secret-one")
 	w.expect(w.snapshot("env:MODE", "say:secret-a"), "MODE=secret-one\nsecret-a\nready\n")
 	orders := []string{"env:MODE", "say:secret-a"}
 	w.expect(w.restored("env:MODE", orders...), "MODE=secret-one\n")
@@ -28,7 +26,7 @@ func TestAnotherLaunchStartsAfresh(t *testing.T) {
 
 	elsewhere := w.Command(w.Binary, probing("restore", orders...)...)
 	elsewhere.Dir = w.Path("elsewhere")
-	w.write("elsewhere/probe.jar", string(probe.jar))
+	w.WriteJar("elsewhere/probe.jar", probe.entries...)
 	w.fellBack(w.Exec(elsewhere), "another working folder")
 
 	w.fellBack(w.Exec(w.under([]string{"setpriv", "--groups", "4242"}, "restore", orders...)), "other credentials")
@@ -38,9 +36,9 @@ func TestAnotherLaunchStartsAfresh(t *testing.T) {
 }
 
 func TestAnotherMachineStartsAfresh(t *testing.T) {
-	w := newWorld(t, 17)
+	w := newWorkspace(t, 17)
 	w.snapshot()
-	after := func(script string) rig.Result {
+	after := func(script string) harness.Result {
 		return w.Exec(w.under([]string{"unshare", "--mount", "sh", "-ec", script + `; exec "$@"`, "-"}, "restore"))
 	}
 	if r := after("cat /proc/cpuinfo >same; mount --bind same /proc/cpuinfo"); r.Code != 0 || r.Stdout+r.Stderr != "" {
@@ -54,29 +52,8 @@ func TestAnotherMachineStartsAfresh(t *testing.T) {
 	}
 }
 
-func TestWithoutRightsItStartsAfresh(t *testing.T) {
-	w := newWorld(t, 17)
-	const nobody = 65534
-	for _, dir := range []string{w.Dir, w.Path("..")} {
-		must(t, os.Chmod(dir, 0o755))
-	}
-	must(t, os.Chown(w.Dir, nobody, nobody))
-	must(t, os.Chmod(w.Path("probe.jar"), 0o644))
-	asNobody := func(command string) (string, string) {
-		cmd := w.Command(w.Binary, probing(command)...)
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-		r := w.Exec(cmd)
-		return r.Stdout, r.Stderr
-	}
-	if out, complaint := asNobody(whenReady); out != "" || !strings.Contains(complaint, "need root") || len(w.images()) > 0 {
-		t.Errorf("snapshot printed %q and %q, and left %v", out, complaint, w.images())
-	}
-	out, complaint := asNobody("restore")
-	w.expect(out+complaint, "ready\nclassfs: starting without a snapshot: there is no snapshot of probe.jar\n")
-}
-
 func TestFailingCRIUStartsAfresh(t *testing.T) {
-	w := newWorld(t, 17).withCRIU("exec " + testenv.CRIU(t) + ` "$@"`)
+	w := newWorkspace(t, 17).withCRIU("exec " + testenv.CRIU(t) + ` "$@"`)
 	w.snapshot()
 	w.fellBack(w.withCRIU("exit 1").restore(""), "CRIU")
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -11,15 +12,16 @@ import (
 	"golang.org/x/sys/unix"
 
 	"classfs/cache/procs"
+	"classfs/integration/harness"
 	"classfs/integration/testenv"
 )
 
 func TestRestoresRunAtOnceAndBesideTheOriginal(t *testing.T) {
-	w := newWorld(t, 21)
+	w := newWorkspace(t, 21)
 	orders := []string{"hook", "native"} // CRIU needs a name for a deleted library
 	original := w.start(probing(whenReady+" --keep-running", orders...)...)
-	original.await("the snapshot holds")
-	var restores []*session
+	original.AwaitLine("the snapshot holds")
+	var restores []session
 	for range 3 {
 		restores = append(restores, w.start(probing("restore", orders...)...))
 	}
@@ -27,30 +29,78 @@ func TestRestoresRunAtOnceAndBesideTheOriginal(t *testing.T) {
 		s.answers()
 	}
 	for _, s := range restores {
-		fmt.Fprintln(s.input, "self")
-		s.await("/bin/java") // its /proc knows it by its own pid
+		fmt.Fprintln(s.Stdin, "self")
+		s.AwaitLine("/bin/java") // its /proc knows it by its own pid
 	}
-	if code := original.end(syscall.SIGTERM); code != 0 || !strings.Contains(original.seen.String(), "shut down") {
-		t.Errorf("the original did not outlive the restores: exit %d\n%s", code, &original.seen)
+	if r := original.end(syscall.SIGTERM); r.Code != 0 || !strings.Contains(r.Stdout, "shut down") {
+		t.Errorf("the original did not outlive the restores: %+v", r)
 	}
-	restores[0].answers()
+	w.wantOwnJcmd(restores...)
+}
+
+// wantOwnJcmd checks that jcmd reaches each of several restores, and not one for all.
+func (w workspace) wantOwnJcmd(restores ...session) {
+	w.T.Helper()
+	for _, s := range restores {
+		s.Send(fmt.Sprintf("property:%d\n", s.PID))
+		s.answers()
+	}
+	for _, s := range restores {
+		w.WantContains(w.Tool(w.JDK+"/bin/jcmd", "-J-XX:TieredStopAtLevel=1", fmt.Sprint(s.jvm().PID), "VM.system_properties"), fmt.Sprintf("probe=%d\n", s.PID))
+	}
+}
+
+func TestPublishGivesEachRestoreItsOwnPort(t *testing.T) {
+	w := newWorkspace(t, 25)
+	old, admin := testenv.Port(t), testenv.Port(t)
+	orders := []string{"serve:" + old, "listen:" + admin}
+	w.snapshot(orders...)
+	publishing := func(port, admin2 string) []string {
+		return probing(fmt.Sprintf("restore --publish %s:%s --publish %s:%s", port, old, admin2, admin), orders...)
+	}
+	var ports []string
+	var restores []session
+	for i := range 8 {
+		ports = append(ports, testenv.Port(t))
+		restores = append(restores, w.start(publishing(ports[i], testenv.Port(t))...))
+	}
+	for i, s := range restores {
+		s.Send(fmt.Sprintf("property:%d\n", i))
+		s.answers()
+		w.expect(get("http://127.0.0.1:"+ports[i]), fmt.Sprint(i))
+	}
+	w.expect(get("http://127.0.0.1:"+old), "")
+	w.wantOwnJcmd(restores[:2]...)
+
+	// A fresh start would listen on the old ports.
+	w.WantFailure(w.Try(publishing(ports[0], testenv.Port(t))...), ports[0]+": address already in use")
+	w.WantFailure(w.Try(probing("restore --publish "+testenv.Port(t)+":1", orders...)...), "did not listen on port 1 ")
+	w.WantFailure(w.with("MORE=1").Try(publishing(old, admin)...), "--publish needs a restore", "MORE")
+
+	socket := "/tmp/.java_pid" + regexp.MustCompile(`NSpid:.*\t(\d+)\n`).FindStringSubmatch(string(restores[0].jvm().Read("status")))[1]
+	for _, s := range restores {
+		s.WantSuccess()
+	}
+	if w.Exists(socket) {
+		t.Errorf("the last restore has left %s", socket)
+	}
 }
 
 func TestOnlyOneRestoreListensAtAnAddress(t *testing.T) {
 	t.Parallel()
-	_, port, _ := strings.Cut(freeAddress(t), ":")
+	port := testenv.Port(t)
 	for _, order := range []string{"listen:" + port, "listen-unix:socket"} {
 		t.Run(strings.Split(order, ":")[0], func(t *testing.T) {
-			w := newWorld(t, 17)
+			w := newWorkspace(t, 17)
 			w.snapshot(order)
-			var restores []*session
+			var restores []session
 			for range 3 {
 				restores = append(restores, w.start(probing("restore", order)...))
 			}
 			restored := 0
 			for _, s := range restores {
-				fmt.Fprintln(s.input, "say:here")
-				if s.await("") == "here" {
+				fmt.Fprintln(s.Stdin, "say:here")
+				if s.Line() == "here" {
 					restored++
 				}
 			}
@@ -59,7 +109,7 @@ func TestOnlyOneRestoreListensAtAnAddress(t *testing.T) {
 				t.Errorf("%d restores listen", restored)
 			}
 			for _, s := range restores {
-				_, _ = s.input.Close(), s.cmd.Wait() // most have failed
+				s.Finish() // Most have failed.
 			}
 			w.start(probing("restore", order)...).answers()
 			if r := w.restore("", order); r.Code != 1 || !strings.Contains(r.Stderr, "address already in use\n") {
@@ -70,7 +120,7 @@ func TestOnlyOneRestoreListensAtAnAddress(t *testing.T) {
 }
 
 func TestRestoreStandsInForItsJVM(t *testing.T) {
-	w := newWorld(t, 25)
+	w := newWorkspace(t, 25)
 	// Its hooks are for the restores to run, and the signals that it ignores are for them to obey.
 	deaf := []string{"sh", "-c", `trap '' HUP INT; exec "$@"`, "-"}
 	w.expect(w.Exec(w.under(deaf, whenReady, "hook")).Stdout, "ready\n")
@@ -101,22 +151,19 @@ func TestRestoreStandsInForItsJVM(t *testing.T) {
 		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {
 			s := w.start(probing("restore", "hook")...)
 			s.answers()
-			must(t, s.cmd.Process.Signal(syscall.SIGQUIT))
-			s.await("Full thread dump")
-			if code := s.end(signal); code != 128+int(signal) || !strings.Contains(s.seen.String(), "shut down") {
-				t.Errorf("%v: exit %d\n%s", signal, code, &s.seen)
+			s.Signal(syscall.SIGQUIT)
+			s.AwaitLine("Full thread dump")
+			if r := s.end(signal); r.Code != 128+int(signal) || !strings.Contains(r.Stdout, "shut down") {
+				t.Errorf("%v: %+v", signal, r)
 			}
 		}
 	})
-	t.Run("jcmd", func(t *testing.T) {
-		s := w.start(probing("restore", "hook")...)
-		s.answers()
-		r := w.Exec(w.Command(testenv.JDK(t, 25)+"/bin/jcmd", fmt.Sprint(jvms()[0]), "VM.command_line"))
-		if !strings.Contains(r.Stdout, "probe.jar hook") {
+	t.Run("a signal to every process, as from systemd", func(t *testing.T) {
+		s := w.start(probing("restore", "hook")...).answers()
+		w.Must(syscall.Kill(harness.Children(s.Process.Process)[0].PID, syscall.SIGTERM))
+		if r := s.answers().end(syscall.SIGTERM); r.Code != 143 || !strings.Contains(r.Stdout, "shut down") {
 			t.Errorf("got %+v", r)
 		}
-		w.restored("", "hook") // its socket makes nothing stale
-		s.end(syscall.SIGTERM)
 	})
 	t.Run("killed", func(t *testing.T) {
 		s := w.start(probing("restore", "hook")...)
@@ -130,7 +177,7 @@ func TestRestoreStandsInForItsJVM(t *testing.T) {
 
 // CRIU lets the threads go one by one, and fails if the first have ended the process before it gets to the last.
 func TestExitRightAfterTheRestoreKeepsItsCode(t *testing.T) {
-	w := newWorld(t, 17).withCRIU("exec " + testenv.CRIU(t) + ` "$@"`)
+	w := newWorkspace(t, 17).withCRIU("exec " + testenv.CRIU(t) + ` "$@"`)
 	w.snapshot("threads:50")
 	w.withCRIU("exec taskset -c 0 nice -n 19 " + testenv.CRIU(t) + ` "$@"`) // the JVM gets ahead of it
 	for range 6 {
@@ -141,22 +188,22 @@ func TestExitRightAfterTheRestoreKeepsItsCode(t *testing.T) {
 }
 
 func TestRestoreTakesAnyStandardStreams(t *testing.T) {
-	w := newWorld(t, 17)
+	w := newWorkspace(t, 17)
 	w.snapshot()
 	run := func(stdin, stdout, stderr *os.File) {
 		t.Helper()
 		cmd := w.Command(w.Binary, probing("restore")...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
-		must(t, cmd.Run())
+		w.Must(cmd.Run())
 	}
 	open := func(path string, flag int) *os.File {
 		f, err := os.OpenFile(path, flag|unix.O_NOCTTY, 0o600)
-		must(t, err)
-		t.Cleanup(func() { must(t, f.Close()) })
+		w.Must(err)
+		t.Cleanup(func() { w.Must(f.Close()) })
 		return f
 	}
 	const orders = "say:out\ncomplain:err\nexit:0\n"
-	w.write("in", orders)
+	w.Write("in", orders)
 
 	r := w.restore("say:out complain:err")
 	w.expect(r.Stdout+"|"+r.Stderr, "out\n|err\n")
@@ -164,14 +211,14 @@ func TestRestoreTakesAnyStandardStreams(t *testing.T) {
 	file := open(w.Path("out"), os.O_WRONLY|os.O_CREATE)
 	fmt.Fprintln(file, "earlier")
 	run(open(w.Path("in"), os.O_RDONLY), file, file)
-	w.expect(read(t, file.Name()), "earlier\nout\nerr\n")
+	w.expect(w.Read(file.Name()), "earlier\nout\nerr\n")
 
 	null := open(os.DevNull, os.O_RDWR)
 	run(null, null, file)
-	w.expect(read(t, file.Name()), "earlier\nout\nerr\n")
+	w.expect(w.Read(file.Name()), "earlier\nout\nerr\n")
 
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0) // as the journal's
-	must(t, err)
+	w.Must(err)
 	journal, stream := os.NewFile(uintptr(ends[0]), ""), os.NewFile(uintptr(ends[1]), "")
 	defer journal.Close()
 	defer stream.Close()
@@ -181,8 +228,8 @@ func TestRestoreTakesAnyStandardStreams(t *testing.T) {
 
 	keyboard := open("/dev/ptmx", os.O_RDWR)
 	number, err := unix.IoctlGetInt(int(keyboard.Fd()), unix.TIOCGPTN)
-	must(t, err)
-	must(t, unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))
+	w.Must(err)
+	w.Must(unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))
 	terminal := open(fmt.Sprint("/dev/pts/", number), os.O_RDWR)
 	fmt.Fprint(keyboard, orders)
 	run(terminal, terminal, terminal)

@@ -11,14 +11,14 @@ import (
 )
 
 func TestWhatIsLeftOpenRefusesTheSnapshot(t *testing.T) {
-	w := newWorld(t, 21)
+	w := newWorkspace(t, 21)
 	server, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	must(t, err)
+	w.Must(err)
 	defer server.Close()
-	holding := []string{"append:app.log", fmt.Sprint("connect:", server.Addr().(*net.TCPAddr).Port)}
+	holding := []string{"random-access:app.db", fmt.Sprint("connect:", server.Addr().(*net.TCPAddr).Port)}
 	names := func(complaint string) {
 		t.Helper()
-		for _, want := range []string{w.Path("app.log") + ", open for writing", "a connection to " + server.Addr().String()} {
+		for _, want := range []string{w.Path("app.db") + ", open for writing", "a connection to " + server.Addr().String()} {
 			if !regexp.MustCompile(`descriptor \d+ is ` + regexp.QuoteMeta(want)).MatchString(complaint) {
 				t.Errorf("%q does not name %s", complaint, want)
 			}
@@ -28,19 +28,19 @@ func TestWhatIsLeftOpenRefusesTheSnapshot(t *testing.T) {
 	// One that asked gets an exception, and goes on with both.
 	r := w.Try(probing("snapshot", append(holding, "checkpoint", "use", "exit:0")...)...)
 	names(r.Stderr)
-	w.expect(fmt.Sprint(r.Code, r.Stdout, read(t, w.Path("app.log")), w.images()), "1refused\n![]")
+	w.expect(fmt.Sprint(r.Code, r.Stdout, w.Read("app.db"), w.images()), "1refused\n![]")
 	connection, err := server.Accept()
-	must(t, err)
+	w.Must(err)
 	defer connection.Close()
 	if n, err := connection.Read(make([]byte, 1)); n != 1 {
 		t.Errorf("the connection did not survive: %v", err)
 	}
 
 	s := w.start(probing(whenReady+" --keep-running", append(holding, "hook")...)...)
-	names(s.await("no snapshot"))
+	names(s.AwaitLine("no snapshot"))
 	w.expect(fmt.Sprint(w.images()), "[]")
-	if code := s.end(syscall.SIGTERM); code != 1 || !strings.Contains(s.seen.String(), "shut down") {
-		t.Errorf("it did not keep running: exit %d\n%s", code, &s.seen)
+	if r := s.end(syscall.SIGTERM); r.Code != 1 || !strings.Contains(r.Stdout, "shut down") {
+		t.Errorf("it did not keep running: %+v", r)
 	}
 }
 
@@ -53,7 +53,7 @@ func TestRefusalEndsTheApplicationInOrder(t *testing.T) {
 		{whenReady, "exit:3", "shut down\n", "ended with exit status 3"},
 	} {
 		t.Run(c.why, func(t *testing.T) {
-			w := newWorld(t, 17)
+			w := newWorkspace(t, 17)
 			r := w.Try(probing(c.command, "hook", "resource:a", "unpack:page", c.order)...)
 			if _, err := os.Stat(w.Path("page")); err == nil {
 				t.Error("a file that was to go at exit is left")

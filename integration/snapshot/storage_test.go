@@ -14,17 +14,17 @@ import (
 
 func TestOnlyItsOwnerCanReadASnapshot(t *testing.T) {
 	const secret = "hunter2-b7f3"
-	w := newWorld(t, 17).with("TOKEN=" + secret)
+	w := newWorkspace(t, 17).with("TOKEN=" + secret)
 	w.snapshot("say:" + secret)
 	w.Run("share", "--public")
 	w.expect(w.restored("env:TOKEN", "say:"+secret), "TOKEN="+secret+"\n")
 	for _, dir := range []string{w.Path(".."), w.Dir, filepath.Dir(w.Cache)} {
-		must(t, os.Chmod(dir, 0o755))
+		w.Must(os.Chmod(dir, 0o755))
 	}
 	mount := w.Mount("--allow-other")
 	key := w.Stats("--snapshots").SnapshotList[0].Key
 	shown := filepath.Join(mount, "snapshots", key)
-	if about := read(t, shown+"/about"); !strings.Contains(about, "probe.jar") || strings.Contains(about+w.Run("stats", "--snapshots", "--stale"), secret) {
+	if about := w.Read(shown + "/about"); !strings.Contains(about, "probe.jar") || strings.Contains(about+w.Run("stats", "--snapshots", "--stale"), secret) {
 		t.Errorf("about holds %q", about)
 	}
 
@@ -34,10 +34,10 @@ func TestOnlyItsOwnerCanReadASnapshot(t *testing.T) {
 		return w.Exec(cmd).Stdout
 	}
 	w.expect(search(65534), mount+"/stats\n")
-	if found := search(0); !strings.Contains(found, shown+"/image/pages") {
+	if found := search(0); !strings.Contains(found, shown+"/memory") {
 		t.Errorf("its owner finds only %q", found)
 	}
-	must(t, filepath.WalkDir(w.Cache+".d/snapshots", func(path string, entry fs.DirEntry, _ error) error {
+	w.Must(filepath.WalkDir(w.Cache+".d/snapshots", func(path string, entry fs.DirEntry, _ error) error {
 		info, err := entry.Info()
 		if err == nil && info.Mode()&0o077 != 0 {
 			t.Errorf("%s has mode %v", path, info.Mode())
@@ -52,16 +52,16 @@ func TestOnlyItsOwnerCanReadASnapshot(t *testing.T) {
 }
 
 func TestDamagedImageIsNeverRestored(t *testing.T) {
-	w := newWorld(t, 17)
+	w := newWorkspace(t, 17)
 	w.snapshot()
 	w.Run("verify")
-	pages, err := os.OpenFile(filepath.Join(w.images()[0], "pages-1.img"), os.O_WRONLY, 0)
-	must(t, err)
+	pages, err := os.OpenFile(filepath.Join(w.images()[0], "memory"), os.O_WRONLY, 0)
+	w.Must(err)
 	_, err = pages.WriteAt([]byte("damage"), 1<<20)
-	must(t, err)
-	must(t, pages.Close())
+	w.Must(err)
+	w.Must(pages.Close())
 	w.fellBack(w.restore(""), "damaged")
-	if r := w.Try("verify"); r.Code != 1 || !strings.Contains(r.Stdout, "pages-1.img") {
+	if r := w.Try("verify"); r.Code != 1 || !strings.Contains(r.Stdout, "image/memory") {
 		t.Errorf("verify: %+v", r)
 	}
 	w.Run("verify", "--repair")
@@ -69,12 +69,12 @@ func TestDamagedImageIsNeverRestored(t *testing.T) {
 }
 
 func TestSnapshotsKeepToTheLimits(t *testing.T) {
-	w := newWorld(t, 17)
-	w.write("conf", "one")
+	w := newWorkspace(t, 17)
+	w.Write("conf", "one")
 	for _, order := range []string{"say:used", "say:used", "say:idle", "read:conf"} {
 		w.snapshot(order)
 	}
-	w.write("conf", "two")
+	w.Write("conf", "two")
 	if out := w.Run("gc"); strings.Count(out, "dropped snapshot") != 1 {
 		t.Errorf("gc did not drop just the stale one: %s", out)
 	}
@@ -95,9 +95,9 @@ func TestSnapshotsKeepToTheLimits(t *testing.T) {
 
 // The application is not ours, and knows nothing of org.crac.
 func TestSnapshotOfAServerSharesItsArchive(t *testing.T) {
-	w := newWorld(t, 25)
-	address := freeAddress(t)
-	_, port, _ := strings.Cut(address, ":")
+	w := newWorkspace(t, 25)
+	port := testenv.Port(t)
+	address := "127.0.0.1:" + port
 	args := []string{"--", "-jar", testenv.Artifact(t, "wiremock-standalone.jar"), "--bind-address", "127.0.0.1", "--port", port}
 	url := "http://" + address + "/__admin/health"
 	for _, command := range []string{"train", "snapshot"} {
@@ -112,7 +112,7 @@ func TestSnapshotOfAServerSharesItsArchive(t *testing.T) {
 	if r := w.Try(append([]string{"restore"}, args...)...); r.Code == 0 || !strings.Contains(r.Stderr, "without a snapshot: "+address) {
 		t.Errorf("a second one on the same port: %+v", r)
 	}
-	if code := s.end(syscall.SIGTERM); code != 143 || s.seen.Len() > 0 {
-		t.Errorf("exit %d\n%s", code, &s.seen)
+	if r := s.end(syscall.SIGTERM); r.Code != 143 || r.Stdout != "" {
+		t.Errorf("got %+v", r)
 	}
 }

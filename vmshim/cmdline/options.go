@@ -59,6 +59,9 @@ func unalias(option string) string {
 	return option
 }
 
+// ErrNoApplication reports a command such as java -version.
+var ErrNoApplication = errors.New("java starts no application")
+
 // checkOption accepts the options with which HotSpot goes on to run the application.
 func checkOption(option string) error {
 	switch option {
@@ -66,7 +69,7 @@ func checkOption(option string) error {
 		"-h", "-?", "-help", "--help", "-X", "--help-extra", "-Xlog:help",
 		"--dry-run", "--list-modules", "--validate-modules", "-d", "--describe-module",
 		"-Xshare:dump", "-XX:AOTMode=create", "-XX:+PrintFlagsInitial", "-XX:+PrintSharedArchiveAndExit":
-		return fmt.Errorf("with %s, java starts no application", option)
+		return fmt.Errorf("with %s, %w", option, ErrNoApplication)
 	case "-XX:+PrintVMOptions", "-XX:+PrintCommandLineFlags", "-XX:+PrintFlagsFinal":
 		return fmt.Errorf("with %s, java would print any added option", option)
 	case "-verbose", "--enable-preview":

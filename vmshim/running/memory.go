@@ -8,6 +8,7 @@ import (
 	"classfs/cache"
 	"classfs/cache/mounts"
 	"classfs/cache/procs"
+	"classfs/cache/sidecar"
 )
 
 // A JVM is the memory of one that uses a cache. Its JSON form is a fixed interface.
@@ -19,9 +20,14 @@ type JVM struct {
 	PSSBytes     int64 `json:"pss_bytes"`
 	SharedBytes  int64 `json:"shared_bytes"` // resident, and mapped by another process too
 	PrivateBytes int64 `json:"private_bytes"`
-	// Of the archive: what the page cache holds once for all JVMs, and what this one has copied.
+	// These say how much of the archive the page cache holds once for all JVMs, and how much this one has copied.
 	ArchiveSharedBytes  int64 `json:"archive_shared_bytes"`
 	ArchivePrivateBytes int64 `json:"archive_private_bytes"`
+
+	// Snapshot is the key of the one that it was restored from, if any. The two sizes are as the archive's.
+	Snapshot             string `json:"snapshot"`
+	SnapshotSharedBytes  int64  `json:"snapshot_shared_bytes"`
+	SnapshotPrivateBytes int64  `json:"snapshot_private_bytes"`
 }
 
 // JVMs returns those that use the cache at path, through a mount or its plain copies.
@@ -45,15 +51,15 @@ func JVMs(cachePath string) []JVM {
 
 func measure(p procs.Process, roots []string) JVM {
 	jvm := JVM{PID: p.PID}
-	inArchive := false
+	var shared, private *int64 // They count the present mapping, if it is one of ours.
 	for line := range strings.Lines(string(p.Read("smaps"))) {
 		name, value, _ := strings.Cut(line, " ")
-		if !strings.HasSuffix(name, ":") { // the head of a mapping
-			inArchive = false
-			for _, root := range roots {
-				if _, below, ok := strings.Cut(line, " "+root+"/aot/"); ok {
-					jvm.Archive, _, inArchive = strings.Cut(below, "/")
-				}
+		if !strings.HasSuffix(name, ":") { // This is the head of a mapping.
+			shared, private = nil, nil
+			if key := keyIn(line, roots, "aot"); key != "" {
+				jvm.Archive, shared, private = key, &jvm.ArchiveSharedBytes, &jvm.ArchivePrivateBytes
+			} else if key := keyIn(line, roots, sidecar.Private); key != "" {
+				jvm.Snapshot, shared, private = key, &jvm.SnapshotSharedBytes, &jvm.SnapshotPrivateBytes
 			}
 			continue
 		}
@@ -65,12 +71,23 @@ func measure(p procs.Process, roots []string) JVM {
 			jvm.SharedBytes += size
 		case name == "Private_Clean:", name == "Private_Dirty:":
 			jvm.PrivateBytes += size
-		case inArchive && name == "Rss:":
-			jvm.ArchiveSharedBytes += size
-		case inArchive && name == "Anonymous:":
-			jvm.ArchiveSharedBytes -= size
-			jvm.ArchivePrivateBytes += size
+		case shared != nil && name == "Rss:":
+			*shared += size
+		case shared != nil && name == "Anonymous:":
+			*shared -= size
+			*private += size
 		}
 	}
 	return jvm
+}
+
+// keyIn returns the KEY of a mapping whose file lies in ROOT/section/KEY, or "".
+func keyIn(head string, roots []string, section string) string {
+	for _, root := range roots {
+		_, below, _ := strings.Cut(head, " "+root+"/"+section+"/")
+		if key, _, ok := strings.Cut(below, "/"); ok {
+			return key
+		}
+	}
+	return ""
 }

@@ -46,9 +46,10 @@ func (a *Application) Stop() {
 // the application would run, and removes a snapshot that fails.
 func (a *Application) Replace(s *snapstore.Snapshot) error {
 	a.kill()
-	trial, err := sandbox.Restore(a.criu, a.cache.Path(), s, nil)
+	a.request.Progress("trying a restore")
+	trial, err := sandbox.Restore{CRIU: a.criu, Store: a.store, Snapshot: s, User: a.request.User}.Start()
 	if err != nil {
-		return errors.Join(fmt.Errorf("it cannot be restored: %w", err), snapstore.Of(a.cache.Path()).Remove(s.Name))
+		return errors.Join(fmt.Errorf("it cannot be restored: %w", err), a.store.Remove(s.Name))
 	}
 	trial.Abandon()
 	return nil

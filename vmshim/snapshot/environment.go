@@ -18,9 +18,11 @@ const volatileNames = "_,SHLVL,PWD,OLDPWD,COLUMNS,LINES,TERM_SESSION_ID,TMUX,TMU
 // flatten is the one variable of classfs's own that an application can tell.
 const flatten = "CLASSFS_FLATTEN"
 
-// isShellState recognises what a shell changes from one command to the next.
+// isShellState recognises what a shell, or classfs, changes from one command to the next.
 // To name those at each restore would hide the variables that matter.
-func isShellState(name string) bool { return name == "_" || name == "SHLVL" || name == "OLDPWD" }
+func isShellState(name string) bool {
+	return name == "_" || name == "SHLVL" || name == "OLDPWD" || strings.HasPrefix(name, "CLASSFS_")
+}
 
 // An environment is that of a launch, in two parts.
 type environment struct {

@@ -3,10 +3,8 @@
 package snapshot
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -14,15 +12,8 @@ import (
 	"classfs/cache/snapstore"
 	"classfs/vmshim/plan"
 	"classfs/vmshim/snapshot/agent"
+	"classfs/vmshim/snapshot/sandbox"
 )
-
-func findCRIU() (string, error) {
-	path, err := exec.LookPath("criu")
-	if err != nil {
-		return "", errors.New("there is no criu on PATH")
-	}
-	return path, nil
-}
 
 func property(name string, values ...string) snapstore.Property {
 	return snapstore.Property{Name: name, Digest: cache.DigestOfStrings(values...)}
@@ -30,12 +21,12 @@ func property(name string, values ...string) snapstore.Property {
 
 // propertiesOf returns all that a JVM takes from its launch for good, but for files.
 // Each name ends the sentence "the snapshot was taken with".
-func propertiesOf(s *plan.Facts, env environment) []snapstore.Property {
+func propertiesOf(s *plan.Facts, env environment, as *sandbox.User) []snapstore.Property {
 	c := s.Command
 	dir, _ := os.Readlink("/proc/self/cwd")
 	properties := []snapstore.Property{
 		property("another version of classfs", string(agent.Jar)),
-		property("another JDK", s.JDK.Home, s.JDK.Build),
+		property("another JDK", s.JDK.Home, s.JDK.Build, s.Home),
 		property("another class path", append([]string{fmt.Sprint(c.Mode), c.Main}, c.ClassPath...)...),
 		property("other JVM options", c.Options...),
 		property("other arguments", c.AppArgs...),
@@ -45,6 +36,9 @@ func propertiesOf(s *plan.Facts, env environment) []snapstore.Property {
 		// The kernel's own share of memory varies a little from boot to boot.
 		property("another memory limit", fmt.Sprint((s.Limits.Memory+8<<20)>>24)),
 		property("other credentials or another umask", fields("/proc/self/status", "Umask", "Uid", "Gid", "Groups", "CapEff", "CapBnd", "NoNewPrivs")...),
+	}
+	if as != nil {
+		properties = append(properties, property("another --user", fmt.Sprint(as.Credential)))
 	}
 	for _, v := range env.fixed {
 		properties = append(properties, property("another value of "+v.Name, v.Digest.String()))
@@ -98,6 +92,8 @@ func explainMiss(v snapstore.Store, main string, wanted []snapstore.Property) er
 	}
 	const most = 4
 	switch {
+	case len(nearest) == 0 && v.ReadFile(auxiliaryMark(main)) != nil:
+		return ErrAuxiliary
 	case len(nearest) == 0:
 		return fmt.Errorf("there is no snapshot of %s", main)
 	case len(nearest) > most:

@@ -1,15 +1,13 @@
 package snapshot
 
 import (
-	"errors"
 	"os"
 	"os/signal"
 	"syscall"
 
-	"classfs/cache"
 	"classfs/cache/sidecar"
 	"classfs/cache/snapstore"
-	"classfs/vmshim"
+	"classfs/vmshim/snapshot/image"
 	"classfs/vmshim/snapshot/sandbox"
 )
 
@@ -19,37 +17,31 @@ type Restored struct {
 	// snapshot, and that have changed since.
 	Late []string
 
-	sandbox  *sandbox.Sandbox
-	launch   *vmshim.Inspection
-	snapshot *snapstore.Snapshot
+	sandbox   *sandbox.Sandbox
+	cachePath string
+	snapshot  *snapstore.Snapshot
 }
 
-// Restore restores the snapshot that fits java's arguments. After an error
-// nothing of the application has run, so it can be started in the usual way.
-func Restore(req vmshim.Request) (_ *Restored, err error) {
-	r := new(Restored)
-	if r.launch, err = inspect(req); err != nil {
-		return nil, err
-	}
-	// From then on the JVM's arguments show which plain copies it needs.
-	defer r.launch.Unlock()
-	criu, err := findCRIU()
+// Restore restores the snapshot that fits a launch, with these changes to its ports. After
+// an error nothing of the application has run, so it can be started in the usual way.
+func Restore(l Launch, ports image.Ports) (*Restored, error) {
+	found, err := l.lookUp()
 	if err != nil {
 		return nil, err
 	}
-	path, env := r.launch.Cache().Path(), readEnvironment(os.Environ())
-	v, properties := snapstore.Of(path), propertiesOf(r.launch.Facts, env)
-	if r.snapshot, err = v.Named(nameOf(properties)); errors.Is(err, cache.ErrNotFound) {
-		return nil, explainMiss(v, r.launch.Facts.Command.Main, properties)
-	} else if err != nil {
+	// From then on the JVM's arguments show which plain copies it needs.
+	defer found.in.Unlock()
+	r := &Restored{cachePath: found.in.Cache().Path()}
+	restore := sandbox.Restore{Store: found.store, User: l.User, Ports: ports}
+	if restore.CRIU, err = sandbox.FindCRIU(); err != nil {
 		return nil, err
 	}
-	if err := r.snapshot.Check(); err != nil {
+	if r.snapshot, err = found.find(); err != nil {
 		return nil, err
 	}
-	var changes []string
-	changes, r.Late = env.since(r.snapshot)
-	if r.sandbox, err = sandbox.Restore(criu, path, r.snapshot, changes); err != nil {
+	restore.Snapshot = r.snapshot
+	restore.Variables, r.Late = found.env.since(r.snapshot)
+	if r.sandbox, err = restore.Start(); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -71,7 +63,7 @@ func (r *Restored) Run() int {
 		}
 	}()
 	_ = r.snapshot.NoteUse() // the cache may be read-only
-	_ = sidecar.Of(r.launch.Cache().Path()).Count(snapstore.Restores)
+	_ = sidecar.Of(r.cachePath).Count(snapstore.Restores)
 	_ = r.sandbox.Cmd.Wait() // the state says how it ended
 	return sandbox.ExitCode(r.sandbox.Cmd.ProcessState.Sys().(syscall.WaitStatus))
 }

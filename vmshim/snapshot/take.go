@@ -8,19 +8,16 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
-	"unicode/utf8"
 
 	"classfs/cache"
 	"classfs/cache/maintenance"
 	"classfs/cache/procs"
 	"classfs/cache/sidecar"
 	"classfs/cache/snapstore"
-	"classfs/vmshim"
+	"classfs/vmshim/archive"
 	"classfs/vmshim/jdk"
-	"classfs/vmshim/plan"
 	"classfs/vmshim/ready"
 	"classfs/vmshim/snapshot/agent"
 	"classfs/vmshim/snapshot/sandbox"
@@ -28,24 +25,25 @@ import (
 
 // A Request says what to take a snapshot of, and when.
 type Request struct {
-	Launch vmshim.Request
+	Launch
 	// Ready is the zero value to leave it to the application's call of checkpointRestore.
 	Ready   ready.Condition
 	WarmUp  string        // a shell command
 	Timeout time.Duration // until the snapshot; zero for none
+	// Progress is told of each step that takes time.
+	Progress func(step string)
 }
 
 // An Application is the JVM of which a snapshot is taken.
 type Application struct {
-	// Archived reports whether its classes lie in an archive, and so not in the image.
-	Archived bool
 	// Requested reports whether the application has asked for the snapshot itself.
 	Requested bool
 
 	request  Request
-	criu     string
+	criu     sandbox.CRIU
 	jdk      *jdk.JDK
 	cache    *cache.Cache
+	store    snapstore.Store
 	draft    *snapstore.Draft
 	sandbox  *sandbox.Sandbox
 	isReady  <-chan struct{}
@@ -56,36 +54,24 @@ type Application struct {
 
 // Start starts the application. The caller must end it with [Application.Stop] or [Application.Replace].
 func Start(ctx context.Context, request Request) (*Application, error) {
-	criu, err := findCRIU()
+	a := &Application{request: request, messages: make(chan sandbox.Message, 2)}
+	found, err := request.lookUp()
 	if err != nil {
 		return nil, err
 	}
-	in, err := inspect(request.Launch)
+	found.in.Unlock()
+	if a.criu, err = sandbox.CheckedCRIU(request.User); err != nil {
+		return nil, err
+	}
+	if warning := a.criu.Warning(); warning != "" {
+		request.Progress(warning)
+	}
+	command, err := a.begin(ctx, found)
 	if err != nil {
 		return nil, err
 	}
-	in.Unlock()
-	a := &Application{request: request, criu: criu, cache: in.Cache(), messages: make(chan sandbox.Message, 2)}
-	v := snapstore.Of(a.cache.Path())
-	jar, err := v.WriteFile("agent-"+cache.DigestOfStrings(string(agent.Jar)).Short()+".jar", agent.Jar)
-	if err != nil {
-		return nil, err
-	}
-	if strings.Contains(jar, "=") || !utf8.ValidString(jar) {
-		return nil, fmt.Errorf("%s: java cannot load an agent from a path that holds '=' or is not UTF-8", a.cache.Path())
-	}
-	withAgent := request.Launch
-	withAgent.Args = slices.Concat(agent.Options(jar), withAgent.Args)
-	p, err := planLaunch(ctx, withAgent)
-	if err != nil {
-		return nil, err
-	}
-	if a.draft, err = v.Draft(ctx); err != nil {
-		return nil, err
-	}
-	a.Archived = p.Outcome == plan.Hit
-	a.describe(in.Facts, p)
-	a.sandbox = sandbox.ForDump(criu, a.draft, append([]string{p.Program}, p.Args()...))
+	request.Progress("starting the application, and waiting for " + a.awaited())
+	a.sandbox = sandbox.Dump{CRIU: a.criu, Draft: a.draft, Command: command, User: request.User}.Sandbox()
 	ctx, a.unwatch = context.WithCancel(ctx)
 	if a.isReady, err = request.Ready.Watch(ctx, a.sandbox.Cmd); err == nil {
 		err = a.sandbox.Start()
@@ -98,17 +84,41 @@ func Start(ctx context.Context, request Request) (*Application, error) {
 	return a, nil
 }
 
+// begin makes the draft, and returns the command that starts the JVM.
+func (a *Application) begin(ctx context.Context, found *lookup) (command []string, err error) {
+	a.cache, a.store, a.jdk = found.in.Cache(), found.store, found.in.Facts.JDK
+	jar, err := found.provideAgent()
+	if err != nil {
+		return nil, err
+	}
+	withAgent := a.request.Request
+	withAgent.Args = slices.Concat(agent.Options(jar), withAgent.Args)
+	p, err := planLaunch(ctx, withAgent)
+	if err != nil {
+		return nil, err
+	}
+	if a.request.User != nil { // Another user cannot read root's archives, and restores share the classes anyway.
+		p.Added, p.UserArgs = nil, withAgent.Args
+	}
+	if a.draft, err = found.store.Draft(ctx); err != nil {
+		return nil, err
+	}
+	command = append([]string{p.Program}, p.Args()...)
+	a.describe(found, slices.Concat(found.in.Facts.Modules, found.in.Facts.Jars), command)
+	return command, nil
+}
+
 // describe enters in the draft what is known of the launch.
-func (a *Application) describe(facts *plan.Facts, p plan.Plan) {
-	d, env := a.draft, readEnvironment(os.Environ())
-	d.Main, d.Properties, d.Volatile = facts.Command.Main, propertiesOf(facts, env), env.volatile
-	d.Name, a.jdk = nameOf(d.Properties), facts.JDK
-	for _, source := range slices.Concat(p.Spec.Modules, p.Spec.Jars) {
+func (a *Application) describe(found *lookup, sources []archive.File, command []string) {
+	d := a.draft
+	d.Name, d.Main = nameOf(found.properties), found.in.Facts.Command.Main
+	d.Properties, d.Volatile, d.ForOtherUser = found.properties, found.env.volatile, found.User != nil
+	for _, source := range sources {
 		d.Inputs = append(d.Inputs, snapstore.Input{Path: source.Path, Aspect: snapstore.Content, Stamp: source.Stamp})
 	}
 	// The JVM opens a jar of its class path only when it needs it, which may be after a restore.
 	copies := sidecar.Of(a.cache.Path())
-	for _, path := range (procs.Process{Args: append(p.Args(), p.Program)}).Named(copies.Path()) {
+	for _, path := range (procs.Process{Args: command}).Named(copies.Path()) {
 		d.Inputs = append(d.Inputs, snapstore.Observe(copies.Path(path), snapstore.Content))
 		d.Copies = append(d.Copies, path)
 	}
@@ -138,17 +148,27 @@ func (a *Application) Take(ctx context.Context) (s *snapstore.Snapshot, err erro
 	if a.paused = true; m.Kind != sandbox.Dumped {
 		return nil, errors.New(m.Text)
 	}
-	a.draft.ReadVariables, a.draft.Deleted, a.draft.Listening = m.ReadVariables, m.Deleted, m.Listening
+	a.draft.ReadVariables, a.draft.Process = m.ReadVariables, m.Process
 	for _, in := range m.Inputs {
 		in.TrustStamp = a.jdk.Covers(in.Path) // reading them would double the time of a restore
 		if !slices.Contains(a.draft.Inputs, in) {
 			a.draft.Inputs = append(a.draft.Inputs, in)
 		}
 	}
-	if s, err = a.store(ctx); err != nil {
+	if s, err = a.publish(ctx); err != nil {
 		a.sandbox.Refuse(err)
 	}
 	return s, err
+}
+
+// An EndedError reports an application that has ended before its snapshot.
+type EndedError struct {
+	*os.ProcessState
+	awaited string
+}
+
+func (e *EndedError) Error() string {
+	return fmt.Sprintf("the application ended with %v while classfs was waiting for %s", e.ProcessState, e.awaited)
 }
 
 func (a *Application) awaitDump(ctx context.Context) (sandbox.Message, error) {
@@ -163,10 +183,11 @@ func (a *Application) awaitDump(ctx context.Context) (sandbox.Message, error) {
 			if err := a.warmUp(ctx); err != nil {
 				return sandbox.Message{}, cmp.Or(context.Cause(ctx), err)
 			}
+			a.request.Progress("taking the snapshot")
 			a.sandbox.Checkpoint()
 		case m, running := <-a.messages:
 			if !running {
-				return m, fmt.Errorf("the application ended with %v while classfs was waiting for %s", a.sandbox.Cmd.ProcessState, a.awaited())
+				return m, &EndedError{a.sandbox.Cmd.ProcessState, a.awaited()}
 			}
 			a.Requested = isReady != nil
 			return m, nil
@@ -187,6 +208,7 @@ func (a *Application) warmUp(ctx context.Context) error {
 	if a.request.WarmUp == "" {
 		return nil
 	}
+	a.request.Progress("running the warm-up")
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", a.request.WarmUp)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
@@ -197,8 +219,8 @@ func (a *Application) warmUp(ctx context.Context) error {
 	return nil
 }
 
-// store makes room for the draft, which already counts towards the limits, and publishes it.
-func (a *Application) store(ctx context.Context) (*snapstore.Snapshot, error) {
+// publish makes room for the draft, which already counts towards the limits, and publishes it.
+func (a *Application) publish(ctx context.Context) (*snapstore.Snapshot, error) {
 	err := maintenance.RetryAfterGC(ctx, a.cache, cache.FolderSize(a.draft.Dir), func() error { return a.cache.CheckRoom(0) })
 	if err != nil {
 		return nil, err

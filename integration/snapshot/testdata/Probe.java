@@ -1,6 +1,7 @@
 import java.io.*;
 import java.net.*;
-import java.nio.channels.ServerSocketChannel;
+import java.nio.ByteBuffer;
+import java.nio.channels.*;
 import java.nio.file.*;
 import java.security.SecureRandom;
 import java.util.*;
@@ -68,6 +69,31 @@ public class Probe {
             }
             case "copy-env" -> kept.add(new HashMap<>(System.getenv()));
             case "append" -> kept.add(new FileOutputStream(what, true));
+            case "write" -> kept.add(new FileOutputStream(what));
+            case "random-access" -> kept.add(Channels.newOutputStream(new RandomAccessFile(what, "rw").getChannel()));
+            case "lock" -> kept.add(new FileOutputStream(what, true).getChannel().lock());
+            case "overwrite" -> {
+                FileChannel file = new FileOutputStream(what).getChannel();
+                file.write(ByteBuffer.allocate(2));
+                file.write(ByteBuffer.allocate(1), 0);
+                kept.add(file);
+            }
+            case "replay" -> {
+                try (InputStream journal = new FileInputStream(what)) {
+                    System.out.println(journal.readAllBytes().length);
+                } catch (FileNotFoundException e) {
+                    System.out.println(0);
+                }
+            }
+            case "exists" -> new File(what).exists();
+            case "delete" -> Files.delete(Path.of(what));
+            case "property" -> System.setProperty("probe", what);
+            case "serve" -> serve(new ServerSocket(Integer.parseInt(what), 1, InetAddress.getLoopbackAddress()));
+            case "serve-tls" -> serve(Tls.listen(Integer.parseInt(what)));
+            case "resolve" -> System.out.println(InetAddress.getByName(what).getHostAddress());
+            case "status" -> Files.readAllLines(Path.of("/proc/self/status")).forEach(line -> System.out.println(line.replace(":\t", "=")));
+            case "gc" -> System.gc();
+            case "churn" -> System.out.println(Churn.run(Integer.parseInt(what)));
             case "connect" -> kept.add(new Socket("127.0.0.1", Integer.parseInt(what)));
             case "spawn" -> kept.add(new ProcessBuilder("sleep", "600").start());
             case "use" -> {
@@ -100,6 +126,21 @@ public class Probe {
             case "ticks" -> reportTicks();
             default -> throw new IllegalArgumentException(order);
         }
+    }
+
+    /** Answers each HTTP request with the property probe. */
+    static void serve(ServerSocket server) {
+        new Thread(() -> {
+            while (true) {
+                try (Socket client = server.accept()) {
+                    BufferedReader request = new BufferedReader(new InputStreamReader(client.getInputStream()));
+                    while (!request.readLine().isEmpty()) {}
+                    client.getOutputStream().write(("HTTP/1.0 200 OK\r\n\r\n" + System.getProperty("probe")).getBytes());
+                } catch (IOException e) {
+                    e.printStackTrace();
+                }
+            }
+        }).start();
     }
 
     static void register(String name) {

@@ -25,7 +25,8 @@ func Options(path string) []string {
 	return []string{
 		"-javaagent:" + path,
 		"-Dorg.crac.Core.Compat=classfs.crac",
-		"-XX:-UsePerfData", // a file that the JVM keeps writing, named by a pid that all restores share
+		"-XX:-UsePerfData",         // The JVM would keep writing a file, named by a pid that all restores share.
+		"-XX:+StartAttachListener", // Each restore is given a socket of its own in the place of this one.
 	}
 }
 
@@ -38,7 +39,7 @@ const (
 	Resume     Kind = "resume"     // It comes with NAME=VALUE for each variable to set, and NAME for each to remove
 	Refused    Kind = "refused"    // It comes with the reason.
 
-	Prepared Kind = "prepared" // It comes with the names of the variables that were looked up
+	Prepared Kind = "prepared" // It comes with what HotSpot says of its memory, and the names of the variables that were looked up.
 	Resumed  Kind = "resumed"  // It comes with the class of the exception, if no snapshot was taken
 )
 

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"classfs/cache"
+	"classfs/vmshim/snapshot/image"
 )
 
 // inetAddress returns the zero value for any other kind of address.
@@ -37,12 +38,20 @@ func listeners(pid int) (addresses []string, err error) {
 		name, _ := unix.Getsockname(fd)
 		if address := inetAddress(name); address.IsValid() {
 			addresses = append(addresses, address.String())
-		} else if local, ok := name.(*unix.SockaddrUnix); ok && !strings.HasPrefix(local.Name, "@") {
+		} else if local, ok := name.(*unix.SockaddrUnix); ok && !strings.HasPrefix(local.Name, "@") && !strings.HasPrefix(local.Name, image.AttachPrefix) {
 			path, _ := filepath.Abs(local.Name) // the JVM's folder is ours
 			addresses = append(addresses, path)
 		}
 	})
 	return addresses, err
+}
+
+// published returns the address that takes the place of one in a snapshot.
+func published(text string, ports image.Ports) string {
+	if address, err := netip.ParseAddrPort(text); err == nil {
+		return netip.AddrPortFrom(address.Addr(), ports.For(address.Port())).String()
+	}
+	return text
 }
 
 // claimAddress reports an address that is in use, and keeps other restores from it

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"regexp"
@@ -15,21 +16,23 @@ import (
 type session struct {
 	*criu.Criu
 	options *rpc.CriuOpts
-	images  int // their folder
 	// scratch is a tmpfs that is mounted nowhere, for the log and whatever else CRIU leaves.
 	scratch int
 }
 
 const logName = "criu.log"
 
-func newSession(program, imageDir string) (*session, error) {
-	images, err := unix.Open(imageDir, unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, &os.PathError{Op: "open", Path: imageDir, Err: err}
-	}
-	s := &session{Criu: criu.MakeCriu(), images: images}
+// newSession takes the open folder of the image. It replaces this process's environment, which CRIU
+// inherits: with HOME it would obey a configuration file there, which under --user somebody else can write.
+func newSession(program string, images int) (s *session, err error) {
+	s = &session{Criu: criu.MakeCriu()}
 	if s.scratch, err = newTmpfs(); err != nil {
-		return nil, os.NewSyscallError("mount tmpfs", err)
+		return nil, denied(os.NewSyscallError("mount tmpfs", err))
+	}
+	path := os.Getenv("PATH")
+	os.Clearenv()
+	if err := cmp.Or(os.Setenv("PATH", path), os.Setenv("XDG_RUNTIME_DIR", descriptorPath(s.scratch))); err != nil {
+		return nil, err
 	}
 	s.SetCriuPath(program)
 	s.options = &rpc.CriuOpts{
@@ -38,6 +41,7 @@ func newSession(program, imageDir string) (*session, error) {
 		ManageCgroupsMode: new(rpc.CriuCgMode_IGNORE),
 		NetworkLock:       new(rpc.CriuNetworkLockMethod_SKIP),
 		FileLocks:         new(true),
+		Unprivileged:      new(os.Geteuid() != 0),
 	}
 	return s, nil
 }
@@ -48,15 +52,16 @@ func newTmpfs() (int, error) {
 		return 0, err
 	}
 	defer unix.Close(config)
-	if err := unix.FsconfigCreate(config); err != nil {
+	if err := cmp.Or(unix.FsconfigSetString(config, "mode", "700"), unix.FsconfigCreate(config)); err != nil {
 		return 0, err
 	}
 	return unix.Fsmount(config, unix.FSMOUNT_CLOEXEC, 0)
 }
 
-func (s *session) path(name string) string {
-	return fmt.Sprintf("/proc/self/fd/%d/%s", s.scratch, name)
-}
+// descriptorPath returns a path to a descriptor of the init process, which CRIU can use too.
+func descriptorPath(fd int) string { return fmt.Sprint("/proc/1/fd/", fd) }
+
+func (s *session) path(name string) string { return descriptorPath(s.scratch) + "/" + name }
 
 // explain prefers the first error in CRIU's log, which is the cause of the others.
 func (s *session) explain(err error) error {

@@ -1,16 +1,24 @@
 package sandbox
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"classfs/cache/procs"
+	"classfs/cache/snapstore"
+)
+
+const (
+	connectionAdvice = "open it later, or close it in org.crac's beforeCheckpoint"
+	fileAdvice       = "only a log that is appended to and not locked can stay open; close it in org.crac's beforeCheckpoint"
 )
 
 // eachDescriptor calls visit with the number and a duplicate of each that a process has.
@@ -36,18 +44,27 @@ func eachDescriptor(pid int, visit func(number, fd int)) error {
 	return err
 }
 
-// checkClosed names all that a process has open and that no restore could go on with.
-func checkClosed(pid int) error {
+// checkOpenFiles returns the logs of a process, and names all else that it has open and that
+// no restore could go on with. positioned tells of a descriptor that is not only appended to.
+func checkOpenFiles(pid int, positioned func(number int) bool) (logs []snapstore.Log, err error) {
 	var problems []error
-	err := eachDescriptor(pid, func(number, fd int) {
-		if what := describe(fd); what != "" {
-			problems = append(problems, fmt.Errorf("descriptor %d is %s", number, what))
+	p := procs.Process{PID: pid}
+	err = eachDescriptor(pid, func(number, fd int) {
+		file, written := writtenFile(fd)
+		locked := written && bytes.Contains(p.Read(fmt.Sprint("fdinfo/", number)), []byte("\nlock:"))
+		switch peer := peerOf(fd); {
+		case peer != "":
+			problems = append(problems, fmt.Errorf("descriptor %d is a connection to %s (%s)", number, peer, connectionAdvice))
+		case !written:
+		case locked || !file.isLog(positioned(number)):
+			problems = append(problems, fmt.Errorf("descriptor %d is %s, open for writing (%s)", number, file.Path, fileAdvice))
+		case !slices.Contains(logs, file.Log):
+			logs = append(logs, file.Log)
 		}
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	p := procs.Process{PID: pid}
 	for line := range strings.Lines(string(p.Read("maps"))) {
 		_, path, isFile := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
 		if mode := strings.Fields(line)[1]; isFile && mode[1] == 'w' && mode[3] == 's' && !strings.HasSuffix(path, " (deleted)") {
@@ -61,24 +78,17 @@ func checkClosed(pid int) error {
 			problems = append(problems, fmt.Errorf("the child process %s is running", strings.TrimSpace(string(procs.Process{PID: pid}.Read("comm")))))
 		}
 	}
-	return errors.Join(problems...)
+	return logs, errors.Join(problems...)
 }
 
-// describe returns "" for a descriptor that can be restored, as a listening socket can.
-func describe(fd int) string {
-	var st unix.Stat_t
-	flags, _ := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
-	path, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", fd))
-	onDisk := strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "/memfd:") // ZGC's heap is one
-	if onDisk && unix.Fstat(fd, &st) == nil && st.Mode&unix.S_IFMT == unix.S_IFREG && flags&unix.O_ACCMODE != unix.O_RDONLY {
-		return path + ", open for writing"
-	}
+// peerOf returns "" for all but a connected socket.
+func peerOf(fd int) string {
 	peer, _ := unix.Getpeername(fd)
 	if address := inetAddress(peer); address.IsValid() {
-		return "a connection to " + address.String()
+		return address.String()
 	}
-	if local, ok := peer.(*unix.SockaddrUnix); ok && len(local.Name) > 1 { // the JDK keeps a nameless pair of its own
-		return "a connection to " + local.Name
+	if local, ok := peer.(*unix.SockaddrUnix); ok && len(local.Name) > 1 { // The JDK keeps a nameless pair of its own.
+		return local.Name
 	}
 	return ""
 }

@@ -8,6 +8,7 @@ import (
 
 	"classfs/cache/codec"
 	"classfs/cache/snapstore"
+	"classfs/vmshim/snapshot/image"
 )
 
 // Kind is what a message is for.
@@ -21,8 +22,11 @@ const (
 	Dumped
 	// Resumed says that the JVM has run its afterRestore callbacks.
 	Resumed
-	restored
+	// succeeded answers a check or a restore.
+	succeeded
 
+	// begin is the first message to an init process that restores.
+	begin
 	signalled
 	checkpoint
 	resume
@@ -34,10 +38,12 @@ type Message struct {
 	Kind          Kind
 	Text          string
 	Inputs        []snapstore.Input
-	ReadVariables []string // the variables that the application has looked up
-	Deleted       []string // the files that it holds, and that have no name any more
-	Listening     []string // the addresses
-	signal        syscall.Signal
+	ReadVariables []string // The application has looked these up.
+	Process       snapstore.Process
+
+	signal      syscall.Signal
+	ports       image.Ports
+	kernelProbe []byte
 }
 
 func (m *Message) code(c *codec.Coder) {
@@ -45,9 +51,13 @@ func (m *Message) code(c *codec.Coder) {
 	c.String(&m.Text)
 	codec.List(c, &m.Inputs, (*snapstore.Input).Code)
 	c.Strings(&m.ReadVariables)
-	c.Strings(&m.Deleted)
-	c.Strings(&m.Listening)
+	m.Process.Code(c)
 	codec.Int(c, &m.signal)
+	codec.List(c, (*[]image.PortChange)(&m.ports), func(p *image.PortChange, c *codec.Coder) {
+		codec.Int(c, &p.New)
+		codec.Int(c, &p.Old)
+	})
+	c.Bytes(&m.kernelProbe)
 }
 
 // A conn is one end of the socket between an init process and its starter.

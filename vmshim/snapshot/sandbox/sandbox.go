@@ -1,5 +1,5 @@
 // Package sandbox runs a JVM in PID and mount namespaces of its own, where CRIU
-// dumps or restores it. Its process ids are then always free, and the kernel
+// dumps or restores it. An ordinary user gets a user namespace too. Its process ids are then always free, and the kernel
 // ends it with the sandbox's init process.
 //
 // The init process is this binary again. It ends with the JVM, or as soon as the
@@ -13,21 +13,22 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"classfs/cache/procs"
-	"classfs/cache/snapstore"
 )
 
 // Command is the hidden subcommand by which the binary must call [Init].
 const Command = "sandbox"
 
-// The init process gets its connection, and in a restore the JVM's first five descriptors.
+// The init process gets its connection, and in a restore the image's folder and the JVM's first five descriptors.
 const (
 	connFd = 3 + iota
+	imagesFd
 	firstPipeFd
 )
 
@@ -41,12 +42,10 @@ type Sandbox struct {
 	Cmd *exec.Cmd
 }
 
-func newSandbox(args ...string) *Sandbox {
-	return &Sandbox{Cmd: &exec.Cmd{
-		Path: "/proc/self/exe", Args: append([]string{"classfs", Command}, args...), Stderr: os.Stderr,
-		// In its own session it gets no signal from a terminal but through us.
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Cloneflags: unix.CLONE_NEWPID | unix.CLONE_NEWNS},
-	}}
+const self = "/proc/self/exe"
+
+func newSandbox(as *User, args ...string) *Sandbox {
+	return &Sandbox{Cmd: &exec.Cmd{Path: self, Args: append([]string{"classfs", Command}, args...), Stderr: os.Stderr, SysProcAttr: attributes(as)}}
 }
 
 // Start starts the init process.
@@ -59,10 +58,8 @@ func (c *Sandbox) Start() error {
 	theirs := os.NewFile(uintptr(ends[1]), "sandbox")
 	defer theirs.Close()
 	c.Cmd.ExtraFiles = slices.Insert(c.Cmd.ExtraFiles, 0, theirs)
-	if err := c.Cmd.Start(); errors.Is(err, unix.EPERM) {
-		return errors.New("making a PID namespace is not permitted: snapshots need root, with CAP_SYS_ADMIN")
-	} else if err != nil {
-		return fmt.Errorf("making a PID namespace: %w", err)
+	if err := c.Cmd.Start(); err != nil {
+		return denied(fmt.Errorf("making namespaces: %w", cmp.Or(errors.Unwrap(err), err)))
 	}
 	return nil
 }
@@ -74,11 +71,17 @@ func (c *Sandbox) Signal(signal syscall.Signal) { c.send(Message{Kind: signalled
 func Init(args []string) {
 	w := &initProcess{conn: conn{os.NewFile(connFd, "sandbox")}, commands: make(chan Message, 16)}
 	go w.listen()
+	// A service manager may signal every process, and our end would kill the JVM in its shutdown.
+	// Catching them also keeps the JVM of a dump from inheriting, as under nohup, that they are ignored.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGPIPE)
 	err := mountProc()
 	switch {
 	case err != nil:
+		err = denied(err)
+	case args[0] == "check":
+		err = w.check(args[1])
 	case args[0] == "restore":
-		err = w.restore(args[1], snapstore.Of(args[2]), args[3])
+		err = w.restore(args[1])
 	default:
 		procs.KeepDescriptors() // nothing of the caller's belongs in an image
 		err = w.take(args[1], args[2], args[3:])

@@ -6,7 +6,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"sync"
 
@@ -14,6 +13,7 @@ import (
 
 	"classfs/cache/snapstore"
 	"classfs/vmshim/snapshot/agent"
+	"classfs/vmshim/snapshot/image"
 	"classfs/vmshim/snapshot/trace"
 )
 
@@ -21,12 +21,21 @@ import (
 // varies, as JVMs name files in /tmp by their ids, such as the socket that jcmd seeks.
 func choosePID() int { return 1000 + rand.N(20000) }
 
-// ForDump returns a sandbox, yet to be started, that runs a command with the agent
-// and dumps it into d at its checkpoint.
-func ForDump(criu string, d *snapstore.Draft, command []string) *Sandbox {
-	d.Pipes = d.Dir
-	c := newSandbox(append([]string{"take", criu, d.Dir}, command...)...)
-	c.Cmd.Stdout = os.Stdout
+// A Dump says what to run with the agent, and where to dump it at its checkpoint.
+type Dump struct {
+	CRIU    CRIU
+	Draft   *snapstore.Draft
+	Command []string
+	User    *User // It is nil for the caller.
+}
+
+// Sandbox returns the sandbox of the dump, which is yet to be started.
+func (d Dump) Sandbox() *Sandbox {
+	c := newSandbox(d.User, append([]string{"take", d.CRIU.Path, d.Draft.Dir}, d.Command...)...)
+	c.Cmd.Stdout, c.Cmd.Env = os.Stdout, d.User.Environ()
+	if d.User != nil { // The draft is root's. The JVM gets no capability, and a dump gives it no file.
+		c.Cmd.SysProcAttr.AmbientCaps = append(capabilities(), unix.CAP_DAC_OVERRIDE)
+	}
 	return c
 }
 
@@ -53,9 +62,6 @@ func (w *initProcess) take(criu, dir string, command []string) error {
 	if err != nil {
 		return err
 	}
-	// A signal that we were told to ignore, as by nohup, the JVM would ignore in every
-	// restore. One that we catch it does not. And a closed output must not end us.
-	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGPIPE)
 	// Threads that we start from here on come after the JVM's, and are no part of the image.
 	if err := os.WriteFile("/proc/sys/kernel/ns_last_pid", fmt.Append(nil, choosePID()), 0); err != nil {
 		return err
@@ -79,6 +85,7 @@ func (w *initProcess) take(criu, dir string, command []string) error {
 	}
 	_ = unix.Kill(-1, unix.SIGKILL) // this reaches only the sandbox, where no child may keep the pipes open
 	output.Wait()
+	_ = os.Remove(attachPath(t.jvm.PID)) // A JVM that was killed has left it.
 	w.code = ExitCode(*status)
 	return nil
 }
@@ -126,6 +133,7 @@ func (t *dumper) handleCommands() {
 		case checkpoint:
 			t.tell(agent.Checkpoint)
 		case resume:
+			keepAttachSocket(t.jvm.PID)
 			t.wake(agent.Resume)
 		case refuse:
 			t.wake(agent.Refused, m.Text)
@@ -140,9 +148,9 @@ func (t *dumper) handleAgent() {
 	if err != nil {
 		return
 	}
-	if reply.Kind == agent.Prepared {
-		dumped := Message{Kind: Dumped, ReadVariables: reply.Words}
-		if err := t.dump(&dumped); err != nil {
+	if reply.Kind == agent.Prepared && len(reply.Words) > 0 {
+		dumped := Message{Kind: Dumped, ReadVariables: reply.Words[1:]}
+		if err := t.dump(&dumped, image.ParseRegions(reply.Words[0])); err != nil {
 			t.send(Message{Kind: Failed, Text: err.Error()})
 			t.wake(agent.Refused, err.Error())
 		} else {

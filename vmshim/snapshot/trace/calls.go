@@ -21,7 +21,7 @@ const (
 	lists // it has a descriptor and no path
 	makes
 	changes
-	renames // as changes, but its path follows another and no descriptor
+	renames // It is as changes, but its path follows another and no descriptor.
 )
 
 // A call says what a system call does, and which of its arguments is the path.
@@ -53,6 +53,7 @@ func callOf(number uint64) call {
 
 // enter notes what a thread is about to do.
 func (f files) enter(thread int, number uint64, args [6]uint64) {
+	f.noteDescriptor(number, args)
 	c := callOf(number)
 	if c.effect == 0 {
 		return
@@ -82,7 +83,22 @@ func (f files) enter(thread int, number uint64, args [6]uint64) {
 	case makes:
 		f.create(path)
 	default:
+		f.keepIfMapped(thread, path)
 		f.change(path)
+	}
+}
+
+// noteDescriptor keeps track of the descriptors that are used anywhere but at their end.
+func (f files) noteDescriptor(number uint64, args [6]uint64) {
+	switch fd := int(int32(args[0])); number {
+	case unix.SYS_LSEEK:
+		if asksPosition := args[1] == 0 && args[2] != unix.SEEK_SET; !asksPosition {
+			f.positioned[fd] = true
+		}
+	case unix.SYS_PWRITE64, unix.SYS_PWRITEV, unix.SYS_PWRITEV2, unix.SYS_FTRUNCATE, unix.SYS_FALLOCATE:
+		f.positioned[fd] = true
+	case unix.SYS_CLOSE:
+		delete(f.positioned, fd)
 	}
 }
 

@@ -1,23 +1,29 @@
 package trace
 
 import (
-	"cmp"
+	"bytes"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"classfs/cache/procs"
 	"classfs/cache/snapstore"
+	"classfs/vmshim/snapshot/image"
 )
 
-// files is what a process has done with paths.
+// A files value records what a process has done with paths.
 type files struct {
-	seen    map[view]snapstore.Input // content as it first saw it, the rest as it last did
-	made    map[string]bool
-	changed map[string]bool
-	logs    map[string]bool // those that it appends to
+	seen     map[view]snapstore.Input // content as it first saw it, the rest as it last did
+	made     map[string]bool
+	changed  map[string]bool
+	appended map[string]bool
+	read     map[string]bool // It has tried to open these for reading.
+	// positioned holds the open descriptors at which it has sought, or written at a position.
+	positioned map[int]bool
+	// deleted holds the files that it had mapped when it deleted them, by their paths.
+	deleted map[string]*os.File
 }
 
 type view struct {
@@ -26,7 +32,10 @@ type view struct {
 }
 
 func newFiles() files {
-	return files{seen: map[view]snapstore.Input{}, made: map[string]bool{}, changed: map[string]bool{}, logs: map[string]bool{}}
+	return files{
+		seen: map[view]snapstore.Input{}, made: map[string]bool{}, changed: map[string]bool{},
+		appended: map[string]bool{}, read: map[string]bool{}, positioned: map[int]bool{}, deleted: map[string]*os.File{},
+	}
 }
 
 // isIgnored recognises what the kernel or the C library keeps current by itself,
@@ -36,7 +45,7 @@ func isIgnored(path string) bool {
 	case "/proc", "/sys", "/dev", "/etc/hosts", "/etc/hostname", "/etc/resolv.conf", "/etc/ld.so.cache":
 		return true
 	}
-	return strings.HasPrefix(path, "/tmp/.java_pid") // the socket that jcmd has a JVM make
+	return strings.HasPrefix(path, image.AttachPrefix)
 }
 
 // isSharedMemory recognises the one folder in /dev that holds ordinary files, often secrets.
@@ -82,9 +91,10 @@ func (f files) open(path string, flags int) {
 		f.change(path)
 	}
 	if flags&unix.O_APPEND != 0 {
-		f.logs[filepath.Clean(path)] = true
+		f.appended[filepath.Clean(path)] = true
 	}
 	if flags&unix.O_ACCMODE != unix.O_WRONLY && flags&unix.O_TRUNC == 0 {
+		f.read[filepath.Clean(path)] = true
 		f.look(path, snapstore.Content)
 	}
 }
@@ -95,48 +105,18 @@ func (f files) create(path string) {
 	}
 }
 
+// keepIfMapped opens a file that is about to lose its name, if the process has mapped it.
+func (f files) keepIfMapped(thread int, path string) {
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil || !bytes.Contains(procs.Process{PID: thread}.Read("maps"), []byte(" "+path+"\n")) {
+		return
+	}
+	if file, err := os.Open(path); err == nil {
+		f.deleted[path] = file
+	}
+}
+
 func (f files) change(path string) {
 	f.create(path)
 	f.changed[filepath.Clean(path)] = true
-}
-
-// written returns the files that the process has made and filled, and may expect to find again.
-func (f files) written() (inputs []snapstore.Input) {
-	for path := range f.made {
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !f.logs[path] {
-			inputs = append(inputs, snapstore.Observe(path, snapstore.Presence))
-		}
-	}
-	return inputs
-}
-
-// inputs returns the files as the process saw them, or as it has left them itself.
-func (f files) inputs() []snapstore.Input {
-	touched := map[string]bool{} // the folders whose listing it may have changed
-	for _, paths := range []map[string]bool{f.made, f.changed} {
-		for path := range paths {
-			touched[filepath.Dir(path)] = true
-		}
-	}
-	inputs := f.written()
-	for _, in := range f.seen {
-		_, read := f.seen[view{in.Path, snapstore.Content}]
-		switch path := filepath.Clean(in.Path); {
-		case read && in.Aspect == snapstore.Presence:
-		case within(path, f.isMade):
-			// What it makes may come and go. But people edit a default configuration, and fill a folder.
-			if in = snapstore.Observe(in.Path, in.Aspect); in.Aspect != snapstore.Presence || !f.made[path] {
-				in.Own = true
-				inputs = append(inputs, in)
-			}
-		case f.changed[path], in.Aspect == snapstore.Listing && touched[path]:
-			inputs = append(inputs, snapstore.Observe(in.Path, in.Aspect))
-		default:
-			inputs = append(inputs, in)
-		}
-	}
-	slices.SortFunc(inputs, func(a, b snapstore.Input) int {
-		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Aspect, b.Aspect))
-	})
-	return inputs
 }

@@ -5,8 +5,10 @@ package trace
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -47,6 +49,9 @@ func Start(args []string, descriptors []uintptr) (*Process, error) {
 }
 
 func (p *Process) start(args []string, descriptors []uintptr) (err error) {
+	if err := keepCapabilitiesFromChildren(); err != nil {
+		return err
+	}
 	p.PID, err = syscall.ForkExec(args[0], args, &syscall.ProcAttr{
 		Env: os.Environ(), Files: descriptors, Sys: &syscall.SysProcAttr{Ptrace: true, Setsid: true},
 	})
@@ -57,6 +62,16 @@ func (p *Process) start(args []string, descriptors []uintptr) (err error) {
 	_, err = unix.Wait4(p.PID, nil, 0, nil)
 	const options = unix.PTRACE_O_TRACESYSGOOD | unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEEXEC
 	return errors.Join(err, unix.PtraceSetOptions(p.PID, options), unix.PtraceSyscall(p.PID, 0))
+}
+
+// keepCapabilitiesFromChildren empties this thread's inheritable set, and so its ambient one.
+func keepCapabilitiesFromChildren() error {
+	header, sets := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
+	if err := unix.Capget(&header, &sets[0]); err != nil {
+		return os.NewSyscallError("capget", err)
+	}
+	sets[0].Inheritable, sets[1].Inheritable = 0, 0
+	return os.NewSyscallError("capset", unix.Capset(&header, &sets[0]))
 }
 
 func (p *Process) follow() {
@@ -96,8 +111,8 @@ func (p *Process) stopped(thread int, status syscall.WaitStatus) int {
 	}
 }
 
-// Release ends the tracing, and returns what the process has seen.
-func (p *Process) Release() []snapstore.Input {
+// Release ends the tracing.
+func (p *Process) Release() {
 	p.stopping.Store(true)
 	for unix.Tgkill(os.Getpid(), p.tracer, 0) == nil {
 		_ = unix.Kill(p.PID, unix.SIGCONT) // wakes the tracer
@@ -105,8 +120,18 @@ func (p *Process) Release() []snapstore.Input {
 	}
 	<-p.done
 	_ = unix.Kill(p.PID, unix.SIGCONT) // a new thread may have been let go with its SIGSTOP
-	return p.files.inputs()
 }
+
+// Inputs returns what a released process has seen of files, if it has these logs open.
+func (p *Process) Inputs(logs []snapstore.Log) ([]snapstore.Input, error) {
+	return p.files.inputs(logs)
+}
+
+// Deleted returns the files that a released process had mapped when it deleted them.
+func (p *Process) Deleted() []*os.File { return slices.Collect(maps.Values(p.files.deleted)) }
+
+// Positioned reports whether a released process has used a descriptor anywhere but at its end.
+func (p *Process) Positioned(fd int) bool { return p.files.positioned[fd] }
 
 // Wait returns when tracing has ended: with the process's status if it has too, or else nil.
 func (p *Process) Wait() *syscall.WaitStatus {

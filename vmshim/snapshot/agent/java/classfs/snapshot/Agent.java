@@ -26,6 +26,7 @@ public final class Agent {
         Patches patches = new Patches();
         Randoms.watch(patches);
         Environment.watch(patches);
+        NetworkCaches.watch(patches);
         patches.apply(jvm);
         Thread listener = new Thread(Agent::listen, "classfs-listener");
         listener.setDaemon(true);
@@ -109,22 +110,27 @@ public final class Agent {
         Randoms.renew();
         Environment.change(List.of());
         List<String> temporary = TemporaryFiles.keepAtExit();
-        Memory.trim();
+        NetworkCaches.clear();
+        NetworkCaches.dropTicketKeys();
+        List<String> report = new ArrayList<>(List.of(Memory.trim()));
         RestoreBarrier.close();
         try {
             Timers.holdDuring(() -> {
-                channel.send("prepared", new ArrayList<>(Environment.stopWatching()));
+                report.addAll(Environment.stopWatching());
+                channel.send("prepared", report);
                 List<byte[]> result = RESULT.take();
                 if (Channel.is(result, "refused")) {
                     TemporaryFiles.deleteAtExit(temporary);
                     throw new Refusal(new String(result.get(1)));
                 }
                 Randoms.renew();
+                NetworkCaches.dropTicketKeys(); // A late handshake may have made one.
                 Environment.change(result.subList(1, result.size()));
                 return null;
             });
         } finally {
             Randoms.stopWatching();
+            NetworkCaches.stopWatching();
             RestoreBarrier.open();
         }
     }

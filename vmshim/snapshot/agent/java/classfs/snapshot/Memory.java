@@ -17,14 +17,17 @@ final class Memory {
         execute = Internals.method(type, "executeDiagnosticCommand", String.class);
     }
 
-    static void trim() throws ReflectiveOperationException, InterruptedException {
+    /** Returns what the JVM says about the addresses of its heap, its code and its metaspace. */
+    static String trim() throws ReflectiveOperationException, InterruptedException {
         // This is the class that jcmd runs. The public way to it would start an MBean server, and add to the image.
         Class<?> type = Internals.find(PACKAGE + "DiagnosticCommandImpl");
         if (type == null) {
             System.gc();
-        } else {
-            new Memory(type).shrink();
+            return "";
         }
+        Memory memory = new Memory(type);
+        memory.shrink();
+        return memory.run("GC.heap_info") + memory.run("Compiler.codecache") + memory.run("VM.metaspace vslist scale=KB");
     }
 
     private void shrink() throws ReflectiveOperationException, InterruptedException {
