@@ -22,6 +22,8 @@ type launch struct {
 	java command
 	app  app
 	port int // 0 for any free one
+	// at, if it is set, returns the whole command that serves on a port.
+	at func(port int) command
 	// A JVM that finds no archive runs all the same, and its times would then
 	// pass for those of the archive. So each run is checked against these two fields.
 	logs string // what the launcher must log
@@ -63,7 +65,11 @@ func (ws *workspace) startJVM(ln launch) (jvm, error) {
 	if ln.app.isService() {
 		vm.url = ln.app.url(port)
 	}
-	vm.process, err = ws.start(ln.java.with(ws.expand(ln.app, port)...))
+	c := ln.java.with(ws.expand(ln.app, port)...)
+	if ln.at != nil {
+		c = ln.at(port)
+	}
+	vm.process, err = ws.start(c)
 	return vm, err
 }
 

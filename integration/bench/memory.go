@@ -27,24 +27,29 @@ func memory(ctx context.Context, b *bench) error {
 
 func (ws *workspace) totalPSS(ctx context.Context, s starter) (mib float64, err error) {
 	err = ws.withJVMs(ctx, s, memoryJVMs, func(f jvmGroup) (err error) {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(restTime):
-		}
 		var pids []int
 		if s.access == mounted {
 			if pids, err = s.cache.servers(); err != nil {
 				return err
 			}
 		}
-		for _, vm := range f.jvms {
-			pids = append(pids, vm.pid())
-		}
-		mib, err = pss(pids)
+		mib, err = f.restingPSS(ctx, pids...)
 		return err
 	})
 	return mib, err
+}
+
+// restingPSS lets the JVMs rest, and returns their PSS with that of the processes above them and of more.
+func (f jvmGroup) restingPSS(ctx context.Context, more ...int) (mib float64, err error) {
+	select {
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	case <-time.After(restTime):
+	}
+	for _, vm := range f.jvms {
+		more = append(more, comparison.ProcessTree(vm.pid())...)
+	}
+	return pss(more)
 }
 
 // pss returns the total proportional set size of processes, in MiB.

@@ -18,6 +18,8 @@ var sections = []section{
 	{"tools", measureTools},
 	{"memory", memory},
 	{"snapshot", snapshots},
+	{"snapshot-memory", snapshotMemory},
+	{"snapshot-throughput", snapshotThroughput},
 	{"throughput", throughput},
 	{"cold", coldStart}, // This follows the sections that need the applications' files in memory.
 	{"launcher", launcherOverhead},

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"classfs/integration/bench/results"
+	comparison "classfs/vmshim/compare"
 )
 
 const (
@@ -33,8 +34,11 @@ type loadTest struct {
 
 // throughput puts the sample under load from its first response on.
 func throughput(ctx context.Context, b *bench) error {
-	t := results.Table{Section: "throughput"}
-	return eachAppAndJDK(ctx, b, t, []app{sample}, filter(b.variants, variant.isWarm), b.loadTest, func(t results.Table, contenders []contender[loadTest]) error {
+	return b.compareLoadTests(ctx, results.Table{Section: "throughput"}, filter(b.variants, variant.isWarm))
+}
+
+func (b *bench) compareLoadTests(ctx context.Context, t results.Table, variants []variant) error {
+	return eachAppAndJDK(ctx, b, t, []app{sample}, variants, b.loadTest, func(t results.Table, contenders []contender[loadTest]) error {
 		return compare(ctx, b, t, min(b.runs, maxLongRuns), contenders, b.publishLoadTests)
 	})
 }
@@ -112,11 +116,13 @@ func (vm jvm) underLoad(ctx context.Context, seconds int) ([]float64, error) {
 
 // liveHeap returns the MiB of objects that outlast a full collection.
 func (ws *workspace) liveHeap(ctx context.Context, vm jvm) (float64, error) {
-	java, err := os.Readlink(procFile(vm.pid(), "exe"))
+	pids := comparison.ProcessTree(vm.pid())
+	pid := pids[len(pids)-1] // A restored JVM is the last below its classfs.
+	java, err := os.Readlink(procFile(pid, "exe"))
 	if err != nil {
 		return 0, err
 	}
-	histogram, err := ws.output(ctx, program(filepath.Join(filepath.Dir(java), "jcmd"), strconv.Itoa(vm.pid()), "GC.class_histogram"))
+	histogram, err := ws.output(ctx, program(filepath.Join(filepath.Dir(java), "jcmd"), strconv.Itoa(pid), "GC.class_histogram"))
 	if err != nil {
 		return 0, err
 	}

@@ -54,16 +54,7 @@ func (in toolInstance) run(ctx context.Context, wrapper command, options map[str
 	if err != nil {
 		return s, err
 	}
-	// The env command also looks the program up on the new PATH.
-	c := program("env", "--chdir", in.dir).with(wrapper.argv...).with(in.ws.expand(in.app, port)...).
-		withEnv("JAVA_HOME="+in.jdk.home, "PATH="+in.jdk.home+"/bin:"+os.Getenv("PATH")).
-		withEnv(wrapper.env...).withEnv(in.ws.expand(app{args: in.env}, port)...)
-	for _, vm := range in.jvms {
-		if len(options[vm.name]) > 0 {
-			c = vm.pass(c, options[vm.name])
-		}
-	}
-	vm, err := in.ws.startJVM(launch{java: c, app: app{ready: in.ready}, port: port})
+	vm, err := in.ws.startJVM(launch{java: in.command(wrapper, port, options), app: app{ready: in.ready}, port: port})
 	if err != nil {
 		return s, err
 	}
@@ -75,6 +66,19 @@ func (in toolInstance) run(ctx context.Context, wrapper command, options map[str
 	}
 	// Gradle's daemon and Spark's JVM outlive the command, and write their archives only then.
 	return s, errors.Join(err, vm.kill(), awaitEnded(ctx, memory.Processes()))
+}
+
+func (in toolInstance) command(wrapper command, port int, options map[string][]string) command {
+	// The env command also looks the program up on the new PATH.
+	c := program("env", "--chdir", in.dir).with(wrapper.argv...).with(in.ws.expand(in.app, port)...).
+		withEnv("JAVA_HOME="+in.jdk.home, "PATH="+in.jdk.home+"/bin:"+os.Getenv("PATH")).
+		withEnv(wrapper.env...).withEnv(in.ws.expand(app{args: in.env}, port)...)
+	for _, vm := range in.jvms {
+		if len(options[vm.name]) > 0 {
+			c = vm.pass(c, options[vm.name])
+		}
+	}
+	return c
 }
 
 func awaitEnded(ctx context.Context, pids []int) error {

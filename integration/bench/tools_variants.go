@@ -27,8 +27,9 @@ var toolVariants = []toolVariant{
 // A toolStarter is a variant that was prepared for one tool and JDK.
 type toolStarter struct {
 	measure func(context.Context) (toolSample, error)
-	folder  string // folder holds its archives, if it has any.
-	cache   *cache // cache is its warm cache, if it has one.
+	folder  string              // folder holds its archives, if it has any.
+	options map[string][]string // options make its JVMs use those archives.
+	cache   *cache              // cache is its warm cache, if it has one.
 }
 
 func plainTool(_ context.Context, in toolInstance) (toolStarter, error) {
@@ -50,7 +51,7 @@ func toolByHand(ctx context.Context, in toolInstance) (toolStarter, error) {
 			dumps = append(dumps, *options.dump)
 		}
 	}
-	s := toolStarter{folder: folder, measure: func(ctx context.Context) (toolSample, error) { return in.run(ctx, program(), use) }}
+	s := toolStarter{folder: folder, options: use, measure: func(ctx context.Context) (toolSample, error) { return in.run(ctx, program(), use) }}
 	return s, unlessDone(folder, func() error {
 		if _, err := in.run(ctx, program(), record); err != nil {
 			return err
