@@ -8,11 +8,13 @@ repo=$(realpath "$(dirname "$0")/../..")
 jdk=$(find "$repo/build/jdk" -name '[0-9]*' ! -name '2[6-9]' -printf '%f\n' | sort -n | tail -1)
 
 work=$(mktemp -d -t classfs-demo-XXXXXX)
-export PATH=$repo/bin:$PATH CLASSFS_CACHE=$work/demo.cfs CLASSFS_VM=$repo/build/jdk/$jdk
+export PATH=$repo/bin:$repo/build/criu:$PATH CLASSFS_CACHE=$work/demo.cfs CLASSFS_VM=$repo/build/jdk/$jdk
 mounted=false
+restored=
 
 clean_up() {
 	cd /
+	if [[ $restored ]] && kill "$restored"; then wait "$restored" || true; fi
 	if $mounted; then classfs unmount "$work/mnt"; fi
 	chmod -R u+w "$work"
 	rm -rf "$work"
@@ -78,3 +80,25 @@ fi
 step "Time from exec to the first HTTP response, with and without classfs (a minute or two)"
 cd "$repo"
 build/bench --sections startup --apps sample --jdks "$jdk" --contenders "$contenders" --runs 3
+
+step "Take a snapshot of the started sample, and restore it"
+cd "$work"
+sample=(-jar sample.jar --server.port=0)
+# The warm-up makes the first request, which is the slow one, before the snapshot.
+cat >books-url <<'END'
+echo "http://127.0.0.1:$(sed -n 's/.*Tomcat started on port \([0-9]*\).*/\1/p' sample.log)/books"
+END
+# shellcheck disable=SC2016 # The warm-up's shell expands it.
+warm_up='curl --silent --noproxy "*" --output /dev/null "$(sh books-url)"'
+echo "\$ classfs snapshot --ready log:Started --warm-up 'curl ...' -- ${sample[*]}"
+if ! classfs snapshot --ready log:Started --warm-up "$warm_up" -- "${sample[@]}" >sample.log; then
+	echo "This machine allows no snapshot, for the reason above."
+	exit
+fi
+url=$(sh books-url)
+echo "\$ classfs restore -- ${sample[*]} &"
+began=$(date +%s%3N)
+classfs restore -- "${sample[@]}" >/dev/null &
+restored=$!
+until curl --silent --fail --noproxy '*' --output books "$url"; do kill -0 "$restored"; done
+echo "$url answered $(($(date +%s%3N) - began)) ms later: $(head -c 60 books)..."

@@ -130,7 +130,7 @@ for feature in "$@"; do
 	say "going on without JDK $feature: what needs it is skipped"
 done
 
-if (($#)) && ! integration/scripts/criu.sh "$downloads"; then
+if ! integration/scripts/criu.sh "$downloads" build/criu; then
 	say "going on without CRIU: what needs it is skipped, or fails if CI=true"
 fi
 

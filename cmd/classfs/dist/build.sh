@@ -63,6 +63,8 @@ ln -s ../bin/classfs "$usr/sbin/mount.classfs"
 ln -s ../bin/classfs "$usr/sbin/mount.fuse.classfs"
 
 install -D -m 644 -t "$usr/lib/systemd/system" "$dist"/*.service
+install -D integration/scripts/criu.sh "$usr/lib/classfs/install-criu"
+install integration/scripts/unpack-debian.sh "$usr/lib/classfs"
 mkdir -p "$doc"
 cp -rT --no-preserve=mode docs "$doc"
 sed 's,](docs/,](,g' README.md >"$doc/README.md"

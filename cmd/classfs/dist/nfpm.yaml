@@ -13,7 +13,7 @@ description: |-
   run on and shares its classes in memory. The cache fills itself, never runs
   old code, and can be mounted as a FUSE filesystem.
 recommends: [fuse3]
-suggests: [default-jre-headless]
+suggests: [default-jre-headless, criu (>= 4.2), debian-archive-keyring]
 contents:
   - {src: usr, dst: /usr, type: tree}
   - {src: dist/lintian, dst: /usr/share/lintian/overrides/classfs, file_info: {mode: 0644}}
