@@ -65,6 +65,9 @@ func (in *Inspection) listClassPath() {
 	for _, entry := range f.Command.ClassPath {
 		file, err := in.files.describe(entry)
 		if errors.Is(err, fs.ErrNotExist) && f.JDK.SkipsMissingEntries {
+			if len(f.Jars) == 0 {
+				f.Skipped++
+			}
 			continue
 		}
 		if err != nil {

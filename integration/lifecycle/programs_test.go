@@ -77,12 +77,12 @@ func TestHarmlessChangesStillHit(t *testing.T) {
 		inside := w.With()
 		inside.Dir = w.Path("lib")
 		for classPath, from := range map[string]*harness.Workspace{
-			"conf:lib/loader.jar": w, "lib/loader.jar": w, "./link/loader.jar": w, w.Path("lib/loader.jar"): w, "loader.jar:none.jar": inside,
+			"conf:lib/loader.jar": w, "conf:./link/loader.jar": w, "conf:" + w.Path("lib/loader.jar"): w, "../conf:loader.jar:none.jar": inside,
 		} {
 			w.WantContains(from.Run(loadArgs(w, classPath, "url", 1)...), shared("Loader"), shared("plugin.P0"))
 		}
 		w.Mount()
-		w.WantContains(w.Run(loadArgs(w, "lib/loader.jar", "url", 1)...), shared("Loader"))
+		w.WantContains(w.Run(loadArgs(w, "conf:lib/loader.jar", "url", 1)...), shared("Loader"))
 
 		// The entry that was missing now hides the archived class.
 		other := harness.Compile(t, "11", jartest.File("Loader.java", `class Loader { public static void main(String[] a) { System.out.println("other"); } }`))
@@ -104,7 +104,7 @@ func TestAnotherCheckoutIsBuiltWithoutARecording(t *testing.T) {
 }
 
 func TestAFolderInAManifestCostsOnlyWhatFollowsIt(t *testing.T) {
-	harness.EachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
+	harness.EachJDK(t, []int{17, 21, 25}, func(t *testing.T, feature int) {
 		w := harness.New(t).WithJDK(feature)
 		classes := map[string]jartest.Entry{}
 		for _, e := range harness.Compile(t, "11", jartest.File("Main.java", `class Early {} class Late {} class Sub extends Late {}
@@ -116,6 +116,11 @@ func TestAFolderInAManifestCostsOnlyWhatFollowsIt(t *testing.T) {
 		w.WriteJar("late.jar", classes["Late"])
 		w.Write("conf/app.properties", "")
 		w.Run("train", "--", "-jar", "app.jar")
+		if feature >= 25 { // HotSpot no longer allows that.
+			w.WantMatch(w.Run("explain", "-jar", "app.jar"), `^reduced: .*app.jar.*conf`)
+			w.WantMatch(w.Run("stats", "--apps"), `^app.jar: The archive lacks .*conf`)
+			return
+		}
 		w.WantMatch(w.Run("java", "-Xlog:class+load", "-jar", "app.jar"), shared("Main"), shared("Early"), ` Late source: file:.*late.jar`)
 		w.Write("conf/Late.class", classes["Late"].Body)
 		w.WantMatch(w.Run("java", "-Xlog:class+load", "-jar", "app.jar"), shared("Main"), ` Late source: file:.*conf/`)

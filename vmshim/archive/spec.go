@@ -61,6 +61,8 @@ type Spec struct {
 	Jars            []File
 	Partial         bool
 	Modules, Agents []File
+	// Skipped counts the missing entries in front of Jars, where the JDK minds that.
+	Skipped int
 
 	// FatJar is the digest of a fat jar whose loader gets an index, and Boot the option
 	// that puts our classes for that on the boot class path.
@@ -85,7 +87,7 @@ func (s Spec) Key() string {
 	if s.Form == Indexed {
 		return s.KeyPrefix() + s.FatJar.Short()
 	}
-	parts := append(s.jvmParts(), strconv.Itoa(int(s.Form)), s.FatJar.String(),
+	parts := append(s.jvmParts(), strconv.Itoa(int(s.Form)), s.FatJar.String(), strconv.Itoa(s.Skipped),
 		strconv.FormatBool(s.Unindexed), strconv.FormatBool(s.Partial), strconv.FormatBool(s.Mode == cmdline.Jar))
 	if len(s.Jars) == 0 { // Nothing else tells such applications apart.
 		parts = append(parts, s.Main)
@@ -166,6 +168,7 @@ func (s *Spec) Code(c *codec.Coder) {
 	codec.Int(c, &s.Form)
 	codec.Int(c, &s.Feature)
 	codec.Int(c, &s.Mode)
+	codec.Int(c, &s.Skipped)
 	for _, text := range []*string{&s.JDK, &s.Partition, &s.Main, &s.Boot} {
 		c.String(text)
 	}
@@ -180,6 +183,7 @@ func (s *Spec) Code(c *codec.Coder) {
 	}
 	c.Fixed(s.FatJar[:])
 	c.Require(!s.IsFat() || len(s.Jars) == 1)
+	c.Require(s.Skipped >= 0 && s.Skipped < 1<<24)
 }
 
 func (f *File) code(c *codec.Coder) {

@@ -3,6 +3,7 @@ package builder
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -44,8 +45,10 @@ func (x *build) readClassPath(ctx context.Context) error {
 	c := classPath{partial: x.spec.Partial}
 	if i := slices.IndexFunc(elements, func(e jar.Element) bool { return e.Kind == jar.Folder || e.Kind == jar.Unreadable }); i >= 0 {
 		kept := elements[i].Root
-		if elements[i].Kind == jar.Folder && elements[i].Listed {
+		if elements[i].Kind == jar.Folder && elements[i].Listed && !x.jdk.ChecksUnusedFolders {
 			kept++
+		} else if elements[i].Listed {
+			x.report.Problem = fmt.Sprintf("The archive lacks the classes from %s on, because its manifest lists %s, which is no jar.", paths[kept], elements[i].Path)
 		}
 		c.beyond = slices.DeleteFunc(slices.Clone(elements[i:]), func(e jar.Element) bool { return e.Root >= kept })
 		paths, elements, c.partial = paths[:kept], elements[:i], true

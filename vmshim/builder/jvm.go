@@ -45,7 +45,11 @@ func (x *build) jvmWith(classPath []string) (jvm, []string) {
 	if slices.ContainsFunc(classPath, func(entry string) bool { return !filepath.IsAbs(entry) }) {
 		j.dir = cmp.Or(x.mirror, x.job.Dir)
 	}
-	return j, []string{"-cp", strings.Join(classPath, ":")}
+	var missing strings.Builder
+	for i := range x.spec.Skipped {
+		fmt.Fprintf(&missing, "/proc/missing-%d:", i) // Nobody can make such a file.
+	}
+	return j, []string{"-cp", missing.String() + strings.Join(classPath, ":")}
 }
 
 func (j jvm) withFile(path string) jvm {

@@ -43,6 +43,8 @@ func TraitsOf(feature, update int) Traits {
 		t.ClassLinking = true
 		t.ProfilesFatJars = true
 		t.LocationTable = true
+		t.PairsByPosition = true
+		t.ChecksUnusedFolders = true
 	}
 	if feature >= 26 {
 		t.Syntax.NewerOptions = append(t.Syntax.NewerOptions, "--enable-final-field-mutation")
@@ -91,6 +93,12 @@ type Traits struct {
 	SkipsMissingEntries bool
 	// ComparesFiles says that this comparison goes by the files, however their paths are spelled.
 	ComparesFiles bool
+	// PairsByPosition says that it first looks for a jar at the same place in both class paths,
+	// missing entries included. If there is none, it takes the application to have been moved.
+	PairsByPosition bool
+	// ChecksUnusedFolders says that it refuses an archive whose class path has a folder with
+	// files in it, even if no class was archived from there on.
+	ChecksUnusedFolders bool
 	// SkipsOldClasses says that a dump leaves out class files from before Java 6.
 	SkipsOldClasses bool
 	// NeedsPlainPaths says that no class is archived from a jar whose path a URL would escape.

@@ -55,6 +55,8 @@ type Facts struct {
 	Jars            []archive.File
 	Stop            string
 	Modules, Agents []archive.File
+	// Skipped counts the missing entries in front of Jars.
+	Skipped int
 	// DigestsKey names the digest cache of these files.
 	DigestsKey string
 

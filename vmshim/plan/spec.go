@@ -49,6 +49,9 @@ func (f *Facts) spec() archive.Spec {
 	if c.Mode == cmdline.Class || c.Mode == cmdline.Module {
 		s.Main = c.Main
 	}
+	if f.JDK.PairsByPosition && len(f.Jars) > 0 {
+		s.Skipped = f.Skipped
+	}
 	if !f.JDK.ComparesFiles {
 		s.Form = archive.AsSpelled
 	}
