@@ -107,8 +107,6 @@ func (x *build) measure(loads []classlist.Load, files *classFiles) {
 // improvesOn reports whether the recordings call for a markedly better archive than one that fits.
 func (x *build) improvesOn(last *cache.Archive) bool {
 	now, before := x.recorded, x.earlier
-	os.WriteFile("/tmp/w/now", now.Bytes(), 0o600)
-	os.WriteFile("/tmp/w/before", before.Bytes(), 0o600)
 	if last.Flag == jdk.AOTCacheFlag && x.job.Profile == "" {
 		return now.Missing(before) > before.Len()/profileSlack || now.Has(agentClass)
 	}
