@@ -40,7 +40,7 @@ func NeedRoot(t testing.TB) {
 func (w *Workspace) Await(what string, done func() bool) {
 	w.T.Helper()
 	for start := time.Now(); !done(); time.Sleep(min(5*time.Millisecond+time.Since(start)/20, 250*time.Millisecond)) {
-		if time.Since(start) > 4*time.Minute {
+		if time.Since(start) > 2*time.Minute {
 			w.T.Fatalf("timed out waiting for %s", what)
 		}
 	}

@@ -28,7 +28,7 @@ func init() {
 
 // Command returns a command that runs any program in the workspace.
 func (w *Workspace) Command(program string, args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(w.T.Context(), 10*time.Minute)
+	ctx, cancel := context.WithTimeout(w.T.Context(), 5*time.Minute)
 	w.T.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env = w.Dir, slices.Clone(w.Env)
