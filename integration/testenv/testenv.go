@@ -1,5 +1,5 @@
 // Package testenv finds what tests need from the machine: JDKs, the built
-// applications, FUSE and the classfs binary. `make test` provides them all.
+// applications, FUSE and other tools. `make test` provides them all.
 //
 // Where one is missing, a test is skipped, except under CI=true, where it
 // fails: a green CI must mean that everything ran. Under -short, as in

@@ -1,4 +1,4 @@
-package testenv
+package harness
 
 import (
 	"fmt"
@@ -9,20 +9,21 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"classfs/integration/testenv"
 )
 
-// Binary returns the path of the classfs binary, built from the current
+// builtBinary returns the path of the classfs binary, built from the current
 // sources once per test process.
 //
 // The go command does not know that such a test depends on those sources, so
 // run it with -count=1.
-func Binary(t testing.TB) string {
+func builtBinary(t testing.TB) string {
 	t.Helper()
-	dir := filepath.Join(Root(t), "bin", "test")
-	binary.once.Do(func() { binary.err = buildInto(dir) })
-	if binary.err != nil {
-		t.Fatal(binary.err)
-	}
+	root := testenv.Root(t)
+	dir := filepath.Join(root, "bin", "test")
+	binary.once.Do(func() { binary.err = build(root, dir) })
+	Must(t, binary.err)
 	return filepath.Join(dir, "classfs")
 }
 
@@ -37,7 +38,7 @@ var (
 	goCommand, _ = exec.LookPath("go")
 )
 
-func buildInto(dir string) error {
+func build(root, dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
