@@ -24,7 +24,11 @@ func DigestOf(r io.Reader) (Digest, error) {
 
 // DigestOfStrings hashes a list of strings that hold no NUL.
 func DigestOfStrings(parts ...string) Digest {
-	var joined []byte
+	size := len(parts)
+	for _, part := range parts {
+		size += len(part)
+	}
+	joined := make([]byte, 0, size)
 	for _, part := range parts {
 		joined = append(append(joined, part...), 0)
 	}

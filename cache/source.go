@@ -25,8 +25,10 @@ type Stamp struct {
 }
 
 // StampOf returns the stamp of a file.
-func StampOf(info fs.FileInfo) Stamp {
-	st := info.Sys().(*syscall.Stat_t)
+func StampOf(info fs.FileInfo) Stamp { return StampOfStat(info.Sys().(*syscall.Stat_t)) }
+
+// StampOfStat is [StampOf] for what the system call returns.
+func StampOfStat(st *syscall.Stat_t) Stamp {
 	return Stamp{st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino}
 }
 

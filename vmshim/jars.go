@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"classfs/cache"
 	"classfs/jar"
@@ -38,12 +39,13 @@ var errNoJar = errors.New("not a regular file")
 // describe returns the regular file that a command spells in this way.
 func (j *jarFiles) describe(spelled string) (archive.File, error) {
 	f := archive.File{Spelled: spelled, Path: cache.Absolute(j.env.Path(spelled))}
-	info, err := os.Lstat(f.Path)
-	if err == nil && info.Mode().Type() == fs.ModeSymlink {
+	var st syscall.Stat_t // os.Lstat would allocate as much as all else here.
+	err := syscall.Lstat(f.Path, &st)
+	if err == nil && st.Mode&syscall.S_IFMT == syscall.S_IFLNK {
 		f.Real = cache.Resolve(f.Path)
-		info, err = os.Stat(f.Real)
+		err = syscall.Stat(f.Real, &st)
 	}
-	if err != nil || !info.Mode().IsRegular() {
+	if err != nil || st.Mode&syscall.S_IFMT != syscall.S_IFREG {
 		return f, cmp.Or(err, errNoJar)
 	}
 	if f.Real == "" {
@@ -51,9 +53,11 @@ func (j *jarFiles) describe(spelled string) (archive.File, error) {
 		if j.folders[folder] == "" {
 			j.folders[folder] = strings.TrimSuffix(cache.Resolve(folder), "/") + "/"
 		}
-		f.Real = j.folders[folder] + name
+		if f.Real = f.Path; j.folders[folder] != folder {
+			f.Real = j.folders[folder] + name
+		}
 	}
-	f.Stamp = cache.StampOf(info)
+	f.Stamp = cache.StampOfStat(&st)
 	j.stamps[f.Real] = f.Stamp
 	return f, nil
 }
@@ -61,6 +65,7 @@ func (j *jarFiles) describe(spelled string) (archive.File, error) {
 // listClassPath finds how much of the class path HotSpot can archive.
 func (in *Inspection) listClassPath() {
 	f := in.Facts
+	in.files.stamps = make(map[string]cache.Stamp, len(f.Command.ClassPath))
 	f.Jars = make([]archive.File, 0, len(f.Command.ClassPath))
 	for _, entry := range f.Command.ClassPath {
 		file, err := in.files.describe(entry)

@@ -7,6 +7,8 @@
 package vmshim
 
 import (
+	"path/filepath"
+
 	"classfs/vmshim/cmdline"
 	"classfs/vmshim/host"
 	"classfs/vmshim/plan"
@@ -41,3 +43,12 @@ type Request struct {
 
 // NewRequest returns the request for java with these arguments, in this process's environment.
 func NewRequest(args []string) Request { return Request{Args: args, Env: cmdline.CurrentEnvironment()} }
+
+// RequestAs is [NewRequest] for a launcher that was run by the path invoked, which may be "".
+func RequestAs(invoked string, args []string) Request {
+	req := NewRequest(args)
+	if req.Invoked = invoked; invoked != "" && filepath.Base(invoked) != "java" {
+		req.Tool = filepath.Base(invoked)
+	}
+	return req
+}

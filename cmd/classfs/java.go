@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -14,11 +13,7 @@ import (
 // launch returns only if it fails, or if it is asked for one of OpenJ9's utilities.
 // Unless it is "", invoked is the path by which the binary was run as java or as a JDK's tool.
 func launch(invoked string, args []string) error {
-	req := vmshim.NewRequest(args)
-	req.Invoked = invoked
-	if name := filepath.Base(invoked); invoked != "" && name != "java" {
-		req.Tool = name
-	}
+	req := vmshim.RequestAs(invoked, args)
 	j9, err := openj9.Apply(&req)
 	if err != nil {
 		return err

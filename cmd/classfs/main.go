@@ -16,9 +16,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"classfs/cache"
 	"classfs/cache/report"
-	"classfs/vmshim/jdkhome"
+	"classfs/cmd/classfs/internal/early"
 )
 
 // version is set by the linker in a release.
@@ -33,18 +32,12 @@ const (
 func main() {
 	// The launcher goes before all else: it has no flags and no time to spare.
 	args := os.Args[1:]
-	switch {
-	case filepath.Base(os.Args[0]) == "java":
-		os.Exit(complain(launch(os.Args[0], os.Args[1:])))
-	case len(os.Args) > 1 && os.Args[1] == "java":
-		os.Exit(complain(launch("", os.Args[2:])))
-	case len(os.Args) > 2 && os.Args[1] == jdkhome.Command:
-		invoked := cache.Resolve(cache.Absolute(os.Args[2]))
-		if args = scriptArgs(invoked, os.Args[3:]); args == nil {
-			os.Exit(complain(launch(invoked, os.Args[3:])))
+	if invoked, javaArgs, ok := early.Launch(); ok {
+		if args = scriptArgs(invoked, javaArgs); args == nil {
+			os.Exit(complain(launch(invoked, javaArgs)))
 		}
-	case slices.Contains(mountHelpers, filepath.Base(os.Args[0])):
-		os.Exit(mountHelper(os.Args[1:]))
+	} else if slices.Contains(mountHelpers, filepath.Base(os.Args[0])) {
+		os.Exit(mountHelper(args))
 	}
 
 	root := newRoot()

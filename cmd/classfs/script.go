@@ -9,15 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"classfs/cmd/classfs/internal/early"
 	"classfs/vmshim"
 	"classfs/vmshim/jdkhome"
 )
 
 // With --command, snapshot and restore run a script as classfs run does. The java that the script
 // calls then becomes the same subcommand again, with the same flags and with java's arguments.
-
-// scriptVariable holds that subcommand and its flags, as a JSON array.
-const scriptVariable = "CLASSFS_SNAPSHOT_COMMAND"
 
 // targetFlags say what snapshot and restore run, and as whom.
 type targetFlags struct {
@@ -46,15 +44,15 @@ func redirectScript(script []string) error {
 		return err
 	}
 	encoded, err := json.Marshal(os.Args[1:dash])
-	return errors.Join(err, jdkhome.Redirect(java, script[0]), os.Setenv(scriptVariable, string(encoded)))
+	return errors.Join(err, jdkhome.Redirect(java, script[0]), os.Setenv(early.ScriptVariable, string(encoded)))
 }
 
 // scriptArgs returns the arguments of classfs for a java that such a script has called, or else nil.
 func scriptArgs(invoked string, javaArgs []string) []string {
 	var own []string
-	encoded, set := os.LookupEnv(scriptVariable)
+	encoded, set := os.LookupEnv(early.ScriptVariable)
 	// The JVMs that the application starts in its turn are launched as usual.
-	if !set || os.Unsetenv(scriptVariable) != nil || json.Unmarshal([]byte(encoded), &own) != nil || filepath.Base(invoked) != "java" {
+	if !set || os.Unsetenv(early.ScriptVariable) != nil || json.Unmarshal([]byte(encoded), &own) != nil || filepath.Base(invoked) != "java" {
 		return nil
 	}
 	return slices.Concat(own, []string{"--invoked", invoked, "--"}, javaArgs)

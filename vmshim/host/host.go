@@ -48,6 +48,9 @@ func readLimits(root fs.FS, cpus int, memory uint64) Limits {
 			if own {
 				l.OwnMemory, own = l.Memory, false
 			}
+			if group.v1 { // Its limit includes those of its ancestors, whose statistics are slow to read.
+				break
+			}
 		}
 	}
 	return l

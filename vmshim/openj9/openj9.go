@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"classfs/cache"
+	"classfs/cache/recovered"
 	"classfs/vmshim/cmdline"
 	"classfs/vmshim/jdk"
 )
@@ -88,6 +89,11 @@ func Find(args []string) *Found {
 		return nil
 	}
 	return &Found{found}
+}
+
+// MayBeAsked is [Find] for a caller that must not fail. After a bug it reports true.
+func MayBeAsked(args []string) (asked bool) {
+	return recovered.Call(func() error { asked = Find(args) != nil; return nil }) != nil || asked
 }
 
 // Read fails on an option that OpenJ9 would not take either.
