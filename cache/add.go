@@ -85,7 +85,7 @@ func (t *tx) add(req AddRequest) (Added, error) {
 	if slices.Equal(p.Paths, req.Paths) && p.Keep == keep && !p.Derived {
 		// Many processes may wait to reload one classpath, and only the first has work to do.
 		v, err := t.Versions().ByID(p.Version)
-		if err == nil && (req.reload || !anyForgeable(v.Sources)) && !v.outdated() {
+		if err == nil && (req.reload || !anyWithoutCtime(v.Sources)) && !v.outdated() {
 			return Added{Version: v}, nil
 		}
 	}

@@ -90,9 +90,9 @@ func (a *Archive) Path() string { return "aot/" + a.Name + "/" + a.File }
 // HasImage reports whether a is more than a class list that was pulled.
 func (a *Archive) HasImage() bool { return a.Image.Size > 0 }
 
-// InputsMoved reports whether the stamp of an input no longer matches. A change
+// InputsChanged reports whether the stamp of an input no longer matches. A change
 // that keeps its size and mtime shows in the archive's version.
-func (a *Archive) InputsMoved() bool {
+func (a *Archive) InputsChanged() bool {
 	return slices.ContainsFunc(a.Inputs, func(in Input) bool { return !in.Matches(Inspect(in.Path).Stamp) })
 }
 

@@ -153,7 +153,7 @@ func (c *Cache) Current(ctx context.Context, name string) (*Version, error) {
 	}
 	v, err := s.Versions().ByID(p.Version)
 	switch {
-	case err != nil, p.Derived && !AnyMoved(v.Sources):
+	case err != nil, p.Derived && !AnyChanged(v.Sources):
 		return v, err
 	case p.Derived:
 	case !v.outdated():

@@ -22,7 +22,7 @@ type Derivation struct {
 	// About is the full text that Name abbreviates, and is served as the file "about". Entries that were stored
 	// with another About are dropped.
 	About string
-	// Paths are the files that the content was made from, if any. Sources is what [Survey] returned for them
+	// Paths are the files that the content was made from, if any. Sources is what [InspectClassPath] returned for them
 	// before they were read.
 	Paths   []string
 	Sources []Source
@@ -47,7 +47,7 @@ func (c *Cache) Derive(ctx context.Context, d Derivation) error {
 			return fmt.Errorf("%q cannot name a derived entry", path)
 		}
 	}
-	if anyForgeable(d.Sources) { // Without a ctime, nothing would show that the entries are outdated.
+	if anyWithoutCtime(d.Sources) { // Without a ctime, nothing would show that the entries are outdated.
 		return errors.New("its class path lies on a filesystem that keeps no ctime")
 	}
 	if len(d.Sources) == 0 {
@@ -57,7 +57,7 @@ func (c *Cache) Derive(ctx context.Context, d Derivation) error {
 }
 
 func (t *tx) derive(d Derivation) error {
-	if AnyMoved(d.Sources) {
+	if AnyChanged(d.Sources) {
 		return ErrOutdated
 	}
 	p, err := t.classpathFor(AddRequest{Name: d.Name})

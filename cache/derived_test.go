@@ -47,7 +47,7 @@ func (d *deriver) put(path, content string) error {
 func (d *deriver) from(path, content string) {
 	d.t.Helper()
 	d.Paths = []string{jartest.Save(d.t, path, jartest.Build(d.t, jartest.File("f", content)))}
-	_, sources, err := cache.Survey(d.Paths)
+	_, sources, err := cache.InspectClassPath(d.Paths)
 	d.check(err)
 	d.Sources = sources
 }

@@ -28,7 +28,7 @@ type loader struct {
 }
 
 func (l *loader) load(paths []string, progress func(done, total int64)) (*Version, error) {
-	elements, sources, err := Survey(paths)
+	elements, sources, err := InspectClassPath(paths)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (l *loader) load(paths []string, progress func(done, total int64)) (*Versio
 		case e.Kind == jar.Jar || !e.Listed: // java skips a bad file, but a user who names one wants the error.
 			err = l.loadJar(i)
 		}
-		if sources[i].Moved() {
+		if sources[i].Changed() {
 			err = errChanging
 		}
 		if err != nil {
@@ -77,9 +77,9 @@ func CheckSources(paths []string) (size int64, err error) {
 	return size, nil
 }
 
-// Survey returns the places that a JVM searches given these absolute paths, and a Source for each. If a file
+// InspectClassPath returns the places that a JVM searches given these absolute paths, and a Source for each. If a file
 // was just written, it waits until a further write would change the file's stamp.
-func Survey(paths []string) ([]jar.Element, []Source, error) {
+func InspectClassPath(paths []string) ([]jar.Element, []Source, error) {
 	for attempt := 1; ; attempt++ {
 		start := time.Now()
 		elements, err := jar.SearchPath(paths)

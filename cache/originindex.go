@@ -137,14 +137,14 @@ func (c *OriginIndex) Stale(v *Version) bool {
 		files += source.Files
 	}
 	if files <= 1000 {
-		return AnyMoved(v.Sources)
+		return AnyChanged(v.Sources)
 	}
 	// Asking about each class of a large folder must not walk the folder each time, so a result is reused for
 	// ten times as long as it took to compute.
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if start := time.Now(); start.After(c.staleChecks[v.ID].until) {
-		changed := AnyMoved(v.Sources)
+		changed := AnyChanged(v.Sources)
 		c.staleChecks[v.ID] = staleCheck{changed, start.Add(10 * time.Since(start))}
 	}
 	return c.staleChecks[v.ID].changed
@@ -174,7 +174,7 @@ func (c *OriginIndex) ArchiveStale(a *Archive) bool {
 			return true
 		}
 	}
-	return a.InputsMoved()
+	return a.InputsChanged()
 }
 
 // StaleClasses returns a function that reports whether no fresh version holds a class. It checks the sources

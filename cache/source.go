@@ -55,10 +55,10 @@ func (s Stamp) SettlesAt() time.Time {
 	return changed.Add(tick)
 }
 
-// Forgeable reports whether another file could be given this stamp. Filesystem
+// WithoutCtime reports whether another file could be given this stamp. Filesystem
 // images such as squashfs and EROFS have no ctime and show the mtime for it, so
 // two reproducible builds of one can agree in all but content.
-func (s Stamp) Forgeable() bool {
+func (s Stamp) WithoutCtime() bool {
 	return s != Stamp{} && s.Ctime == s.Mtime && s.Ctime%int64(time.Second) == 0
 }
 
@@ -104,21 +104,21 @@ func Inspect(path string) Source {
 	return source
 }
 
-// Moved reports whether the source is no longer as it was.
-func (s Source) Moved() bool { return Inspect(s.Path) != s }
+// Changed reports whether the source is no longer as it was.
+func (s Source) Changed() bool { return Inspect(s.Path) != s }
 
-// AnyMoved reports whether any of sources is no longer as it was.
-func AnyMoved(sources []Source) bool { return slices.ContainsFunc(sources, Source.Moved) }
+// AnyChanged reports whether any of sources is no longer as it was.
+func AnyChanged(sources []Source) bool { return slices.ContainsFunc(sources, Source.Changed) }
 
 // outdated reports whether v's sources have moved or, where their stamps cannot
 // tell, have other content.
 func (v *Version) outdated() bool {
-	if AnyMoved(v.Sources) {
+	if AnyChanged(v.Sources) {
 		return true
 	}
-	return anyForgeable(v.Sources) && slices.ContainsFunc(v.Files(), func(m Member) bool {
+	return anyWithoutCtime(v.Sources) && slices.ContainsFunc(v.Files(), func(m Member) bool {
 		s := v.Sources[m.Source]
-		return s.Stamp.Forgeable() && !FileIs(s.Path, m.Size, m.Digest) && !folderIs(s.Path, m.Digest)
+		return s.Stamp.WithoutCtime() && !FileIs(s.Path, m.Size, m.Digest) && !folderIs(s.Path, m.Digest)
 	})
 }
 
@@ -128,8 +128,8 @@ func folderIs(path string, digest Digest) bool {
 	return jar.PackFolder(hash, path) == nil && Digest(hash.Sum(nil)) == digest
 }
 
-func anyForgeable(sources []Source) bool {
-	return slices.ContainsFunc(sources, func(s Source) bool { return s.Stamp.Forgeable() })
+func anyWithoutCtime(sources []Source) bool {
+	return slices.ContainsFunc(sources, func(s Source) bool { return s.Stamp.WithoutCtime() })
 }
 
 // FileIs reports whether path is a regular file of this size and digest.

@@ -42,8 +42,8 @@ func MethodsOf(b []byte) (methods []string, err error) {
 
 // Uses is how a class file refers to methods of one name.
 type Uses struct {
-	Owners []string // Owners are the classes on which it calls such a method.
-	Spelt  bool     // Spelt says that it holds the name as a string, as reflection needs.
+	Owners   []string // Owners are the classes on which it calls such a method.
+	InString bool     // InString says that it holds the name as a string, as reflection needs.
 }
 
 // UsesOf checks a class file like [ParseClass], and returns how it refers to a method.

@@ -122,7 +122,7 @@ func (p constantPool) usesOf(method string) (uses Uses) {
 	for i := range uint16(len(p.offsets)) {
 		switch p.tag(i) {
 		case tagString:
-			uses.Spelt = uses.Spelt || isMethod(first(i))
+			uses.InString = uses.InString || isMethod(first(i))
 		case tagMethodref, tagInterfaceMethodref:
 			if owner, name := first(first(i)), first(be.Uint16(p.body(i)[2:])); isMethod(name) && !seen[owner] {
 				uses.Owners, seen[owner] = append(uses.Owners, p.text(owner)), true

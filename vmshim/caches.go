@@ -138,7 +138,7 @@ func LiveMount(path string) string {
 		if err == nil {
 			return m.Dir
 		}
-		if errors.Is(err, mounts.ErrSilent) { // One wait is all that a launch can afford.
+		if errors.Is(err, mounts.ErrNoAnswer) { // One wait is all that a launch can afford.
 			break
 		}
 	}

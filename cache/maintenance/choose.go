@@ -167,10 +167,10 @@ func (c *chooser) candidates(units []unit) []unit {
 	changed := map[cache.ID]bool{} // It has a key for the current version of each live classpath.
 	for _, p := range c.Classpaths {
 		if v := c.versions[p.Version]; v != nil && !c.remove(p.ID) && (p.Keep || !p.Gone()) &&
-			(!p.Derived || !cache.AnyMoved(v.Sources)) {
+			(!p.Derived || !cache.AnyChanged(v.Sources)) {
 			u := c.classpathUnit(p)
 			// A changed classpath is reloaded at its next use anyway, so it is evicted first.
-			if changed[v.ID] = cache.AnyMoved(v.Sources); changed[v.ID] {
+			if changed[v.ID] = cache.AnyChanged(v.Sources); changed[v.ID] {
 				u.used = time.Time{}
 			}
 			units = append(units, u)
@@ -179,7 +179,7 @@ func (c *chooser) candidates(units []unit) []unit {
 	seenSpec, seenApp := map[string]bool{}, map[string]bool{}
 	for _, a := range slices.Backward(c.Archives) {
 		versionChanged, current := changed[a.Version]
-		stale := versionChanged || a.InputsMoved()
+		stale := versionChanged || a.InputsChanged()
 		// An application's last archive is useful even when stale, since it has the class list for the next
 		// version.
 		useful := !seenSpec[a.SpecKey] && (current || a.Version == 0) && (!stale || current && (a.App == "" || !seenApp[a.App]))

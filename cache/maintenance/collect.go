@@ -66,8 +66,8 @@ func Collect(ctx context.Context, c *cache.Cache, req Request) (*Result, error) 
 	}
 }
 
-// IfOver collects if the cache is past its soft limit.
-func IfOver(ctx context.Context, c *cache.Cache) error {
+// CollectIfOverLimit collects if the cache is past its soft limit.
+func CollectIfOverLimit(ctx context.Context, c *cache.Cache) error {
 	s, err := c.ReadView()
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func SetLimits(ctx context.Context, c *cache.Cache, given cache.Limits) (cache.L
 	if err := RetryAfterGC(ctx, c, 0, func() error { return c.SetLimits(ctx, limits) }); err != nil {
 		return limits, err
 	}
-	return limits, IfOver(ctx, c)
+	return limits, CollectIfOverLimit(ctx, c)
 }
 
 // RetryAfterGC calls write and, if that finds the cache full or damaged, collects to

@@ -85,7 +85,7 @@ func supersedes(s *cache.ReadView, later, a *cache.Archive) bool {
 	switch {
 	case oldErr == nil && old.IsPulled(): // Its jars may be yet to come.
 		return false
-	case !a.HasImage(), a.InputsMoved():
+	case !a.HasImage(), a.InputsChanged():
 		return true
 	}
 	return oldErr == nil && nowErr == nil && old.ID != now.ID && old.Classpath == now.Classpath

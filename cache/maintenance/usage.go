@@ -39,7 +39,7 @@ func scanUsage(cachePath string) usage {
 		roots = append(roots, m.Dir)
 	}
 	for _, p := range procs.All() {
-		held := p.Held()
+		held := p.OpenPaths()
 		for _, root := range roots {
 			var named []string
 			if p.IsJVM(held) {

@@ -55,8 +55,8 @@ func Of(cachePath string) []Mount {
 	})
 }
 
-// ErrSilent reports a server that does not answer.
-var ErrSilent = errors.New("its server does not answer")
+// ErrNoAnswer reports a server that does not answer.
+var ErrNoAnswer = errors.New("its server does not answer")
 
 // Ping makes the server read the cache's latest commit, and fails if it does not answer in time.
 func (m Mount) Ping(timeout time.Duration) error {
@@ -76,6 +76,6 @@ func (m Mount) Ping(timeout time.Duration) error {
 	case err := <-answer:
 		return err
 	case <-time.After(timeout):
-		return ErrSilent
+		return ErrNoAnswer
 	}
 }

@@ -37,8 +37,8 @@ func identify(pid int) string {
 	return strconv.Itoa(pid) + "." + string(fields[startTime])
 }
 
-// KeepDescriptors stops child processes from inheriting this process's descriptors, except the standard three.
-func KeepDescriptors() {
+// CloseInheritedOnExec stops child processes from inheriting this process's descriptors, except the standard three.
+func CloseInheritedOnExec() {
 	entries, _ := os.ReadDir("/proc/self/fd") // The close_range call would need Linux 5.11.
 	for _, entry := range entries {
 		if fd, _ := strconv.Atoi(entry.Name()); fd > 2 {

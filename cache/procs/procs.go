@@ -43,8 +43,8 @@ func (p Process) String() string {
 	return fmt.Sprintf("%s (pid %d)", bytes.TrimSpace(p.Read("comm")), p.PID)
 }
 
-// Held returns the paths that the process has open or mapped, and its working folder.
-func (p Process) Held() []string {
+// OpenPaths returns the paths that the process has open or mapped, and its working folder.
+func (p Process) OpenPaths() []string {
 	links := []string{"cwd"}
 	descriptors, _ := os.ReadDir(p.Path("fd"))
 	for _, fd := range descriptors {

@@ -26,7 +26,7 @@ func TestAProcessShowsWhatItHoldsAndNames(t *testing.T) {
 		p = all[slices.IndexFunc(all, func(p procs.Process) bool { return p.PID == child.Process.Pid })]
 	}
 	ct.Equal(t, "named", strings.Join(p.Named(dir), ","), "jars/a.jar,jars/b c.jar")
-	ct.Equal(t, "held", strings.Join(procs.Below(dir, p.Held()), ","), "open file")
+	ct.Equal(t, "held", strings.Join(procs.Below(dir, p.OpenPaths()), ","), "open file")
 }
 
 func TestALaterProcessWithTheSameIDIsAnother(t *testing.T) {

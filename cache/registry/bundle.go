@@ -24,7 +24,7 @@ const (
 type bundle struct {
 	name   string
 	files  []file
-	offers []Offer
+	offers []RemoteArchive
 	packs  packs // The packs are listed in a layer of their own.
 }
 
@@ -42,8 +42,8 @@ type nested struct {
 	blob
 }
 
-// An Offer is an archive in a registry. Its Object, Version, Image and List are not set.
-type Offer struct {
+// A RemoteArchive is an archive in a registry. Its Object, Version, Image and List are not set.
+type RemoteArchive struct {
 	cache.Archive
 	image, list gzipped
 }
@@ -70,10 +70,10 @@ func (b *bundle) code(c *codec.Coder) {
 		})
 	})
 	budget = maxArchives
-	boundedList(c, &budget, &b.offers, func(o *Offer) { o.code(c) })
+	boundedList(c, &budget, &b.offers, func(o *RemoteArchive) { o.code(c) })
 }
 
-func (o *Offer) code(c *codec.Coder) {
+func (o *RemoteArchive) code(c *codec.Coder) {
 	for _, s := range []*string{&o.SpecKey, &o.App, &o.File, &o.About, &o.Flag} {
 		c.String(s)
 	}
@@ -147,7 +147,7 @@ func (f file) check() error {
 	return nil
 }
 
-func (o *Offer) check() error {
+func (o *RemoteArchive) check() error {
 	for _, name := range []string{o.SpecKey, o.App, o.File} {
 		if err := cache.CheckName(name); err != nil {
 			return err

@@ -48,7 +48,7 @@ func validRegistry(t testing.TB) *fakeRegistry {
 			name: "app.jar", blob: blob{sha256.Sum256(jar), int64(len(jar))}, shell: s.put(jar[20:]),
 			nested: []nested{{0, s.put(jar[:10])}, {10, s.put(jar[10:20])}},
 		}},
-		offers: []Offer{{
+		offers: []RemoteArchive{{
 			Archive: cache.Archive{SpecKey: "spec", App: "app", File: "classes.jsa", Recipe: cache.Recipe{Root: "/cache"}},
 			image:   s.pack([]byte("image")), list: s.pack([]byte("a/A\n")),
 		}},
@@ -69,7 +69,7 @@ func (s *fakeRegistry) pullInto(t *testing.T, c *cache.Cache) error {
 		return err
 	}
 	defer p.Close()
-	_, _, err = p.Store(t.Context(), p.Offers, nil)
+	_, _, err = p.Store(t.Context(), p.Archives, nil)
 	return err
 }
 

@@ -22,9 +22,9 @@ import (
 
 // A Pull downloads one artifact into a cache. It blocks other pulls into that cache until it is closed.
 type Pull struct {
-	// Name is that of the classpath, and Offers are its archives, the newest last.
-	Name   string
-	Offers []Offer
+	// Name is that of the classpath, and Archives are its archives, the newest last.
+	Name     string
+	Archives []RemoteArchive
 
 	remote *Remote
 	cache  *cache.Cache
@@ -43,7 +43,7 @@ func (r *Remote) Begin(ctx context.Context, c *cache.Cache) (*Pull, error) {
 	if err != nil {
 		return nil, cache.WithPath(r.String(), err)
 	}
-	p := &Pull{Offers: b.offers, remote: r, cache: c, files: b.files, packs: b.packs, dir: cache.ScratchPath(c.Path(), "pull")}
+	p := &Pull{Archives: b.offers, remote: r, cache: c, files: b.files, packs: b.packs, dir: cache.ScratchPath(c.Path(), "pull")}
 	if p.lock, err = sidecar.Of(c.Path()).OpenFile("pull.lock", os.O_RDWR); err != nil {
 		return nil, err
 	}
@@ -108,7 +108,7 @@ func (r *Remote) fetchSmall(ctx context.Context, layer ocispec.Descriptor) ([]by
 // Store fetches the jars and the images of keep, and only then adds them to the
 // cache, the classpath first. It takes what it can from the cache, or from the
 // jars at local. It returns the version, and where its files lie until the pull is closed.
-func (p *Pull) Store(ctx context.Context, keep []Offer, local []string) (v *cache.Version, paths []string, err error) {
+func (p *Pull) Store(ctx context.Context, keep []RemoteArchive, local []string) (v *cache.Version, paths []string, err error) {
 	// Content that was to come from the cache may be damaged. The retry after the repair downloads it.
 	err = maintenance.RetryAfterGC(ctx, p.cache, 0, func() (err error) {
 		if err := errors.Join(os.RemoveAll(p.dir), sidecar.Of(p.cache.Path()).Mkdir(p.dir)); err != nil {
@@ -120,13 +120,13 @@ func (p *Pull) Store(ctx context.Context, keep []Offer, local []string) (v *cach
 	return v, paths, err
 }
 
-func (p *Pull) store(ctx context.Context, keep []Offer, local []string) (v *cache.Version, paths []string, err error) {
+func (p *Pull) store(ctx context.Context, keep []RemoteArchive, local []string) (v *cache.Version, paths []string, err error) {
 	s, err := p.cache.ReadView()
 	if err != nil {
 		return nil, nil, err
 	}
 	v = p.current(s)
-	keep = slices.DeleteFunc(slices.Clone(keep), func(o Offer) bool { // Polling an unchanged tag must write nothing.
+	keep = slices.DeleteFunc(slices.Clone(keep), func(o RemoteArchive) bool { // Polling an unchanged tag must write nothing.
 		a, err := s.ArchiveForSpec(o.SpecKey)
 		return v != nil && err == nil && a.Version == v.ID && has(s, o.image.content)
 	})
@@ -187,7 +187,7 @@ func (p *Pull) current(s *cache.ReadView) *cache.Version {
 
 // ensureSpace refuses an artifact that cannot fit, before any of it is fetched. It returns about how much the
 // cache will grow.
-func (p *Pull) ensureSpace(ctx context.Context, s *cache.ReadView, keep []Offer) (need int64, err error) {
+func (p *Pull) ensureSpace(ctx context.Context, s *cache.ReadView, keep []RemoteArchive) (need int64, err error) {
 	var total int64
 	add := func(b blob, held bool) {
 		if total += b.size; !held && !has(s, b) {
@@ -214,8 +214,8 @@ func (p *Pull) ensureSpace(ctx context.Context, s *cache.ReadView, keep []Offer)
 	return need, maintenance.RetryAfterGC(ctx, p.cache, need, func() error { return p.cache.CheckRoom(need) })
 }
 
-// List returns the class list of an offer.
-func (p *Pull) List(ctx context.Context, o Offer) ([]byte, error) {
+// List returns the class list of a remote archive.
+func (p *Pull) List(ctx context.Context, o RemoteArchive) ([]byte, error) {
 	s, err := p.cache.ReadView()
 	if err != nil {
 		return nil, err
@@ -228,7 +228,7 @@ func (p *Pull) List(ctx context.Context, o Offer) ([]byte, error) {
 }
 
 // HasImage reports whether the offer is more than a class list.
-func (o Offer) HasImage() bool { return o.image.content.size > 0 }
+func (o RemoteArchive) HasImage() bool { return o.image.content.size > 0 }
 
 // StoreList adds an archive that has only a class list, and no image, to the cache.
 func (p *Pull) StoreList(ctx context.Context, a *cache.Archive, list []byte) error {

@@ -69,7 +69,7 @@ func (r *Remote) Push(ctx context.Context, s *cache.ReadView, v *cache.Version) 
 	if err != nil {
 		return Pushed{}, cache.WithPath(r.String(), err)
 	}
-	withImages := slices.DeleteFunc(p.bundle.offers, func(o Offer) bool { return !o.HasImage() })
+	withImages := slices.DeleteFunc(p.bundle.offers, func(o RemoteArchive) bool { return !o.HasImage() })
 	return Pushed{digest, len(withImages)}, nil
 }
 
@@ -205,7 +205,7 @@ func (p *artifactBuilder) addArchives(v *cache.Version) error {
 		return a.Version != v.ID || a.Recipe.Feature == 0 || err != nil || latest.ID != a.ID
 	})
 	for _, a := range all[max(len(all)-maxPushedArchives, 0):] {
-		o := Offer{Archive: *a}
+		o := RemoteArchive{Archive: *a}
 		o.Inputs = slices.Clone(a.Inputs)
 		for i := range o.Inputs { // A ctime and an inode mean nothing on another machine.
 			o.Inputs[i].Stamp.Ctime, o.Inputs[i].Stamp.Inode = 0, 0

@@ -66,8 +66,8 @@ func (r *Remote) String() string { return r.repo.Reference.String() }
 // Name returns the last element of the repository's name.
 func (r *Remote) Name() string { return path.Base(r.repo.Reference.Repository) }
 
-// Moved returns how many blobs and bytes were sent or fetched so far.
-func (r *Remote) Moved() (blobs, bytes int64) { return r.blobs.Load(), r.bytes.Load() }
+// Transferred returns how many blobs and bytes were sent or fetched so far.
+func (r *Remote) Transferred() (blobs, bytes int64) { return r.blobs.Load(), r.bytes.Load() }
 
 func (r *Remote) count(size int64) {
 	r.blobs.Add(1)

@@ -141,7 +141,7 @@ func (m *DigestCache) Digest(path string, now cache.Stamp) (cache.Digest, error)
 	if f := m.lookUp(path); f.stamp == now && now != (cache.Stamp{}) {
 		return f.digest, nil
 	}
-	reliable := time.Now().After(now.SettlesAt()) && !now.Forgeable()
+	reliable := time.Now().After(now.SettlesAt()) && !now.WithoutCtime()
 	file, err := os.Open(path)
 	if err != nil {
 		return cache.Digest{}, err

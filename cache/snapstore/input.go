@@ -94,7 +94,7 @@ func (in *Input) holds(path string) bool {
 	if now.Aspect != Content || now.Stamp.Size != in.Stamp.Size {
 		return false
 	}
-	if now.Stamp == in.Stamp && (in.TrustStamp || !now.Stamp.Forgeable()) {
+	if now.Stamp == in.Stamp && (in.TrustStamp || !now.Stamp.WithoutCtime()) {
 		return true
 	}
 	settled := time.Now().After(now.Stamp.SettlesAt())

@@ -63,5 +63,5 @@ func add(ctx context.Context, args []string, req cache.AddRequest, group groupFl
 	if err := group.share(c); err != nil {
 		return err
 	}
-	return maintenance.IfOver(ctx, c)
+	return maintenance.CollectIfOverLimit(ctx, c)
 }

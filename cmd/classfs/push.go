@@ -46,7 +46,7 @@ func (f *registryFlags) remote(ref string) (*registry.Remote, error) {
 }
 
 func traffic(remote *registry.Remote) string {
-	blobs, bytes := remote.Moved()
+	blobs, bytes := remote.Transferred()
 	return report.Size(bytes) + " in " + count(blobs, "blob")
 }
 

@@ -99,7 +99,7 @@ func (d daemon) start(r role, binary string, socket *os.File) error {
 		cmd.Stderr = log
 	}
 	// Our parent may be waiting for an inherited pipe to close, so the peer must not hold it.
-	procs.KeepDescriptors()
+	procs.CloseInheritedOnExec()
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("starting the %s: %w", r, err)
 	}

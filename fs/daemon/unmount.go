@@ -37,7 +37,7 @@ func Unmount(dir string) error {
 func checkUnused(dir string) error {
 	var users []string
 	for _, p := range procs.All() {
-		held := p.Held()
+		held := p.OpenPaths()
 		if len(procs.Below(dir, held)) > 0 || p.IsJVM(held) && len(p.Named(dir)) > 0 {
 			users = append(users, p.String())
 		}

@@ -99,7 +99,7 @@ func TestAMountListensOnlyWhereItIsTold(t *testing.T) {
 	tcp := w.Read("/proc/net/tcp")
 	tcp6, _ := os.ReadFile("/proc/net/tcp6") // there may be no IPv6
 	for _, p := range w.Daemons() {
-		for _, held := range p.Held() {
+		for _, held := range p.OpenPaths() {
 			if inode, ok := strings.CutPrefix(strings.TrimSuffix(held, "]"), "socket:["); ok && strings.Contains(tcp+string(tcp6), " "+inode+" ") {
 				t.Errorf("%s has a TCP socket", p)
 			}

@@ -75,7 +75,7 @@ func TestABuildLeavesTheWorkingFolderFree(t *testing.T) {
 	wait := w.Start("wait")
 	jvm := freezeDump(w, wait.Process)
 	for _, p := range []procs.Process{wait.Process, jvm} {
-		if held := procs.Below(there.Dir, p.Held()); len(held) > 0 {
+		if held := procs.Below(there.Dir, p.OpenPaths()); len(held) > 0 {
 			t.Errorf("%v holds %q", p, held)
 		}
 	}
@@ -129,7 +129,7 @@ func TestTrainEndsOnASignalWhileItWaits(t *testing.T) {
 	defer lock.Close()
 	w.Must(syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
 	w.Must(train.Stdin.Close())
-	w.Await("train to wait", func() bool { return strings.Contains(fmt.Sprint(train.Held()), "builder.lock") })
+	w.Await("train to wait", func() bool { return strings.Contains(fmt.Sprint(train.OpenPaths()), "builder.lock") })
 	train.Signal(syscall.SIGTERM)
 	w.WantFailure(train.Finish())
 }

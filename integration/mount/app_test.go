@@ -51,7 +51,7 @@ func (w mountPoint) archiveOf(program string, args ...string) string {
 	w.T.Helper()
 	vm := w.start(program, append(args, w.Path("app.jar"))...)
 	defer vm.WantSuccess()
-	held := vm.Held()
+	held := vm.OpenPaths()
 	i := slices.IndexFunc(held, func(path string) bool { return strings.Contains(path, "/aot/") })
 	if i < 0 {
 		w.T.Fatalf("no archive among %q", held)
@@ -90,7 +90,7 @@ func (vm *jvm) load(n int, meanwhile ...func()) {
 // dropPages leaves the JVM none of the pages of its files on the mount that it has not mapped.
 func (vm *jvm) dropPages() {
 	vm.w.T.Helper()
-	for _, path := range procs.Below(vm.w.mnt, vm.Held()) {
+	for _, path := range procs.Below(vm.w.mnt, vm.OpenPaths()) {
 		vm.w.dropPages(path)
 	}
 }

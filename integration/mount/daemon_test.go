@@ -84,7 +84,7 @@ func TestNothingOfTheCallerIsKept(t *testing.T) {
 	w.Must(err)
 	w.WantEqual("output", string(output), "")
 	for _, role := range []string{"server", "keeper"} {
-		w.WantEqual("the "+role+"'s folder", w.daemon(role).Held()[0], "/")
+		w.WantEqual("the "+role+"'s folder", w.daemon(role).OpenPaths()[0], "/")
 	}
 }
 

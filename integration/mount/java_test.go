@@ -47,7 +47,7 @@ func TestABundledVMNeedsNoJDK(t *testing.T) {
 		}
 		vm := w.startApp(java)
 		vm.load(0)
-		if !slices.Contains(vm.Held(), w.at("vm/small/lib/server/classes.jsa")) {
+		if !slices.Contains(vm.OpenPaths(), w.at("vm/small/lib/server/classes.jsa")) {
 			t.Error("the base archive is not mapped")
 		}
 		vm.WantSuccess()
@@ -55,7 +55,7 @@ func TestABundledVMNeedsNoJDK(t *testing.T) {
 		w.Run("train", "--", "-jar", "app.jar")
 		for root, w := range map[string]mountPoint{w.mnt: w, w.Sidecar(): w.with("CLASSFS_MOUNT=off")} {
 			vm := w.start(w.Binary, "java", "-jar", "app.jar", "app.jar")
-			if held := procs.Below(root, vm.Held()); !slices.Contains(held, "vm/small/lib/server/libjvm.so") {
+			if held := procs.Below(root, vm.OpenPaths()); !slices.Contains(held, "vm/small/lib/server/libjvm.so") {
 				t.Errorf("of %s the launcher's JVM holds %q", root, held)
 			}
 			vm.WantSuccess()

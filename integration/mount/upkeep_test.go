@@ -13,7 +13,7 @@ import (
 )
 
 func (w mountPoint) holdsReplacedFile() bool {
-	return slices.Contains(w.daemon("server").Held(), w.Cache+" (deleted)")
+	return slices.Contains(w.daemon("server").OpenPaths(), w.Cache+" (deleted)")
 }
 
 func TestCollectionSparesARunningJVM(t *testing.T) {

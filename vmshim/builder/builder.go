@@ -148,7 +148,7 @@ func (b *builder) work(ctx context.Context, w queue.Work) error {
 		b.log.Info("built", "key", w.SpecKey, "for", describe(job.Spec), "took", time.Since(start))
 		err = errors.Join(b.queue.ClearFailures(w.SpecKey), b.queue.Sidecar.Count(sidecar.Built))
 	}
-	return errors.Join(err, w.Done(), maintenance.DropSuperseded(ctx, b.cache), maintenance.IfOver(ctx, b.cache))
+	return errors.Join(err, w.Done(), maintenance.DropSuperseded(ctx, b.cache), maintenance.CollectIfOverLimit(ctx, b.cache))
 }
 
 func describe(spec archive.Spec) string {

@@ -39,7 +39,7 @@ func definesClasses(class []byte) bool {
 		return strings.HasPrefix(owner, "java/lang/invoke/") || strings.HasPrefix(owner, "sun/") || strings.HasPrefix(owner, "jdk/")
 	}
 	uses, _ := jar.UsesOf(class, method)
-	return uses.Spelt || slices.ContainsFunc(uses.Owners, isOpenToAll)
+	return uses.InString || slices.ContainsFunc(uses.Owners, isOpenToAll)
 }
 
 // anyClass reports whether a class in one of the jars, or in a jar that it holds, matches.

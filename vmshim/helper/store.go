@@ -44,7 +44,7 @@ func Store(ctx context.Context, cachePath string, stream io.Reader) error {
 			errs = append(errs, fmt.Errorf("%s: %w", l.name, err))
 		}
 	}
-	return errors.Join(append(errs, maintenance.IfOver(ctx, c))...)
+	return errors.Join(append(errs, maintenance.CollectIfOverLimit(ctx, c))...)
 }
 
 // timeOfTick converts a start time of /proc/PID/stat.
@@ -80,7 +80,7 @@ func (l *loader) sources(paths []string, since time.Time) ([]cache.Source, error
 	if l.registered.Before(since) { // A process restored from a snapshot is older than its start time says.
 		since = l.registered
 	}
-	elements, sources, err := cache.Survey(paths)
+	elements, sources, err := cache.InspectClassPath(paths)
 	if err != nil {
 		return nil, err
 	}

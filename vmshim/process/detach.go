@@ -37,7 +37,7 @@ func Detach(env []string, args ...string) error {
 // Orphan is the process in between.
 func Orphan(args []string) error {
 	// Whoever started the launcher may be waiting for the end of a pipe.
-	procs.KeepDescriptors()
+	procs.CloseInheritedOnExec()
 	return self(os.Environ(), args).Start()
 }
 

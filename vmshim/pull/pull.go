@@ -66,13 +66,13 @@ func Run(ctx context.Context, req Request) (_ Result, err error) {
 	}
 	defer func() { err = errors.Join(err, r.remote.Close()) }()
 	r.remote.Name = cmp.Or(req.Name, r.remote.Name)
-	for _, o := range r.remote.Offers {
-		if err := checkOffer(o); err != nil {
+	for _, o := range r.remote.Archives {
+		if err := checkRemoteArchive(o); err != nil {
 			return Result{}, cache.WithPath(req.From.String(), err)
 		}
 	}
 
-	keep := slices.DeleteFunc(slices.Clone(r.remote.Offers), func(o registry.Offer) bool { return !r.fits(o) })
+	keep := slices.DeleteFunc(slices.Clone(r.remote.Archives), func(o registry.RemoteArchive) bool { return !r.fits(o) })
 	if r.result.Version, r.files, err = r.remote.Store(ctx, keep, r.localJars()); err != nil {
 		return Result{}, err
 	}
@@ -87,7 +87,7 @@ func Run(ctx context.Context, req Request) (_ Result, err error) {
 	} else {
 		err = r.rebuildAsTrained(ctx, keep)
 	}
-	return r.result, cmp.Or(err, maintenance.IfOver(ctx, req.Into))
+	return r.result, cmp.Or(err, maintenance.CollectIfOverLimit(ctx, req.Into))
 }
 
 // inspect finds the JDK, and the plan for the request's command.
@@ -109,8 +109,8 @@ func (r *receiver) inspect() error {
 
 func (r *receiver) hasCommand() bool { return len(r.request.Launch.Args) != 0 }
 
-// checkOffer refuses what would put a stranger's words on java's command line.
-func checkOffer(o registry.Offer) error {
+// checkRemoteArchive refuses what would put a stranger's words on java's command line.
+func checkRemoteArchive(o registry.RemoteArchive) error {
 	if o.Flag != jdk.ArchiveFlag && o.Flag != jdk.AOTCacheFlag {
 		return fmt.Errorf("%q is no option that names an archive", o.Flag)
 	}
@@ -124,7 +124,7 @@ func checkOffer(o registry.Offer) error {
 
 // fits reports whether a launch here could be given the archive as it is. With
 // no java, or not its jars in place, that launch may be a container's, or follow a deploy.
-func (r *receiver) fits(o registry.Offer) bool {
+func (r *receiver) fits(o registry.RemoteArchive) bool {
 	switch recipe := o.Recipe; {
 	case !o.HasImage(), r.plan.Program != "" && (r.jdk == nil || r.jdk.Build != recipe.JDK):
 		return false
@@ -143,9 +143,9 @@ func (r *receiver) takes(key string) bool {
 	return key == r.plan.Spec.Key() || r.jdk.ComparesFiles && (key == r.plan.Spec.In(archive.Canonical).Key() || key == r.plan.Spec.In(archive.AsSpelled).Key())
 }
 
-// awaitsJars reports whether the jars that an offer's command names have yet to
+// awaitsJars reports whether the jars that a remote archive's command names have yet to
 // be deployed: they are missing, or those of another release.
-func (r *receiver) awaitsJars(o registry.Offer) bool {
+func (r *receiver) awaitsJars(o registry.RemoteArchive) bool {
 	jars := slices.DeleteFunc(slices.Clone(o.Inputs), func(in cache.Input) bool {
 		return !slices.ContainsFunc(o.Recipe.ClassPath, func(entry string) bool { return filepath.Base(entry) == filepath.Base(in.Path) })
 	})

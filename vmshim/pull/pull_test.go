@@ -19,12 +19,12 @@ func TestRecipesHoldOnlyOptionsThatShapeAnArchive(t *testing.T) {
 		if got := jdk.Public(option); got != want {
 			t.Errorf("jdk.Public(%q) = %q, want %q", option, got, want)
 		}
-		offer := registry.Offer{Archive: cache.Archive{Flag: jdk.ArchiveFlag, Recipe: cache.Recipe{Options: []string{option}}}}
-		if err := checkOffer(offer); (err == nil) != (want == option) {
+		offer := registry.RemoteArchive{Archive: cache.Archive{Flag: jdk.ArchiveFlag, Recipe: cache.Recipe{Options: []string{option}}}}
+		if err := checkRemoteArchive(offer); (err == nil) != (want == option) {
 			t.Errorf("a pull of %q: %v", option, err)
 		}
 	}
-	if checkOffer(registry.Offer{Archive: cache.Archive{Flag: "-agentpath:"}}) == nil {
+	if checkRemoteArchive(registry.RemoteArchive{Archive: cache.Archive{Flag: "-agentpath:"}}) == nil {
 		t.Error("a pull takes any option for the archive's")
 	}
 }

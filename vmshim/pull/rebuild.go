@@ -21,11 +21,11 @@ import (
 
 // rebuildForArgs sees that the user's command hits.
 func (r *receiver) rebuildForArgs(ctx context.Context) error {
-	if len(r.remote.Offers) == 0 {
+	if len(r.remote.Archives) == 0 {
 		return fmt.Errorf("%s holds no class list: run classfs train before classfs push", r.request.From)
 	}
 	spec := r.plan.Spec
-	similarity := func(o registry.Offer) (n int) {
+	similarity := func(o registry.RemoteArchive) (n int) {
 		for _, same := range []bool{
 			o.Recipe.Main == spec.Main, (o.Recipe.Root != "") == spec.IsFat(),
 			o.Recipe.Feature == spec.Feature, o.Recipe.JDK == spec.JDK,
@@ -36,13 +36,13 @@ func (r *receiver) rebuildForArgs(ctx context.Context) error {
 		}
 		return n
 	}
-	return r.rebuild(ctx, r.request.Launch, slices.MaxFunc(r.newestFirst(), func(a, b registry.Offer) int { return similarity(a) - similarity(b) }))
+	return r.rebuild(ctx, r.request.Launch, slices.MaxFunc(r.newestFirst(), func(a, b registry.RemoteArchive) int { return similarity(a) - similarity(b) }))
 }
 
-// newestFirst puts the offers of this JDK before others, whose lists are less apt.
-func (r *receiver) newestFirst() []registry.Offer {
-	var own, others []registry.Offer
-	for _, o := range slices.Backward(r.remote.Offers) {
+// newestFirst puts the remote archives of this JDK before others, whose lists are less apt.
+func (r *receiver) newestFirst() []registry.RemoteArchive {
+	var own, others []registry.RemoteArchive
+	for _, o := range slices.Backward(r.remote.Archives) {
 		if r.jdk != nil && o.Recipe.Feature == r.jdk.Feature {
 			own = append(own, o)
 		} else {
@@ -52,9 +52,9 @@ func (r *receiver) newestFirst() []registry.Offer {
 	return append(own, others...)
 }
 
-// rebuildAsTrained sees that the commands of the offers hit, as far as their
+// rebuildAsTrained sees that the commands of the remote archives hit, as far as their
 // jars are to be had. Of the others it keeps the class lists.
-func (r *receiver) rebuildAsTrained(ctx context.Context, kept []registry.Offer) error {
+func (r *receiver) rebuildAsTrained(ctx context.Context, kept []registry.RemoteArchive) error {
 	for _, o := range r.newestFirst() {
 		launch := r.request.Launch
 		if !r.isPulled(launch.Env, o.Recipe.ClassPath) && o.Recipe.Dir != "" {
@@ -63,7 +63,7 @@ func (r *receiver) rebuildAsTrained(ctx context.Context, kept []registry.Offer) 
 		var err error
 		if launch.Args, err = r.commandOf(o.Recipe, launch.Env); err == nil {
 			err = r.rebuild(ctx, launch, o)
-		} else if slices.ContainsFunc(kept, func(k registry.Offer) bool { return k.SpecKey == o.SpecKey }) {
+		} else if slices.ContainsFunc(kept, func(k registry.RemoteArchive) bool { return k.SpecKey == o.SpecKey }) {
 			continue
 		}
 		if ctx.Err() != nil || errors.Is(err, cache.ErrFull) {
@@ -122,8 +122,8 @@ func (r *receiver) isPulled(env cmdline.Environment, paths []string) bool {
 	})
 }
 
-// rebuild makes the archive for a command from an offer's class list, unless it has one.
-func (r *receiver) rebuild(ctx context.Context, launch vmshim.Request, o registry.Offer) error {
+// rebuild makes the archive for a command from a remote archive's class list, unless it has one.
+func (r *receiver) rebuild(ctx context.Context, launch vmshim.Request, o registry.RemoteArchive) error {
 	if in, err := vmshim.Inspect(launch); err != nil || plan.Decide(in.Facts).Outcome == plan.Hit {
 		return err
 	}
@@ -142,8 +142,8 @@ func (r *receiver) rebuild(ctx context.Context, launch vmshim.Request, o registr
 	return r.provide(ctx, p.Archive.SpecKey)
 }
 
-// listFor returns an offer's class list, less what the JDK here would misread.
-func (r *receiver) listFor(ctx context.Context, o registry.Offer) (*classlist.List, error) {
+// listFor returns a remote archive's class list, less what the JDK here would misread.
+func (r *receiver) listFor(ctx context.Context, o registry.RemoteArchive) (*classlist.List, error) {
 	content, err := r.remote.List(ctx, o)
 	list := classlist.Parse(content)
 	if r.jdk != nil && r.jdk.Feature != o.Recipe.Feature {
@@ -154,7 +154,7 @@ func (r *receiver) listFor(ctx context.Context, o registry.Offer) (*classlist.Li
 
 // keepList stores a class list for classfs prepare or the first launch to build
 // from, unless the application has an archive with one.
-func (r *receiver) keepList(ctx context.Context, o registry.Offer) error {
+func (r *receiver) keepList(ctx context.Context, o registry.RemoteArchive) error {
 	a := &cache.Archive{
 		App: o.App, Version: r.result.Version.ID, File: "none", Flag: o.Flag, Classes: o.Classes, Recipe: o.Recipe,
 		About: "A class list that was pulled, and has no archive here yet.\n",

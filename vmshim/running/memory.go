@@ -38,7 +38,7 @@ func JVMs(cachePath string) []JVM {
 	}
 	jvms := []JVM{}
 	for _, p := range procs.All() {
-		held := p.Held()
+		held := p.OpenPaths()
 		for _, root := range roots {
 			if p.IsJVM(held) && len(procs.Below(root, held))+len(p.Named(root)) > 0 {
 				jvms = append(jvms, measure(p, roots))

@@ -227,7 +227,7 @@ func (a *Application) publish(ctx context.Context) (*snapstore.Snapshot, error) 
 	}
 	s, err := a.draft.Publish()
 	if err == nil {
-		_ = maintenance.IfOver(ctx, a.cache) // else the next build does it
+		_ = maintenance.CollectIfOverLimit(ctx, a.cache) // else the next build does it
 	}
 	return s, err
 }

@@ -31,7 +31,7 @@ func (t *dumper) dump(m *Message, regions []image.Region) (err error) {
 			return err
 		}
 	}
-	for _, held := range (procs.Process{PID: p.PID}).Held() {
+	for _, held := range (procs.Process{PID: p.PID}).OpenPaths() {
 		if path, gone := strings.CutSuffix(held, " (deleted)"); gone && !strings.HasPrefix(path, t.draft.Dir) {
 			p.Deleted = append(p.Deleted, path)
 		}
