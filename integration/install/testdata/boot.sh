@@ -12,7 +12,8 @@ mount --make-rprivate /
 mount -t tmpfs tmpfs "$layers"
 cd "$layers"
 mkdir upper work root
-mount -t overlay overlay -o lowerdir=/,upperdir=upper,workdir=work root
+# With xino all files have one device number, as in a container, which CRIU needs in a user namespace.
+mount -t overlay overlay -o xino=on,lowerdir=/,upperdir=upper,workdir=work root
 cd root
 
 empty() { for dir; do mkdir -p ".$dir" && mount -t tmpfs -o mode=755 tmpfs ".$dir"; done; }
