@@ -5,6 +5,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -46,3 +47,9 @@ func CloseInheritedOnExec() {
 		}
 	}
 }
+
+// BootID returns a name for this boot of the machine, or "" without /proc.
+var BootID = sync.OnceValue(func() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return string(id)
+})

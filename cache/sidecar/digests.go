@@ -12,6 +12,7 @@ import (
 
 	"classfs/cache"
 	"classfs/cache/codec"
+	"classfs/cache/procs"
 )
 
 // A DigestCache remembers the digests of the files that one command line uses, so that
@@ -39,9 +40,8 @@ func (d Dir) DigestCache(key string) *DigestCache {
 		clear(m.files)
 	}
 	// A power cut can keep a file's stamp and lose its bytes.
-	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	if m.boot != string(boot) {
-		m.boot = string(boot)
+	if m.boot != procs.BootID() {
+		m.boot = procs.BootID()
 		for path, f := range m.files {
 			f.stamp = cache.Stamp{}
 			m.files[path] = f

@@ -6,8 +6,11 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"classfs/cache"
 	"classfs/cache/codec"
+	"classfs/cache/procs"
 )
 
 // An Aspect is what a process has learnt of a path.
@@ -32,6 +35,8 @@ type Input struct {
 	// TrustStamp marks content for which an equal stamp is enough even in a filesystem
 	// image, because a property tells its builds apart.
 	TrustStamp bool
+	// readOn is the mount on which the content was last read, if its stamp alone proves nothing.
+	readOn cache.Digest
 	// Logs are left out of a Listing, since they come and go.
 	Logs LogNames
 }
@@ -44,6 +49,7 @@ func (in *Input) Code(c *codec.Coder) {
 	c.Fixed(in.Digest[:])
 	c.Bool(&in.Own)
 	c.Bool(&in.TrustStamp)
+	c.Fixed(in.readOn[:])
 	c.String((*string)(&in.Logs))
 }
 
@@ -97,18 +103,36 @@ func (in *Input) holds(path string) bool {
 	if now.Stamp == in.Stamp && (in.TrustStamp || !now.Stamp.WithoutCtime()) {
 		return true
 	}
+	var mount cache.Digest
+	if now.Stamp.WithoutCtime() {
+		mount = mountOf(path)
+	}
+	if now.Stamp == in.Stamp && mount != (cache.Digest{}) && mount == in.readOn {
+		return true
+	}
 	settled := time.Now().After(now.Stamp.SettlesAt())
 	if now.read(false) != nil || now.Digest != in.Digest {
 		return false
 	}
 	if settled {
-		in.Stamp = now.Stamp
+		in.Stamp, in.readOn = now.Stamp, mount
 	}
 	return true
 }
 
+// mountOf identifies the mount of the block device that holds path, or else returns zero. Another
+// image can repeat a file's stamp, but only in another mount, and the kernel never repeats this id.
+func mountOf(path string) cache.Digest {
+	var st unix.Statx_t
+	boot := procs.BootID()
+	if boot == "" || unix.Statx(unix.AT_FDCWD, path, 0, unix.STATX_MNT_ID_UNIQUE, &st) != nil || st.Mask&unix.STATX_MNT_ID_UNIQUE == 0 || st.Dev_major == 0 {
+		return cache.Digest{}
+	}
+	return cache.DigestOfStrings(boot, strconv.FormatUint(st.Mnt_id, 10))
+}
+
 // read fills in the digest of content that still has its stamp.
-func (in *Input) read(sync bool) error {
+func (in *Input) read(flush bool) error {
 	f, err := os.Open(in.Path)
 	if err != nil {
 		return err
@@ -120,7 +144,7 @@ func (in *Input) read(sync bool) error {
 	if info, err := f.Stat(); err != nil || cache.StampOf(info) != in.Stamp {
 		return ErrStale
 	}
-	if sync {
+	if flush {
 		return f.Sync()
 	}
 	return nil

@@ -12,7 +12,6 @@ import (
 	"classfs/vmshim"
 	"classfs/vmshim/builder"
 	"classfs/vmshim/process"
-	"classfs/vmshim/snapshot/sandbox"
 )
 
 // internalCommands returns the commands by which classfs starts itself.
@@ -21,7 +20,6 @@ func internalCommands() []*cobra.Command {
 		{Use: daemon.Command, RunE: tidyAction(daemon.Run)},
 		{Use: process.DetachCommand, RunE: action(func(_ context.Context, args []string) error { return process.Orphan(args) })},
 		{Use: process.BatchCommand, Args: cobra.ExactArgs(1), Run: func(_ *cobra.Command, args []string) { process.Batch(args[0]) }},
-		{Use: sandbox.Command, Args: cobra.MinimumNArgs(2), Run: func(_ *cobra.Command, args []string) { sandbox.Init(args) }},
 		{Use: view.ArchiveCommand, Args: cobra.ExactArgs(4), RunE: action(printArchiveForArgfile)},
 		{Use: builder.Command, Args: cobra.ExactArgs(1), RunE: tidyAction(func(ctx context.Context, args []string) error {
 			return builder.Background(ctx, args[0])

@@ -18,6 +18,7 @@ import (
 
 	"classfs/cache/report"
 	"classfs/cmd/classfs/internal/early"
+	"classfs/vmshim/snapshot/sandbox"
 )
 
 // version is set by the linker in a release.
@@ -36,6 +37,8 @@ func main() {
 		if args = scriptArgs(invoked, javaArgs); args == nil {
 			os.Exit(complain(launch(invoked, javaArgs)))
 		}
+	} else if len(args) > 2 && args[0] == sandbox.Command { // Each restore waits for this.
+		sandbox.Init(args[1:])
 	} else if slices.Contains(mountHelpers, filepath.Base(os.Args[0])) {
 		os.Exit(mountHelper(args))
 	}

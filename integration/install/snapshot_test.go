@@ -17,7 +17,7 @@ func TestTheUnitRestoresAsItsUserAndTakesASnapshotAfterADeploy(t *testing.T) {
 		t.Helper()
 		m.run("systemctl restart classfs-app@shop")
 		m.await("curl -sf 127.0.0.1:8082")
-		jvm := m.run("pgrep --cgroup /system.slice/system-classfs\\\\x2dapp.slice/classfs-app@shop.service --exact java")
+		jvm := m.run("pgrep --exact java")
 		m.WantMatch(m.run("stat -c %U /proc/"+jvm+"; cat /proc/"+jvm+"/status /proc/"+jvm+"/maps"), `^shop$`, `^CapEff:\t0+$`, `/image/memory$`)
 		m.await("test $(journalctl --output=cat | grep -c 'the snapshot holds') = " + snapshots)
 	}

@@ -39,6 +39,7 @@ func TestOrdinaryUserTakesAndRestores(t *testing.T) {
 	w.WantContains(w.Tool("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", w.JDK+"/bin/jcmd", fmt.Sprint(s.jvm().PID), "VM.command_line"), "probe.jar native")
 	s.WantSuccess()
 
+	w.WantContains(w.Try(probing(whenReady, "-XX:+UseZGC", "-Xmx64m")...).Stderr, "no snapshot: a memfd is mapped, as under ZGC")
 	w.WantFailure(w.Try(probing("restore --user root", orders...)...), "only root")
 	w.Must(os.Chown(w.images()[0], 4242, 4242))
 	w.Must(os.Chmod(w.images()[0], 0o755))

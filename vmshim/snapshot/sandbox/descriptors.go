@@ -71,6 +71,10 @@ func checkOpenFiles(pid int, positioned func(number int) bool) (logs []snapstore
 			problems = append(problems, fmt.Errorf("/%s is mapped for writing", path))
 		}
 	}
+	// CRIU would restore the file and its mappings apart, as it may not use /proc/PID/map_files there.
+	if bytes.Contains(p.Read("maps"), []byte(" /memfd:")) && inUserNamespace() {
+		problems = append(problems, errors.New("a memfd is mapped, as under ZGC (only root can take such a snapshot, with --user if need be)"))
+	}
 	children, _ := fs.Glob(os.DirFS(p.Path("")), "task/*/children")
 	for _, list := range children {
 		for child := range strings.FieldsSeq(string(p.Read(list))) {

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"classfs/cache/procs"
 	"classfs/cache/snapstore"
 )
 
@@ -19,7 +20,6 @@ const probeName = "criu.kdat"
 type storedProbe struct {
 	store snapstore.Store
 	name  string
-	boot  []byte
 }
 
 func probeIn(store snapstore.Store, unprivileged bool) storedProbe {
@@ -27,12 +27,11 @@ func probeIn(store snapstore.Store, unprivileged bool) storedProbe {
 	if unprivileged {
 		p.name = "unprivileged-" + probeName
 	}
-	p.boot, _ = os.ReadFile("/proc/sys/kernel/random/boot_id")
 	return p
 }
 
 func (p storedProbe) load() []byte {
-	if probe, current := bytes.CutPrefix(p.store.ReadFile(p.name), p.boot); current {
+	if probe, current := bytes.CutPrefix(p.store.ReadFile(p.name), []byte(procs.BootID())); current {
 		return probe
 	}
 	return nil
@@ -40,7 +39,7 @@ func (p storedProbe) load() []byte {
 
 func (p storedProbe) save(probe []byte) {
 	if len(probe) > 0 {
-		_, _ = p.store.WriteFile(p.name, append(p.boot, probe...)) // The cache may be read-only.
+		_, _ = p.store.WriteFile(p.name, append([]byte(procs.BootID()), probe...)) // The cache may be read-only.
 	}
 }
 
