@@ -76,7 +76,5 @@ func TestAPulledClassListIsNoArchive(t *testing.T) {
 	r, m := newRegistry(t, false), newMachine(t, 25)
 	harness.Must(t, os.RemoveAll(r.publish(t, 17, plainApp).Path("srv")))
 	m.WantContains(m.Run("pull", r.ref("1")), "0 archives kept, 0 rebuilt")
-	if got := m.Stats().AOTArchives; got != 0 {
-		t.Errorf("stats counts %d archives", got)
-	}
+	m.WantArchives(0)
 }

@@ -33,7 +33,5 @@ func TestPullReplacesOnlyWhatCameFromItsRepository(t *testing.T) {
 	}
 
 	m = newMachine(t, 17)
-	if names := []string{pull(5, "/orders-eu:2"), pull(6, "/orders:3"), pull(7, "/orders-eu:3")}; !slices.Equal(names, []string{"app", orders, "app"}) {
-		t.Errorf("an empty cache got the names %q", names)
-	}
+	m.WantEqual("the names in an empty cache", []string{pull(5, "/orders-eu:2"), pull(6, "/orders:3"), pull(7, "/orders-eu:3")}, []string{"app", orders, "app"})
 }

@@ -27,9 +27,7 @@ func TestSampleTrainedHereStartsWarmThere(t *testing.T) {
 	receiver.Background(receiver.Command(receiver.Binary, "java", "-XX:ActiveProcessorCount=1", "-XX:MaxRAM=1g",
 		"-Xlog:class+load:file=loaded", "-jar", "service.jar", "--server.port="+port))
 	receiver.AwaitPort(port)
-	if books := get(t, "http://127.0.0.1:"+port+"/books"); !strings.Contains(books, `"title"`) {
-		t.Errorf("GET /books: %s", books)
-	}
+	receiver.WantContains(get(t, "http://127.0.0.1:"+port+"/books"), `"title"`)
 	wantShared(receiver, "classfs.sample.BookController", "org.hibernate.Session")
 	if stats := receiver.Stats(); stats.Hits != 1 || stats.Misses+stats.Fallbacks != 0 {
 		t.Errorf("got %+v, want one hit and nothing else", stats)
@@ -40,9 +38,7 @@ func TestSampleTrainedHereStartsWarmThere(t *testing.T) {
 func wantShared(m *harness.Workspace, classes ...string) {
 	m.T.Helper()
 	for _, class := range classes {
-		if !strings.Contains(m.Read("loaded"), " "+class+" source: shared objects file") {
-			m.T.Errorf("%s did not come from the archive", class)
-		}
+		m.WantContains(m.Read("loaded"), " "+class+" source: shared objects file")
 	}
 }
 
@@ -55,9 +51,7 @@ func TestPulledFatJarHitsAtOnce(t *testing.T) {
 		trainer.Step("with the same paths the archive is kept", func(t *testing.T, m *harness.Workspace) {
 			forget(m)
 			m.WantContains(m.Run("pull", r.ref("1")), map[int]string{17: "1 archive", 25: "2 archives"}[feature]+" kept, 0 rebuilt")
-			if s := firstStart(m, fatApp, m.Sidecar(), "-jar", "srv/app.jar"); s.archive != trained.archive {
-				t.Errorf("it started from %s, want %s", s.archive, trained.archive)
-			}
+			m.WantEqual("the archive", firstStart(m, fatApp, m.Sidecar(), "-jar", "srv/app.jar").archive, trained.archive)
 			if feature == 25 {
 				m.WantContains(m.Run("explain", "-jar", m.Path("srv", "app.jar")), "-XX:AOTCache=") // as it was trained
 			}
@@ -108,9 +102,7 @@ func TestPulledClassPathHitsAtOnce(t *testing.T) {
 		elsewhere := newMachine(t, feature)
 		plainApp.deploy(t, elsewhere.Path("app.jar"))
 		elsewhere.WantContains(elsewhere.Run("pull", r.ref("1"), "--", "-jar", "app.jar"), rebuilt)
-		if s := firstStart(elsewhere, plainApp, elsewhere.Sidecar(), "-jar", "app.jar"); s.source != elsewhere.Path("library.jar") {
-			t.Errorf("the library says that it lies at %s", s.source)
-		}
+		m.WantEqual("the library's source", firstStart(elsewhere, plainApp, elsewhere.Sidecar(), "-jar", "app.jar").source, elsewhere.Path("library.jar"))
 	})
 }
 

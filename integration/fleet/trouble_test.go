@@ -3,6 +3,7 @@ package fleet
 import (
 	"compress/gzip"
 	"encoding/pem"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -123,9 +124,7 @@ func TestPushAndPullSayWhatIsWrong(t *testing.T) {
 	t.Parallel()
 	r, m := newRegistry(t, false), newMachine(t, 17)
 	for _, args := range [][]string{{"push", "app"}, {"pull", "Not a ref"}, {"pull", r.ref("1"), "app.jar"}, {"pull", r.ref("1"), "--name=a/b"}} {
-		if got := m.Try(args...); got.Code != 2 {
-			t.Errorf("classfs %q: got %+v, want exit 2", args, got)
-		}
+		m.WantEqual(fmt.Sprint("the exit code of ", args), m.Try(args...).Code, 2)
 	}
 	odd := plainApp.deploy(t, m.Path("a \"b\" #%\xff.jar"))
 	m.Run("add", m.Cache, odd, "--name=one")
@@ -135,9 +134,7 @@ func TestPushAndPullSayWhatIsWrong(t *testing.T) {
 
 	other := newMachine(t, 17)
 	other.Run("pull", r.ref("1"), "--cache", other.Cache)
-	if got, want := other.Stats("--classpaths").ClasspathList[0].Version, m.Stats("--classpaths").ClasspathList[1].Version; got != want {
-		t.Errorf("it pulled the version %s, want %s", got, want)
-	}
+	m.WantEqual("the version", other.Stats("--classpaths").ClasspathList[0].Version, m.Stats("--classpaths").ClasspathList[1].Version)
 	other.WantFailure(other.Try("pull", r.ref("1"), "--", "-jar", odd), "no class list")
 	other.WantFailure(other.Try("pull", r.ref("1"), "--", "-Xshare:off", "-jar", odd), "can have no archive")
 }

@@ -55,11 +55,19 @@ func (w *Workspace) AwaitPort(port string) {
 	})
 }
 
-// WantEqual checks that got is want.
-func (w *Workspace) WantEqual(what, got, want string) {
+// WantEqual checks that got and want have the same type and content.
+func (w *Workspace) WantEqual(what string, got, want any) {
 	w.T.Helper()
-	if got != want {
-		w.T.Errorf("%s: got %q, want %q", what, got, want)
+	if diff := cmp.Diff(want, got); diff != "" {
+		w.T.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+// WantBelow checks that path lies in dir.
+func (w *Workspace) WantBelow(dir, path string) {
+	w.T.Helper()
+	if !strings.HasPrefix(path, dir+"/") {
+		w.T.Errorf("%s does not lie in %s", path, dir)
 	}
 }
 
@@ -104,9 +112,7 @@ func (w *Workspace) WantUnchanged(dir string, do func()) {
 	}
 	before := describe()
 	do()
-	if diff := cmp.Diff(before, describe()); diff != "" {
-		w.T.Errorf("%s was written to (-before +after):\n%s", dir, diff)
-	}
+	w.WantEqual("the files in "+dir, describe(), before)
 }
 
 // Classpaths returns the sorted names of the cache's classpaths.
@@ -122,15 +128,11 @@ func (w *Workspace) Classpaths() (names []string) {
 // WantClasspaths checks the sorted names of the cache's classpaths.
 func (w *Workspace) WantClasspaths(want ...string) {
 	w.T.Helper()
-	if got := w.Classpaths(); !slices.Equal(got, want) {
-		w.T.Errorf("the cache holds the classpaths %q, want %q", got, want)
-	}
+	w.WantEqual("the classpaths", w.Classpaths(), want)
 }
 
 // WantArchives checks how many archives the cache holds.
 func (w *Workspace) WantArchives(want int64) {
 	w.T.Helper()
-	if got := w.Stats().AOTArchives; got != want {
-		w.T.Errorf("the cache holds %d archives, want %d", got, want)
-	}
+	w.WantEqual("archives in the cache", w.Stats().AOTArchives, want)
 }

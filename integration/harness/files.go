@@ -1,13 +1,16 @@
 package harness
 
 import (
+	"errors"
 	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"syscall"
 
+	"classfs/cache"
 	"classfs/jar/jartest"
 )
 
@@ -106,6 +109,17 @@ func (w *Workspace) Size(paths ...string) (size int64) {
 		}
 	}
 	return size
+}
+
+// Lock holds the lock of a file or a folder until unlock is called or the test ends.
+func (w *Workspace) Lock(name string) (unlock func()) {
+	w.T.Helper()
+	f, err := os.Open(w.Path(name))
+	w.Must(err)
+	w.Must(cache.Flock(w.T.Context(), f))
+	unlock = sync.OnceFunc(func() { w.Must(errors.Join(syscall.Flock(int(f.Fd()), syscall.LOCK_UN), f.Close())) })
+	w.T.Cleanup(unlock)
+	return unlock
 }
 
 // Tmpfs mounts a small disk of a size such as "40m", and returns its path.

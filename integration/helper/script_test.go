@@ -3,6 +3,7 @@
 package helper
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -99,9 +100,7 @@ func (r runner) quietly(cmd *exec.Cmd) string {
 // expect runs steps in a new JVM, and checks all that it prints.
 func (r runner) expect(steps, want string) {
 	r.T.Helper()
-	if got := r.quietly(r.script(steps)); got != want {
-		r.T.Errorf("%v %s\nprinted %q, want %q", r.options, steps, got, want)
-	}
+	r.WantEqual(fmt.Sprint(r.options, " ", steps), r.quietly(r.script(steps)), want)
 }
 
 // during runs steps, and calls meanwhile when they reach "pause".
@@ -152,11 +151,4 @@ func (r runner) storers() []procs.Process {
 func (r runner) awaitCommit() {
 	r.T.Helper()
 	r.Await("the last batch", func() bool { return len(r.storers()) == 0 })
-}
-
-func (r runner) expectClasspaths(want int64) {
-	r.T.Helper()
-	if got := r.Stats().Classpaths; got != want {
-		r.T.Errorf("the cache has %d classpaths, want %d", got, want)
-	}
 }

@@ -78,9 +78,7 @@ func TestPartitionsNeverMeet(t *testing.T) {
 		t.Fatalf("Script is stored as %v, want once", stored)
 	}
 	got := r.Exec(r.java("@"+filepath.Join(stored[0], "../../../args"), "Script"))
-	if !strings.Contains(got.Stderr, "ClassNotFoundException: Script") {
-		t.Errorf("with the partition as its class path, java gave %+v", got)
-	}
+	r.WantContains(got.Stderr, "ClassNotFoundException: Script")
 }
 
 func TestTheLauncherPassesOnOpenJ9sOptions(t *testing.T) {
@@ -95,9 +93,7 @@ func TestTheLauncherPassesOnOpenJ9sOptions(t *testing.T) {
 		{"nonfatal", "2"},
 	} {
 		args := r.script(fmt.Sprintf("token t; register; find A; store A %d; flush", i)).Args[1:]
-		if got := r.quietly(r.Command(r.Binary, append([]string{"java", "-Xshareclasses:" + c.options}, args...)...)); got != c.want {
-			t.Errorf("run %d, with %s, found %q, want %q", i, c.options, got, c.want)
-		}
+		r.WantEqual(fmt.Sprint("run ", i, ", with ", c.options), r.quietly(r.Command(r.Binary, append([]string{"java", "-Xshareclasses:" + c.options}, args...)...)), c.want)
 	}
 }
 

@@ -2,7 +2,6 @@ package helper
 
 import (
 	"os"
-	"strings"
 	"testing"
 
 	"classfs/jar/jartest"
@@ -77,9 +76,7 @@ func TestAJarThatChangedSinceTheJVMStartedIsNotStoredFrom(t *testing.T) {
 	// The JVM may have opened the old jar before the loader registered.
 	r.during("pause; path a.jar; register; store A old; token t; register; store B kept; flush", "", func() { r.saveJar("a.jar", "v2") })
 	r.expect("path a.jar; register; find A; token t; register; find B", "miss kept")
-	if log, _ := os.ReadFile(r.Path("log")); !strings.Contains(string(log), "a.jar: its class path has changed") {
-		t.Errorf("the log is %q, want the reason", log)
-	}
+	r.WantContains(r.Read("log"), "a.jar: its class path has changed")
 }
 
 func TestCollectionDropsOnlyWhatIsStale(t *testing.T) {
@@ -89,6 +86,6 @@ func TestCollectionDropsOnlyWhatIsStale(t *testing.T) {
 	r.expect("path a.jar; register; store A a; path b.jar; register; store A b; token t; register; store A t; flush", "")
 	r.saveJar("a.jar", "v2")
 	r.Run("gc")
-	r.expectClasspaths(2)
+	r.WantEqual("classpaths", len(r.Classpaths()), 2)
 	r.expect("url file:"+r.Path("b.jar")+"; register; find A; token t; register; find A", "b t")
 }

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-
-	"classfs/cache"
 )
 
 const (
@@ -27,16 +25,14 @@ func TestABatchOutlivesItsJVM(t *testing.T) {
 
 func TestALockedCacheHoldsUpNeitherStoresNorExit(t *testing.T) {
 	r := mountedRunner(t)
-	lock, err := os.Open(r.Cache)
-	r.Must(err)
-	r.Must(cache.Flock(t.Context(), lock))
+	unlock := r.Lock(r.Cache)
 	r.expect("token t; register; store-zeros A 1000000", "true")
 	storers := r.storers()
 	if len(storers) != 1 {
 		t.Fatalf("%d processes wait for the lock, want 1", len(storers))
 	}
 	r.Must(syscall.Kill(storers[0].PID, syscall.SIGINT)) // as Ctrl-C does to the JVM's whole group
-	r.Must(lock.Close())
+	unlock()
 	r.awaitStored("class/A.bin")
 }
 
@@ -71,7 +67,7 @@ func TestNothingIsStoredOrPrintedWhereSharingCannotWork(t *testing.T) {
 		r.with(setting).expect(storeA+"; store-at-exit B b; "+findA, "miss")
 	}
 	r.expect("url jar:file:/a.jar!/; register; store-zeros A 1; find A", "false miss")
-	r.expectClasspaths(0)
+	r.WantEqual("classpaths", len(r.Classpaths()), 0)
 }
 
 func TestAFullCacheKeepsItsLimit(t *testing.T) {

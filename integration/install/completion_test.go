@@ -40,9 +40,7 @@ func TestShellsCompleteCachesClasspathsAndMounts(t *testing.T) {
 	} {
 		for shell, script := range shells {
 			got := strings.Fields(sh(w, script, line))
-			if slices.Sort(got); !slices.Equal(slices.Compact(got), want) {
-				t.Errorf("%s completes %q with %q, want %q", shell, line, got, want)
-			}
+			w.WantEqual(shell+" completing "+line, slices.Compact(slices.Sorted(slices.Values(got))), want)
 		}
 	}
 }

@@ -29,9 +29,7 @@ func TestTheTarballWorksWithoutTheCheckout(t *testing.T) {
 	sh(w, `tar --extract --strip-components=1 --file "$1"`, tarball)
 	w = withBinary(w, w.Path("bin/classfs"))
 	wantWarmStart(w)
-	if version := strings.Fields(w.Run("--version"))[2]; !strings.Contains(tarball, "/classfs-"+version+"-linux-") {
-		t.Errorf("%s holds version %s", tarball, version)
-	}
+	w.WantContains(tarball, "/classfs-"+strings.Fields(w.Run("--version"))[2]+"-linux-")
 
 	binary, err := elf.Open(w.Binary)
 	w.Must(err)

@@ -39,8 +39,7 @@ systemctl daemon-reload`)
 		{"/srv/reader.jar /mnt/one", "/srv/reader.jar: ", 32},
 	} {
 		r := m.try("mount -t classfs " + wrong.args)
-		if m.WantMatch(r.Stderr, wrong.says); r.Code != wrong.code {
-			t.Errorf("%s: exit %d, want %d", wrong.args, r.Code, wrong.code)
-		}
+		m.WantMatch(r.Stderr, wrong.says)
+		m.WantEqual("the exit code of "+wrong.args, r.Code, wrong.code)
 	}
 }

@@ -117,9 +117,7 @@ func TestRemovingThePackageLeavesTheMountUntilItIsFree(t *testing.T) {
 	jvm := m.startReader(mountPoint)
 	m.run("dpkg --purge classfs; test ! -e /usr/bin/classfs; test -f " + base)
 	jvm.read()
-	if links := m.run("find /etc/systemd -name 'classfs*'"); links != "" {
-		t.Errorf("still enabled: %s", links)
-	}
+	m.WantEqual("links that enable it", m.run("find /etc/systemd -name 'classfs*'"), "")
 	jvm.WantSuccess()
 	m.awaitUnmounted(mountPoint)
 }

@@ -89,9 +89,7 @@ func TestGroupSharesACacheOnPurpose(t *testing.T) {
 			first.WantHit(a)
 			second.WantHit(a)
 			first.Run("add", w.Cache, w.RandomJar("b.jar", 1000))
-			if hits := first.Stats().Hits; hits != 3 {
-				t.Errorf("counted %d hits of both users, want 3", hits)
-			}
+			w.WantEqual("hits of both users", first.Stats().Hits, int64(3))
 			wantClosed(w, w.Path("cache"), 0o007)
 			asUser(w, stranger, "022").WantNoHit(a)
 		})
@@ -136,9 +134,7 @@ func TestCacheThatOthersCouldHaveWrittenIsRefused(t *testing.T) {
 		w.Must(os.Chown(path, int(st.Uid), int(st.Gid)))
 		w.Must(os.Chmod(path, info.Mode()))
 	}
-	if got := me.WantHit(a); got != archive {
-		t.Errorf("got %s, want %s again", got, archive)
-	}
+	w.WantEqual("the archive", me.WantHit(a), archive)
 }
 
 func TestSidecarPlantedByAnotherUserIsLeftAlone(t *testing.T) {

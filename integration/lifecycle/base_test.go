@@ -16,9 +16,7 @@ func TestBaseGivesHitsAndIsNeverWritten(t *testing.T) {
 		a, other := base.Train(harness.FatApp), base.Deploy(harness.PlainApp)
 		w := base.WithCache(base.Path("own/own.cfs")).With("CLASSFS_BASE=" + base.Cache)
 		base.WantUnchanged(filepath.Dir(base.Cache), func() {
-			if archive := w.WantHit(a); !strings.HasPrefix(archive, root+"/") {
-				t.Errorf("mapped %s, want one in %s", archive, root)
-			}
+			w.WantBelow(root, w.WantHit(a))
 			w.Without("CLASSFS_CACHE", "HOME").WantHit(a)
 			w.WantRecovery(other)
 		})

@@ -83,9 +83,7 @@ func TestBuilderKeepsOutOfTheApplicationsWay(t *testing.T) {
 	jvm := freezeDump(w, awaitBuilder(w))
 
 	// The build cannot end now, and yet all pipes do.
-	if r := launch.Finish(); r.Code != 0 {
-		t.Errorf("the launch gave %+v", r)
-	}
+	launch.WantSuccess()
 	w.Must(pipe.SetReadDeadline(time.Now().Add(time.Minute)))
 	_, err = io.ReadAll(pipe)
 	w.Must(err)
@@ -121,9 +119,7 @@ func TestServiceThatNeverExitsGetsItsArchive(t *testing.T) {
 	if left := harness.Children(service.Process); len(left) > 0 {
 		t.Errorf("the service has the children %v", left)
 	}
-	if r := service.Finish(); r != (harness.Result{}) {
-		t.Errorf("the service ended with %+v", r)
-	}
+	w.WantEqual("the service's end", service.Finish(), harness.Result{})
 }
 
 func TestArchiveGrowsAfterAFirstRunOfHelp(t *testing.T) {
@@ -140,9 +136,7 @@ func TestArchiveGrowsAfterAFirstRunOfHelp(t *testing.T) {
 	}
 	w.Launch(a, "--version")
 	w.Run("wait")
-	if again := w.WantHit(a, "--help"); again != large {
-		t.Errorf("runs that load nothing new led to %s", again)
-	}
+	w.WantEqual("the archive after runs that load nothing new", w.WantHit(a, "--help"), large)
 }
 
 func TestFailedBuildBacksOff(t *testing.T) {
@@ -158,9 +152,7 @@ func TestFailedBuildBacksOff(t *testing.T) {
 	w.WantExplained(a, "miss", "failed.*full", "tried again after")
 	w.WantNoHit(a)
 	w.Run("wait") // a second attempt would fail too
-	if got := w.Stats().Reasons["miss.failed"]; got != 1 {
-		t.Errorf("counted %d launches after a failure, want 1", got)
-	}
+	w.WantEqual("launches after a failure", w.Stats().Reasons["miss.failed"], int64(1))
 	w.Run("limit", "--soft", "1GiB")
 	w.Run(a.Args("train --")...)
 	w.WantHit(a)
@@ -214,9 +206,7 @@ func TestClassPathsThatNeverRecurDoNotFloodTheCache(t *testing.T) {
 	}
 	w.Run("wait")
 	w.WantArchives(0)
-	if got := w.Stats().Reasons["miss.unproven"]; got != launches-allowed {
-		t.Errorf("%d of %d launches recorded nothing, want %d", got, launches, launches-allowed)
-	}
+	w.WantEqual("launches that recorded nothing", w.Stats().Reasons["miss.unproven"], int64(launches-allowed))
 	w.WantExplained(w.Deploy(once(launches)), "miss", "seen a second time", "Run it again")
 
 	recurs := once(launches - 1)

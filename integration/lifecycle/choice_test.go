@@ -51,9 +51,7 @@ func TestUnderTheNameJavaItIsTheLauncher(t *testing.T) {
 		t.Error("java from PATH got no archive")
 	}
 	for _, arg := range []string{"--help", "--version", "stats"} {
-		if got, want := w.Exec(w.Command("/bin/sh", "-c", "java "+arg)), w.Exec(w.Command(w.Java(), arg)); got != want {
-			t.Errorf("java %s: got %+v, want %+v", arg, got, want)
-		}
+		w.WantEqual("java "+arg, w.Exec(w.Command("/bin/sh", "-c", "java "+arg)), w.Exec(w.Command(w.Java(), arg)))
 	}
 }
 

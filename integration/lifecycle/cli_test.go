@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -25,9 +26,7 @@ func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
 		seen = append(seen, name)
 		help := w.Run(append([]string{"help"}, path...)...)
 		if name != "java" { // whose --help is java's
-			if got := w.Run(append(slices.Clone(path), "--help")...); got != help {
-				t.Errorf("%s --help differs from help %[1]s:\n%s", name, got)
-			}
+			w.WantEqual("--help of "+name, w.Run(append(slices.Clone(path), "--help")...), help)
 		}
 		_, examples, _ := strings.Cut(help, "\nExamples:\n")
 		w.WantMatch(examples, "classfs "+name)
@@ -130,18 +129,14 @@ func TestCacheIsANameOrAPath(t *testing.T) {
 	} {
 		w := w.With(c.env...)
 		w.Run("add", c.cache, "a.jar")
-		if got := w.Stats(c.cache).Cache; got != w.Path(c.want) {
-			t.Errorf("%s with %q is %s, want %s", c.cache, c.env, got, c.want)
-		}
+		w.WantEqual(fmt.Sprint(c.cache, " with ", c.env), w.Stats(c.cache).Cache, w.Path(c.want))
 	}
 	w.Run("add", "./.cache/classfs/existing.cfs", "a.jar")
 	for value, want := range map[string]string{
 		"": ".cache/classfs/default.cfs", "web": ".cache/classfs/web.cfs", "web.cfs": "web.cfs",
 		"existing": ".cache/classfs/existing.cfs", // the working folder must not sway a variable
 	} {
-		if got := w.With("CLASSFS_CACHE=" + value).Stats().Cache; got != w.Path(want) {
-			t.Errorf("CLASSFS_CACHE=%s is %s, want %s", value, got, want)
-		}
+		w.WantEqual("CLASSFS_CACHE="+value, w.With("CLASSFS_CACHE="+value).Stats().Cache, w.Path(want))
 	}
 	w.WantFailure(w.Without("HOME").Try("add", "web", "a.jar"), "HOME")
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sys/unix"
 
 	"classfs/cache/procs"
@@ -70,9 +69,8 @@ func TestOnlyTheCompilersOfALargeStartBecomeBatchWork(t *testing.T) {
 			defer jvm.Finish()
 			jvm.Line()
 			compilers, others := schedulingOf(w, jvm.Process)
-			if diff := cmp.Diff([][]scheduling{{{c.compilers, 19}}, {{c.others, 19}}}, [][]scheduling{compilers, others}); diff != "" {
-				t.Errorf("the compilers and the other threads (-want +got):\n%s", diff)
-			}
+			w.WantEqual("the compilers", compilers, []scheduling{{c.compilers, 19}})
+			w.WantEqual("the other threads", others, []scheduling{{c.others, 19}})
 			if orphans := harness.Children(jvm.Process); len(orphans) > 0 {
 				t.Errorf("the JVM has the children %v", orphans)
 			}

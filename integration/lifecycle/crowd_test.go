@@ -1,14 +1,12 @@
 package lifecycle
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"classfs/cache"
 	"classfs/integration/harness"
 	"classfs/integration/testenv"
 )
@@ -87,19 +85,13 @@ func TestManyColdLaunchesRaceOnNothing(t *testing.T) {
 func TestStuckLockHolderDoesNotStopALaunch(t *testing.T) {
 	harness.MountedAndNot(t, func(_ *testing.T, w *harness.Workspace, _ string) {
 		warm := w.Train(harness.PlainApp)
-		hold := func(path string) {
-			f, err := os.Open(path)
-			w.Must(err)
-			w.T.Cleanup(func() { w.Must(f.Close()) })
-			w.Must(cache.Flock(context.Background(), f))
-		}
-		hold(w.Cache)
-		hold(filepath.Join(w.Sidecar(), "builder.lock"))
+		w.Lock(w.Cache)
+		w.Lock(filepath.Join(w.Sidecar(), "builder.lock"))
 		w.WantHit(warm)
 		w.WithBuilder().Launch(w.Deploy(harness.FatApp))
 		w.Run("stats")
 
-		hold(w.Sidecar()) // as a collection does, for a moment
+		w.Lock(w.Sidecar()) // as a collection does, for a moment
 		w.WantNoHit(warm)
 		w.WantMatch(fmt.Sprint(w.Stats().Reasons), "fallback.busy:1")
 	})

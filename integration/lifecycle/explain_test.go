@@ -94,7 +94,5 @@ func TestCheckPassesOnlyWithAnAcceptedArchive(t *testing.T) {
 	w.WantFailure(w.Try(a.Args("explain --check -Xshare:off")...), "no archive")
 	w.Deploy(a.Next())
 	w.WantFailure(w.Try(check...), "no archive")
-	if n := w.Runs(); n != 0 {
-		t.Errorf("the application was run %d times", n)
-	}
+	w.WantEqual("runs of the application", w.Runs(), 0)
 }

@@ -67,9 +67,7 @@ func TestRemoveTakesNothingFromUnderAJVM(t *testing.T) {
 		w.WantFailure(w.Try("remove", w.Cache, "nothing"), "nothing")
 		w.WantFailure(w.Try("destroy", w.Cache), w.Cache)
 		w.WantMatch(w.Run("remove", w.Cache, "spare", "--json"), `"classpath spare"`)
-		if r := jvm.Finish(); r.Stdout != a.Says()+"\n" {
-			t.Errorf("the JVM: %+v", r)
-		}
+		w.WantEqual("the JVM's output", jvm.Finish().Stdout, a.Says()+"\n")
 
 		w.Run("remove", w.Cache, archive)
 		if w.Exists(filepath.Join(root, archive)) {

@@ -74,9 +74,7 @@ func TestKilledCollectionLosesNothing(t *testing.T) {
 		k.WantClasspaths("changing", "kept")
 	}
 	k.Run("gc")
-	if s := k.Stats(); s.Versions != 2 {
-		t.Errorf("a whole collection left %d versions, want 2", s.Versions)
-	}
+	k.WantEqual("versions after a whole collection", k.Stats().Versions, int64(2))
 	wantNoLeftovers(k.Workspace)
 }
 

@@ -122,9 +122,7 @@ func TestFullCacheIsExplained(t *testing.T) {
 	w := harness.Parallel(t).WithJDK(17)
 	w.Run("limit", "--hard", "64KiB")
 	w.WantNoHit(w.Deploy(harness.PlainApp))
-	if got := w.Stats().Reasons; got["fallback.full"] != 1 {
-		t.Errorf("counted %v, want a fallback for want of room", got)
-	}
+	w.WantEqual("fallbacks for lack of room", w.Stats().Reasons["fallback.full"], int64(1))
 	w.WantExplained(harness.PlainApp, "fallback", "no room", "classfs limit")
 }
 

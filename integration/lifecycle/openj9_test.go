@@ -80,9 +80,7 @@ func TestAnotherVMGetsOpenJ9OptionsUntouched(t *testing.T) {
 	w.Must(os.MkdirAll(w.Path("j9/lib/server"), 0o755))
 	w.Must(os.MkdirAll(w.Path("j9/lib/j9vm"), 0o755))
 	const line = "-Xshareclasses:destroy,whatever -Xscmx1m Main"
-	if r := w.With("CLASSFS_VM=" + w.Path("j9")).Try(strings.Fields("java " + line)...); r != (harness.Result{Stdout: line + "\n"}) {
-		t.Errorf("got %+v", r)
-	}
+	w.WantEqual("the launch", w.With("CLASSFS_VM="+w.Path("j9")).Try(strings.Fields("java "+line)...), harness.Result{Stdout: line + "\n"})
 }
 
 func TestFiltersKeepApplicationsOutOfTheCache(t *testing.T) {
@@ -91,7 +89,5 @@ func TestFiltersKeepApplicationsOutOfTheCache(t *testing.T) {
 	w.With("CLASSFS_INCLUDE=other.*, app.*").WantHit(a)
 	w.With("CLASSFS_INCLUDE=other.*").WantNoHit(a)
 	w.With("CLASSFS_INCLUDE=*", "CLASSFS_EXCLUDE=*.AppA").WantNoHit(a)
-	if n := w.Stats().Reasons["fallback.filtered"]; n != 2 {
-		t.Errorf("%d launches were counted as filtered, want 2", n)
-	}
+	w.WantEqual("filtered launches", w.Stats().Reasons["fallback.filtered"], int64(2))
 }

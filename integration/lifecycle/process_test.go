@@ -10,8 +10,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"classfs/integration/harness"
 )
 
@@ -60,9 +58,7 @@ func TestLauncherBecomesTheProcessThatJavaWouldBe(t *testing.T) {
 	w.Deploy(harness.PlainApp)
 	want := inheritanceOf(w, w.Java())
 	for _, state := range []string{"cold", "warm"} {
-		if diff := cmp.Diff(want, inheritanceOf(w, w.Binary, "java")); diff != "" {
-			t.Errorf("%s (-java +classfs):\n%s", state, diff)
-		}
+		w.WantEqual(state, inheritanceOf(w, w.Binary, "java"), want)
 		w.Run("wait")
 	}
 	if s := w.Stats(); s.Misses != 1 || s.Hits != 1 {
@@ -82,17 +78,13 @@ func TestInputSignalsAndExitCodesPassThrough(t *testing.T) {
 			jvm.Line()
 			jvm.Line()
 			jvm.Signal(signal)
-			if got := jvm.Finish(); got != want {
-				t.Errorf("%s, %v: got %+v, want %+v", state, signal, got, want)
-			}
+			w.WantEqual(fmt.Sprint(state, ", ", signal), jvm.Finish(), want)
 		}
 		const input = "\x00\xff\r\nno newline"
 		jvm := w.Start(a.Args("java", "echo", "exit=42")...)
 		jvm.Send(input)
 		jvm.Line()
-		if got, want := jvm.Finish(), (harness.Result{Stdout: input, Code: 42}); got != want {
-			t.Errorf("%s: got %+v, want %+v", state, got, want)
-		}
+		w.WantEqual(state, jvm.Finish(), harness.Result{Stdout: input, Code: 42})
 	}
 	check("cold")
 	w.Run("wait")
@@ -121,9 +113,7 @@ func TestAsPID1ItLeavesTheBuildForLater(t *testing.T) {
 	if orphans := harness.Children(jvm); len(orphans) > 0 {
 		t.Errorf("the JVM has the children %v, which it would never reap", orphans)
 	}
-	if r := outer.Finish(); r != (harness.Result{Code: 7}) {
-		t.Errorf("got %+v, want a quiet exit with 7", r)
-	}
+	w.WantEqual("its end", outer.Finish(), harness.Result{Code: 7})
 	container.Run("wait")
 	container.WantHit(a)
 }
@@ -174,9 +164,7 @@ func TestRunningJVMStaysOnItsVersion(t *testing.T) {
 		w.Run("add", w.Cache, next.File)
 		w.Run("limit", "--soft", "64KiB")
 		w.Run("gc")
-		if got, want := old.Finish(), (harness.Result{Stdout: "version-1\n"}); got != want {
-			t.Errorf("the first JVM went on with %+v, want %+v", got, want)
-		}
+		w.WantEqual("the first JVM", old.Finish(), harness.Result{Stdout: "version-1\n"})
 		w.Run("gc")
 		w.WantArchives(0)
 	})
@@ -187,9 +175,7 @@ func TestJVMKeepsAPlainJarThatIsReplaced(t *testing.T) {
 	old := w.Start(w.Train(harness.PlainApp).Args("java", "pause", "late")...)
 	old.Line()
 	w.Launch(w.Deploy(harness.PlainApp.Next()))
-	if got, want := old.Finish(), (harness.Result{Stdout: "version-1\n"}); got != want {
-		t.Errorf("the first JVM went on with %+v, want %+v", got, want)
-	}
+	w.WantEqual("the first JVM", old.Finish(), harness.Result{Stdout: "version-1\n"})
 }
 
 func TestSwitchesInTheEnvironment(t *testing.T) {

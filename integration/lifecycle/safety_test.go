@@ -124,10 +124,7 @@ func TestTrainEndsOnASignalWhileItWaits(t *testing.T) {
 	w := harness.Parallel(t).WithJDK(17)
 	train := w.Start(w.Deploy(harness.PlainApp).Args("train --", "pause")...)
 	train.Line()
-	lock, err := os.Create(w.Sidecar() + "/builder.lock")
-	w.Must(err)
-	defer lock.Close()
-	w.Must(syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
+	w.Lock(w.Write(w.Sidecar()+"/builder.lock", ""))
 	w.Must(train.Stdin.Close())
 	w.Await("train to wait", func() bool { return strings.Contains(fmt.Sprint(train.OpenPaths()), "builder.lock") })
 	train.Signal(syscall.SIGTERM)
@@ -148,9 +145,7 @@ func TestRebuildsOnASmallDiskLeaveOneArchive(t *testing.T) {
 		w.WantHit(a)
 		w.WantArchives(1)
 	}
-	if s := w.Stats(); s.HardLimitBytes != 50*mib {
-		t.Errorf("the hard limit is %d, want half of the disk", s.HardLimitBytes)
-	}
+	w.WantEqual("the hard limit, which is half of the disk", w.Stats().HardLimitBytes, int64(50*mib))
 }
 
 func TestSpaceComesBackOnAFullDisk(t *testing.T) {
@@ -226,9 +221,7 @@ func TestRootLeavesNothingThatLocksAUserOut(t *testing.T) {
 	w.Run("gc")
 	w.Run("remove", w.Cache, "app")
 	for path, info := range w.Files(home) {
-		if uid := info.Sys().(*syscall.Stat_t).Uid; uid != owner {
-			t.Errorf("%s belongs to %d", path, uid)
-		}
+		w.WantEqual("the owner of "+path, info.Sys().(*syscall.Stat_t).Uid, uint32(owner))
 	}
 }
 

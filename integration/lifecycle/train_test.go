@@ -49,9 +49,7 @@ func TestTrainingThatFailsBuildsNothing(t *testing.T) {
 
 	w.Run("wait")
 	w.WantArchives(0)
-	if w.Runs() != 0 {
-		t.Error("a command that can have no archive was run")
-	}
+	w.WantEqual("runs of a command that can have no archive", w.Runs(), 0)
 }
 
 func TestPrepareBuildsARedeployWithoutRunningIt(t *testing.T) {

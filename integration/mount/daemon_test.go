@@ -100,7 +100,5 @@ func TestWithoutTheDeviceMountSaysSoAndTheLauncherWorks(t *testing.T) {
 		t.Skipf("no mount namespace to be had: %s", r.Stderr)
 	}
 	w.WantFailure(without(w.Binary, "mount", w.Cache, w.mnt), "there is no /dev/fuse")
-	if r := without(w.Binary, "java", "-jar", "app.jar"); r != (harness.Result{Stdout: "hello\n"}) {
-		t.Errorf("the launcher: %+v", r)
-	}
+	w.WantEqual("the launch", without(w.Binary, "java", "-jar", "app.jar"), harness.Result{Stdout: "hello\n"})
 }

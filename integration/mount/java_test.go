@@ -10,13 +10,6 @@ import (
 	"classfs/integration/testenv"
 )
 
-func (w mountPoint) wantBelow(dir, path string) {
-	w.T.Helper()
-	if !strings.HasPrefix(path, dir+"/") {
-		w.T.Errorf("%s does not lie in %s", path, dir)
-	}
-}
-
 func TestPlainJavaRunsFromTheMount(t *testing.T) {
 	harness.EachJDK(t, []int{17, 25}, func(t *testing.T, feature int) {
 		w, java := warmed(t, feature), java(t, feature)
@@ -28,11 +21,9 @@ func TestPlainJavaRunsFromTheMount(t *testing.T) {
 			w.WantEqual(args[len(args)-1], w.tool(java, args...), "hello\n")
 		}
 		archived := "@" + w.only("aot/*/args")
-		if log := w.tool(java, "-Xlog:class+load", archived); !strings.Contains(log, "app.Main source: shared objects file") {
-			t.Error("the main class does not come from the archive")
-		}
-		w.wantBelow(w.mnt, w.archiveOf(java, archived))
-		w.wantBelow(w.mnt, w.archiveOf(w.Binary, "java", "-jar", "app.jar"))
+		w.WantContains(w.tool(java, "-Xlog:class+load", archived), "app.Main source: shared objects file")
+		w.WantBelow(w.mnt, w.archiveOf(java, archived))
+		w.WantBelow(w.mnt, w.archiveOf(w.Binary, "java", "-jar", "app.jar"))
 	})
 }
 
@@ -60,7 +51,7 @@ func TestABundledVMNeedsNoJDK(t *testing.T) {
 			}
 			vm.WantSuccess()
 		}
-		w.wantBelow(w.mnt, w.archiveOf(w.Binary, "java", "-jar", "app.jar"))
+		w.WantBelow(w.mnt, w.archiveOf(w.Binary, "java", "-jar", "app.jar"))
 	})
 }
 

@@ -2,7 +2,6 @@ package mount_test
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -48,7 +47,7 @@ func TestStalenessFollowsTheSource(t *testing.T) {
 	w.WantEqual("the version after a reload", w.resolve("classpaths/app/classes"), version+"/classes")
 	w.wantStale("reloaded", "0", all...)
 	w.WantEqual("the new mtime", w.xattr(version, "mtime"), "2001-02-03T04:05:06Z")
-	w.WantEqual("bytes of ROM classes", fmt.Sprint(w.Stats().ROMBytes), fmt.Sprint(before.ROMBytes))
+	w.WantEqual("bytes of ROM classes", w.Stats().ROMBytes, before.ROMBytes)
 
 	old := w.read(changing)
 	w.WriteJar("app.jar", recompiled(app(t))...)
@@ -59,7 +58,7 @@ func TestStalenessFollowsTheSource(t *testing.T) {
 	w.wantStale("the new version", "0", "classpaths/app", "classpaths/app/classes/app/C0.class", same)
 	w.wantStale("the old version", "1", version, jar, changing)
 	w.WantEqual("the old version's class", w.read(version+"/classes/app/C0.class"), old)
-	w.WantEqual("ROM classes", fmt.Sprint(w.Stats().ROMClasses), fmt.Sprint(before.ROMClasses+1))
+	w.WantEqual("ROM classes", w.Stats().ROMClasses, before.ROMClasses+1)
 
 	w.Must(os.Remove(w.Path("app.jar")))
 	w.wantStale("gone", "1", "classpaths/app", same)

@@ -123,10 +123,7 @@ func TestARequestInHandIsSentAgain(t *testing.T) {
 	needResend(t)
 	w := mounted(t, jartest.File("text", "one"))
 	// A reload waits for the lock, with its request in hand.
-	lock, err := os.Open(w.Cache)
-	w.Must(err)
-	defer lock.Close()
-	w.Must(syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
+	unlock := w.Lock(w.Cache)
 	w.WriteJar("app.jar", jartest.File("text", "two"))
 	cat := w.Command("cat", w.at("classpaths/app/classes/text"))
 	var out strings.Builder
@@ -142,7 +139,7 @@ func TestARequestInHandIsSentAgain(t *testing.T) {
 		})
 	})
 	w.signal(syscall.SIGKILL, server)
-	w.Must(syscall.Flock(int(lock.Fd()), syscall.LOCK_UN))
+	unlock()
 	w.Must(cat.Wait())
 	w.WantEqual("content", out.String(), "two")
 }
@@ -170,16 +167,16 @@ func TestLaunchesGoOnWithoutAServer(t *testing.T) {
 	plain := w.Sidecar()
 	server := w.daemon("server")
 	w.freeze(server)
-	w.wantBelow(plain, launch())
+	w.WantBelow(plain, launch())
 
 	w.killBoth(server)
 	if _, err := os.ReadDir(w.mnt); !errors.Is(err, syscall.ENOTCONN) {
 		t.Fatalf("the mount is not dead: %v", err)
 	}
-	w.wantBelow(plain, launch())
+	w.WantBelow(plain, launch())
 
 	w.Mount()
-	w.wantBelow(w.mnt, launch())
+	w.WantBelow(w.mnt, launch())
 	w.Run("unmount", w.mnt)
 	w.wantGone()
 }

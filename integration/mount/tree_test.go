@@ -108,9 +108,7 @@ func TestTheTreeHasEveryPart(t *testing.T) {
 
 	class := w.read(first + "!/app/Main.class")
 	w.WantEqual("a ROM class", w.read(fmt.Sprintf("rom/app/Main/%x.class", sha256.Sum256([]byte(class)))), class)
-	if !strings.Contains(w.read(w.only("aot/*/classlist")), "app/Main") {
-		t.Error("the class list lacks the main class")
-	}
+	w.WantContains(w.read(w.only("aot/*/classlist")), "app/Main")
 	if err := os.WriteFile(w.at("jars/x"), nil, 0o644); !errors.Is(err, syscall.EROFS) {
 		t.Errorf("writing: %v", err)
 	}

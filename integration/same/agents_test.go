@@ -18,9 +18,7 @@ var agents = []scenario{
 		c.with("JAVA_TOOL_OPTIONS="+rewriter).same(hit, "-jar", "app.jar").shows("library is rewrite-1")
 		c.same(hit, "-jar", "app.jar").shows("library is edition-1")
 		const launches = 5 // two of them by plain java
-		if starts := len(c.Read("tally")); starts != launches {
-			c.T.Errorf("premain ran %d times in %d launches", starts, launches)
-		}
+		c.WantEqual("starts of the agent", len(c.Read("tally")), launches)
 	}},
 	{"agents see a fat jar's classes, and their own come first", slices.Concat(mount17, older[1:]), func(c comparison) {
 		c.bootJar(c.boot(3, 1))

@@ -57,9 +57,7 @@ var moreApplications = []scenario{
 	{"OpenTelemetry starts", mount25, func(c comparison) {
 		c.appJar(1)
 		r := c.with(noTelemetry...).quick().provedBy(jdkClass).warm("-javaagent:"+c.artifact("opentelemetry-javaagent.jar"), "-jar", "app.jar")
-		if !strings.Contains(r.log, "io.opentelemetry.sdk.OpenTelemetrySdk source:") {
-			c.T.Error("the agent did not set its SDK up")
-		}
+		c.WantContains(r.log, "io.opentelemetry.sdk.OpenTelemetrySdk source:")
 	}},
 	{"a real Spring Boot 3 application is redeployed", mount25, func(c comparison) {
 		c = c.quick()

@@ -16,9 +16,7 @@ var behaviour = []scenario{
 			return append(app("Inside", options...), "check.Packages", "check.Modules")
 		}
 		r := c.warm(inside()...).shows("app version 1.2 sealed false", "lib version 3.4 sealed true", "asserting false", "who.txt: app lib")
-		if linked := strings.Contains(r.log, "Using AOT-linked classes: true"); linked != (c.feature >= 25) {
-			c.T.Errorf("classes were linked ahead of time: %t", linked)
-		}
+		c.WantEqual("classes were linked ahead of time", strings.Contains(r.log, "Using AOT-linked classes: true"), c.feature >= 25)
 		c.same(hit, inside("-ea")...).shows("asserting true, in the JDK false")
 		c.same(hit, inside("-ea:check...")...).shows("asserting true")
 		c.fitted(inside("-esa")...).shows("in the JDK true")

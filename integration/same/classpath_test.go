@@ -124,7 +124,5 @@ func (c comparison) editsAreSeenFrom(dir, witness string, args ...string) {
 	c.folder("classes", c.classes("lib/", 2))
 	there.same(hit, args...).shows("library is edition-2")
 	c.Run("wait")
-	if n := c.Stats().AOTArchives; n != 1 {
-		c.T.Errorf("%d archives were built, want 1", n)
-	}
+	c.WantArchives(1)
 }

@@ -143,9 +143,7 @@ var lookups = []scenario{
 		c.launch(plain, hit, args).indexed(true)
 		c.same(hit, app("Later")...).indexed(true)
 		c.Run("wait")
-		if plan := c.Run(append([]string{"explain"}, app("Later")...)...); !strings.Contains(plan, "-Dclassfs.rom=") {
-			c.T.Errorf("the ROM was not made again:\n%s", plan)
-		}
+		c.WantContains(c.Run(append([]string{"explain"}, app("Later")...)...), "-Dclassfs.rom=")
 	}},
 	{"a fat jar that updates itself keeps its code, and its child gets the new", from11, func(c comparison) {
 		for _, major := range []int{2, 3}[:min(c.feature/17+1, 2)] {

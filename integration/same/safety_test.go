@@ -14,9 +14,7 @@ var safety = []scenario{
 		c.folder("classes", c.application(1))
 		c.jar("lib.jar", c.library("lib", 1))
 		r := c.provedBy(jdkClass).warm("-cp", "classes:lib.jar", mainClass)
-		if !strings.Contains(r.log, "Using AOT-linked classes: false") {
-			c.T.Error("classes were linked ahead of time")
-		}
+		c.WantContains(r.log, "Using AOT-linked classes: false")
 	}},
 	{"real applications run warm under an agent, however it comes", everyKnown, func(c comparison) {
 		c.jar("agent.jar", manifest("Premain-Class: agent.Rewriter", "Agent-Class: agent.Rewriter"), c.classes("agent/", 0))

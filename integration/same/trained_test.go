@@ -17,9 +17,7 @@ var (
 func (c comparison) trained(wantAOTCache bool, args ...string) run {
 	c.T.Helper()
 	plain := c.plain(args)
-	if got := c.Run(slices.Concat([]string{"train", "--"}, args)...); got != plain.Stdout {
-		c.T.Errorf("train printed %q, want what java prints: %q", got, plain.Stdout)
-	}
+	c.WantEqual("what train printed", c.Run(slices.Concat([]string{"train", "--"}, args)...), plain.Stdout)
 	c.wantAOTCache(wantAOTCache, args...)
 	return c.launch(plain, hit, args)
 }
