@@ -31,12 +31,15 @@ func awaitBuilder(w *harness.Workspace) (builder procs.Process) {
 	return builder
 }
 
+// isJVM is false until a child has run java. Stopping it before that would stop its parent too.
+func isJVM(p procs.Process) bool { return bytes.Contains(p.Read("maps"), []byte("/libjvm.so")) }
+
 // freezeDump stops the JVM with which a builder makes an archive, and returns it.
 func freezeDump(w *harness.Workspace, builder procs.Process) (jvm procs.Process) {
 	w.T.Helper()
 	w.Await("the builder's JVM", func() bool {
 		for _, jvm = range harness.Children(builder) {
-			if bytes.Contains(jvm.Read("maps"), []byte("/libjvm.so")) {
+			if isJVM(jvm) {
 				return syscall.Kill(jvm.PID, syscall.SIGSTOP) == nil
 			}
 		}

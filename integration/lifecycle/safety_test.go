@@ -110,7 +110,7 @@ func TestAStarvedBuilderStartsAgainAtAHigherPriority(t *testing.T) {
 	builder := awaitBuilder(w)
 	w.Await("the builder's second start", func() bool {
 		for _, jvm := range harness.Children(builder) {
-			if attr, err := unix.SchedGetAttr(jvm.PID, 0); err == nil && attr.Policy == unix.SCHED_IDLE {
+			if attr, err := unix.SchedGetAttr(jvm.PID, 0); err == nil && attr.Policy == unix.SCHED_IDLE && isJVM(jvm) {
 				_ = syscall.Kill(jvm.PID, syscall.SIGSTOP) // it may have ended
 			}
 		}
