@@ -18,7 +18,7 @@ func testLogs(w workspace, unprivileged bool) {
 		w = w.asNobody()
 	}
 	// It looks at its folder as logging libraries do.
-	orders := []string{"-Xlog:gc:file=logs/gc.log", "exists:logs/app.log", "exists:logs/app.log.1", "append:logs/app.log", "write:logs/plain.out", "list:logs", "use"}
+	orders := []string{"-Xlog:gc:file=logs/gc.log", "touch:logs/app.log", "exists:logs/app.log.1", "append:logs/app.log", "write:logs/plain.out", "list:logs", "use"}
 	w.WantContains(w.Try(probing(whenReady, orders...)...).Stderr, "each restore will append to "+w.Path("logs/plain.out"))
 	both := func() string { return w.Read("logs/app.log") + " " + w.Read("logs/plain.out") }
 	collections := func(name string) int { return strings.Count(w.Read(name), "System.gc()") }

@@ -25,7 +25,7 @@ func TestZipkinKeepsItsLogAsAnOrdinaryUser(t *testing.T) {
 		w.WantContains(w.awaitBody(url), "UP")
 		r := s.end(syscall.SIGTERM)
 		if added, kept := strings.CutPrefix(w.Read("zipkin.log"), before); !kept || added == "" || strings.Contains(r.Stdout, "without a snapshot") {
-			t.Errorf("got %+v, and the log went from\n%s\nto\n%s", r, before, w.Read("zipkin.log"))
+			t.Errorf("it said %.300q, and added %q to its log; the old part is kept: %v", r.Stdout, added, kept)
 		}
 	}
 }

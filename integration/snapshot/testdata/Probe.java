@@ -85,6 +85,10 @@ public class Probe {
                     System.out.println(0);
                 }
             }
+            case "touch" -> {
+                new File(what).createNewFile();
+                Files.setLastModifiedTime(Path.of(what), java.nio.file.attribute.FileTime.fromMillis(0));
+            }
             case "exists" -> new File(what).exists();
             case "delete" -> Files.delete(Path.of(what));
             case "property" -> System.setProperty("probe", what);

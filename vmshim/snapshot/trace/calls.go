@@ -53,13 +53,13 @@ func callOf(number uint64) call {
 
 // enter notes what a thread is about to do.
 func (f files) enter(thread int, number uint64, args [6]uint64) {
-	f.noteDescriptor(number, args)
+	f.noteDescriptor(thread, number, args)
 	c := callOf(number)
 	if c.effect == 0 {
 		return
 	}
 	if c.effect == lists {
-		f.look(folderOf(thread, int32(args[0])), snapstore.Listing)
+		f.look(pathOf(thread, int32(args[0])), snapstore.Listing)
 		return
 	}
 	path := stringAt(thread, args[c.path])
@@ -71,7 +71,7 @@ func (f files) enter(thread int, number uint64, args [6]uint64) {
 		if c.path > 0 && c.effect != renames {
 			dir = int32(args[c.path-1])
 		}
-		path = folderOf(thread, dir) + "/" + path
+		path = pathOf(thread, dir) + "/" + path
 	}
 	switch c.effect {
 	case opens:
@@ -88,9 +88,15 @@ func (f files) enter(thread int, number uint64, args [6]uint64) {
 	}
 }
 
-// noteDescriptor keeps track of the descriptors that are used anywhere but at their end.
-func (f files) noteDescriptor(number uint64, args [6]uint64) {
+// noteDescriptor keeps track of the files that are read, and of the descriptors that are used anywhere but at their end.
+func (f files) noteDescriptor(thread int, number uint64, args [6]uint64) {
 	switch fd := int(int32(args[0])); number {
+	case unix.SYS_READ, unix.SYS_READV, unix.SYS_PREAD64, unix.SYS_PREADV, unix.SYS_COPY_FILE_RANGE:
+		f.noteRead(thread, fd)
+	case unix.SYS_SENDFILE:
+		f.noteRead(thread, int(int32(args[1])))
+	case unix.SYS_MMAP:
+		f.noteRead(thread, int(int32(args[4])))
 	case unix.SYS_LSEEK:
 		if asksPosition := args[1] == 0 && args[2] != unix.SEEK_SET; !asksPosition {
 			f.positioned[fd] = true
@@ -99,10 +105,21 @@ func (f files) noteDescriptor(number uint64, args [6]uint64) {
 		f.positioned[fd] = true
 	case unix.SYS_CLOSE:
 		delete(f.positioned, fd)
+		delete(f.readFrom, fd)
 	}
 }
 
-func folderOf(thread int, descriptor int32) string {
+func (f files) noteRead(thread, fd int) {
+	if fd < 0 || f.readFrom[fd] {
+		return
+	}
+	f.readFrom[fd] = true
+	if path := pathOf(thread, int32(fd)); filepath.IsAbs(path) {
+		f.read[path] = true
+	}
+}
+
+func pathOf(thread int, descriptor int32) string {
 	link := fmt.Sprintf("/proc/%d/fd/%d", thread, descriptor)
 	if descriptor == unix.AT_FDCWD {
 		link = fmt.Sprintf("/proc/%d/cwd", thread)

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"classfs/cache"
 	"classfs/cache/procs"
 	"classfs/cache/snapstore"
 	"classfs/vmshim/snapshot/image"
@@ -19,7 +20,10 @@ type files struct {
 	made     map[string]bool
 	changed  map[string]bool
 	appended map[string]bool
-	read     map[string]bool // It has tried to open these for reading.
+	// read holds the resolved paths of the files that it has read, or would have if they had been there.
+	// Opening one is not enough, as the JDK does that to create it or to set its times.
+	read     map[string]bool
+	readFrom map[int]bool // These open descriptors are entered in read.
 	// positioned holds the open descriptors at which it has sought, or written at a position.
 	positioned map[int]bool
 	// deleted holds the files that it had mapped when it deleted them, by their paths.
@@ -34,7 +38,8 @@ type view struct {
 func newFiles() files {
 	return files{
 		seen: map[view]snapstore.Input{}, made: map[string]bool{}, changed: map[string]bool{},
-		appended: map[string]bool{}, read: map[string]bool{}, positioned: map[int]bool{}, deleted: map[string]*os.File{},
+		appended: map[string]bool{}, read: map[string]bool{}, readFrom: map[int]bool{},
+		positioned: map[int]bool{}, deleted: map[string]*os.File{},
 	}
 }
 
@@ -94,7 +99,9 @@ func (f files) open(path string, flags int) {
 		f.appended[filepath.Clean(path)] = true
 	}
 	if flags&unix.O_ACCMODE != unix.O_WRONLY && flags&unix.O_TRUNC == 0 {
-		f.read[filepath.Clean(path)] = true
+		if _, err := os.Stat(path); err != nil && flags&unix.O_CREAT == 0 {
+			f.read[cache.Resolve(path)] = true
+		}
 		f.look(path, snapstore.Content)
 	}
 }

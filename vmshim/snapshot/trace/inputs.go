@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"classfs/cache"
 	"classfs/cache/snapstore"
 )
 
@@ -75,16 +76,13 @@ func (f files) allowForLogs(inputs []snapstore.Input, logs []snapstore.Log) []sn
 		return inputs
 	}
 	inputs = slices.DeleteFunc(inputs, func(in snapstore.Input) bool {
-		path := filepath.Clean(in.Path)
-		return in.Aspect == snapstore.Presence && !f.read[path] && snapstore.LogsIn(filepath.Dir(path), logs).Include(filepath.Base(path))
+		path := cache.Resolve(in.Path)
+		isFile := in.Aspect == snapstore.Presence || in.Aspect == snapstore.Content
+		return isFile && !f.read[path] && snapstore.LogsIn(filepath.Dir(path), logs).Include(filepath.Base(path))
 	})
-	for path := range f.read {
-		if !f.changed[path] {
-			continue
-		}
-		resolved, _ := filepath.EvalSymlinks(path)
-		if slices.ContainsFunc(logs, func(l snapstore.Log) bool { return l.Path == resolved }) {
-			inputs = append(inputs, snapstore.Observe(path, snapstore.Content))
+	for _, log := range logs {
+		if f.read[log.Path] {
+			inputs = append(inputs, snapstore.Observe(log.Path, snapstore.Content))
 		}
 	}
 	return inputs
