@@ -48,7 +48,7 @@ func TestPulledFatJarHitsAtOnce(t *testing.T) {
 		trainer := r.publish(t, feature, fatApp)
 		trained := wantHit(trainer, fatApp, trainer.Sidecar(), "-jar", "srv/app.jar")
 
-		trainer.Step("with the same paths the archive is kept", func(t *testing.T, m *harness.Workspace) {
+		trainer.Step("with the same paths the archive is kept", func(_ *testing.T, m *harness.Workspace) {
 			forget(m)
 			m.WantContains(m.Run("pull", r.ref("1")), map[int]string{17: "1 archive", 25: "2 archives"}[feature]+" kept, 0 rebuilt")
 			m.WantEqual("the archive", firstStart(m, fatApp, m.Sidecar(), "-jar", "srv/app.jar").archive, trained.archive)

@@ -12,7 +12,7 @@ import (
 )
 
 func TestBaseGivesHitsAndIsNeverWritten(t *testing.T) {
-	harness.MountedAndNot(t, func(t *testing.T, base *harness.Workspace, root string) {
+	harness.MountedAndNot(t, func(_ *testing.T, base *harness.Workspace, root string) {
 		a, other := base.Train(harness.FatApp), base.Deploy(harness.PlainApp)
 		w := base.WithCache(base.Path("own/own.cfs")).With("CLASSFS_BASE=" + base.Cache)
 		base.WantUnchanged(filepath.Dir(base.Cache), func() {

@@ -155,7 +155,7 @@ func TestReadOnlyCache(t *testing.T) {
 }
 
 func TestRunningJVMStaysOnItsVersion(t *testing.T) {
-	harness.MountedAndNot(t, func(t *testing.T, w *harness.Workspace, root string) {
+	harness.MountedAndNot(t, func(_ *testing.T, w *harness.Workspace, root string) {
 		old := w.Start(w.Train(harness.FatApp).Args("java", "pause", "late")...)
 		w.WantMatch(old.Line(), "^version-1 "+regexp.QuoteMeta(root))
 		next := w.Deploy(harness.FatApp.Next())
