@@ -44,7 +44,7 @@ func ArchiveForArgfile(cachePath string, pid int, link, plain string) (string, e
 			_ = in.own.facts.Sidecar.NoteUse(p.Spec.Key(), p.ArgsHash) // Only eviction goes by it.
 			_ = in.SaveDigests()                                       // Otherwise the jars are read again.
 		}
-		return p.Archive.Name, pageIn([]string{p.ArchivePath()})
+		return p.Archive.Name, nil
 	}
 	if _, err := archive.LastOfApp(in.own.view, p.Spec); err != nil || p.Job == nil {
 		return "", nil //nolint:nilerr // The application has never run through the launcher.

@@ -80,7 +80,8 @@ func (d Dir) Sweep() error {
 		Queues + "/*/*" + Unfinished + "*": day, "*/" + tempPrefix + "*": time.Hour, "*/*/" + tempPrefix + "*": time.Hour,
 	} {
 		d.eachFile(pattern, func(name string, info fs.FileInfo) {
-			if time.Since(info.ModTime()) > age {
+			// The builder gives the mtime 0 to the files of a JVM that still runs.
+			if time.Since(info.ModTime()) > age && info.ModTime().Unix() != 0 {
 				errs = append(errs, os.RemoveAll(d.Path(name)))
 			}
 		})

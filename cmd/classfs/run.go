@@ -48,7 +48,7 @@ launcher. The JVMs that Maven, Gradle and the like start from those go through i
 // execCommand becomes a command, as a shell's exec does.
 func execCommand(args []string) error {
 	path, err := exec.LookPath(args[0])
-	if err != nil {
+	if err != nil && !errors.Is(err, exec.ErrDot) { // A shell takes a relative folder on PATH too.
 		return err
 	}
 	if err := process.ExecAs(path, args); !errors.Is(err, syscall.ENOEXEC) {

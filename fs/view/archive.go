@@ -19,15 +19,16 @@ func (v View) archive(a *cache.Archive) Node {
 			return provenance{cache.Origin{Version: ver}, index.ArchiveStale(a)}, nil
 		}}
 	}
+	// Without the launcher, only HotSpot's own check keeps a JVM or its child from running old code.
+	checked := path.Join(v.dir, a.Path())
+	if a.ChecksMtime.Blob != 0 {
+		checked = path.Join(path.Dir(checked), datedFile)
+	}
 	args := func() []byte {
-		image := path.Join(v.dir, a.Path())
-		switch {
-		case a.ChecksMtime.Blob != 0:
-			image = path.Join(path.Dir(image), datedFile)
-		case a.IgnoresMtime && len(a.Inputs) > 0, !a.HasImage(): // pulled: nothing would notice a changed jar
+		if !checksJars(a) {
 			return argfile.Format(a.Args)
 		}
-		return argfile.Format(slices.Concat([]string{a.Flag + image}, a.Args))
+		return argfile.Format(slices.Concat([]string{a.Flag + checked}, a.Args))
 	}
 	return folder(id(0), a.Name, a.Created, func() ([]Node, error) {
 		nodes := []Node{
@@ -41,9 +42,14 @@ func (v View) archive(a *cache.Archive) Node {
 		}
 		if ver, err := v.ReadView.Versions().ByID(a.Version); err == nil && v.isForMount(a) {
 			nodes = append(nodes, text(id(6), archivedArgs, a.Created, func() []byte {
-				return argfile.Format(append([]string{a.Flag + path.Join(v.dir, a.Path())}, v.versionArgs(ver)...))
+				return argfile.Format(append([]string{a.Flag + checked}, v.versionArgs(ver)...))
 			}).with(of(a.Image)))
 		}
 		return nodes, nil
 	}).with(of(a.Image))
+}
+
+// checksJars reports whether an archive has an image in which HotSpot checks its jars. One that was pulled may not.
+func checksJars(a *cache.Archive) bool {
+	return a.HasImage() && (a.ChecksMtime.Blob != 0 || !a.IgnoresMtime || len(a.Inputs) == 0)
 }

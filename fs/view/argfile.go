@@ -57,7 +57,7 @@ func (v View) archiveFor(r Reader, ver *cache.Version) *cache.Archive {
 // isForMount reports whether an archive was built for its version's class path on this mount.
 func (v View) isForMount(a *cache.Archive) bool {
 	ver, err := v.ReadView.Versions().ByID(a.Version)
-	return err == nil && a.HasImage() && slices.Equal(a.Recipe.ClassPath, ver.ClassPath(v.dir))
+	return err == nil && checksJars(a) && slices.Equal(a.Recipe.ClassPath, ver.ClassPath(v.dir))
 }
 
 // versionArgs returns the arguments that run a version from the mount.

@@ -202,4 +202,30 @@ func TestAMountsArgsGetTheApplicationsArchive(t *testing.T) {
 		t.Error("an archive was used that cannot fit")
 	}
 	w.WantClasspaths("fat")
+	// A child that copies the options must get HotSpot's own check of the jars.
+	w.WantContains(w.Read(w.Only(filepath.Dir(args[1:])+"/../../aot/*/classpath.args")), "/dated.jsa")
+}
+
+func TestRunKeepsEachProgramsJDK(t *testing.T) {
+	w := harness.Parallel(t).WithJDK(17)
+	w.Write("usr/lib/modules/kernel", "")
+	w.Write("usr/bin/other", "")
+	w.Must(os.Symlink(w.Java(), w.Path("usr/bin/java")))
+	w.Must(os.Symlink(w.WithJDK(25).Java()+"c", w.Path("usr/bin/javac")))
+	w = w.Without("CLASSFS_VM").With("XDG_STATE_HOME="+w.Path("state"), "JAVA_HOME="+w.Path("usr"), "PATH="+w.Path("usr/bin"))
+	w.WantMatch(w.Run("run", "--", "/bin/sh", "-c", `java --version; javac --version; echo "$JAVA_HOME"`), `^openjdk 17`, `^javac 25`, `/usr$`)
+}
+
+func TestAPluginThatIsRebuiltForEachRunDoesNotVoidEachArchive(t *testing.T) {
+	t.Parallel()
+	w := withLoader(t, 17)
+	plugin := w.Read("lib/plug ins.jar")
+	for i := range 4 {
+		w.Write("lib/plug ins.jar", strings.Repeat("#", i)+plugin)
+		w.Run(loadArgs(w, "lib/loader.jar", "url", plugins)...)
+		w.Run("wait")
+	}
+	if stats := w.Stats(); stats.Hits != 2 || stats.Builds != 2 {
+		t.Errorf("%d hits and %d builds", stats.Hits, stats.Builds)
+	}
 }

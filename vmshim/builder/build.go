@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"time"
 
 	"classfs/cache"
 	"classfs/cache/maintenance"
@@ -33,10 +34,11 @@ type build struct {
 	scratch string // It is the folder for files that the build does not keep.
 	mirror  string // It stands in for the working folder, unless it is "".
 
-	recorded *classlist.List // It holds what the runs that left the job have loaded.
-	earlier  *classlist.List // It is that of the spec's or the application's last archive.
-	report   sidecar.BuildReport
-	replaced int // It counts the classes of the fitting archive that this one improves on.
+	recorded  *classlist.List // It holds what the runs that left the job have loaded.
+	earlier   *classlist.List // It is that of the spec's or the application's last archive.
+	report    sidecar.BuildReport
+	lastBuilt time.Time // It is when the spec last got an archive, or zero.
+	replaced  int       // It counts the classes of the fitting archive that this one improves on.
 
 	classPath classPath
 	version   *cache.Version // It is nil if the cache does not hold the class path.

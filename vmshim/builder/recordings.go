@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"classfs/cache"
 	"classfs/jar"
@@ -24,7 +25,9 @@ func (x *build) readLists(w queue.Work) (wanted bool, err error) {
 	}
 	last, err := view.ArchiveForSpec(x.spec.Key())
 	fits := err == nil && x.digests.Changed(last.Inputs) == "" && !x.job.Replace
-	if err != nil {
+	if err == nil {
+		x.lastBuilt = time.Unix(last.Created, 0)
+	} else {
 		last, err = archive.LastOfApp(view, x.spec)
 	}
 	x.earlier = new(classlist.List)
@@ -116,11 +119,17 @@ func (x *build) improvesOn(last *cache.Archive) bool {
 		now.Has(agentClass) && !before.Has(agentClass)
 }
 
-// isLasting reports whether a custom loader's source is a jar that was there before
-// the launch. One that each run unpacks anew would void each archive.
+// isLasting reports whether a custom loader's source is a jar that is likely to stay as it is.
+// One that each run unpacks anew, or that is rebuilt before each run, would void each archive.
 func (x *build) isLasting(path string) bool {
+	const shortly = 10 * time.Minute
 	info, err := os.Stat(path)
-	if err != nil || cache.StampOf(info).Ctime >= x.job.Time {
+	if err != nil {
+		return false
+	}
+	changed, launched := time.Unix(0, cache.StampOf(info).Ctime), time.Unix(0, x.job.Time)
+	isRebuilt := !x.lastBuilt.IsZero() && changed.After(x.lastBuilt) && launched.Sub(changed) < shortly
+	if !changed.Before(launched) || isRebuilt && !x.job.Trained {
 		return false
 	}
 	file, err := jar.OpenFile(path)

@@ -32,7 +32,9 @@ func Make(dir, jdkHome, launcher string) error {
 	if strings.ContainsAny(launcher, " \t\n") || len(program) > maxLine {
 		return fmt.Errorf("%s: the kernel cannot start a program whose path is so long or holds white space; move classfs", launcher)
 	}
-	jdkHome = Behind(cache.Absolute(jdkHome))
+	if jdkHome = Behind(cache.Absolute(jdkHome)); !isJDK(jdkHome) { // Its java may be a link, as in /usr.
+		jdkHome = homeOf(filepath.Join(jdkHome, "bin", "java"))
+	}
 	java, bin := filepath.Join(jdkHome, "bin", "java"), filepath.Join(dir, "bin")
 	if _, err := os.Stat(java); err != nil {
 		return fmt.Errorf("%s: not a JDK's home: it has no bin/java", jdkHome)
@@ -64,6 +66,15 @@ func Behind(home string) string {
 		return filepath.Dir(filepath.Dir(java))
 	}
 	return home
+}
+
+// homeOf returns the home that holds a program, once its links are resolved.
+func homeOf(program string) string { return filepath.Dir(filepath.Dir(cache.Resolve(program))) }
+
+// isJDK reports whether home is that of JDK 9 or later. An older one gains nothing.
+func isJDK(home string) bool {
+	info, err := os.Stat(filepath.Join(home, "lib", "modules"))
+	return err == nil && info.Mode().IsRegular() // In /usr that is the kernel's folder.
 }
 
 // contents returns the names in a JDK's home and in its bin folder.

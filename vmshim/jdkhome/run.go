@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"classfs/cache"
 	"classfs/cache/sidecar"
@@ -34,14 +35,10 @@ func Redirect(java, command string) error {
 	if err := os.Setenv(commandVariable, strconv.Itoa(os.Getpid())+" "+filepath.Base(command)); err != nil {
 		return err
 	}
-	jdkHome := filepath.Dir(filepath.Dir(cache.Resolve(java)))
+	jdkHome := homeOf(java)
 	// A version manager's shim must stay on PATH, as it chooses among JDKs.
 	if isJDK(jdkHome) {
-		home, err := provide(jdkHome)
-		if err != nil {
-			return err
-		}
-		if err := os.Setenv("PATH", filepath.Join(home, "bin")+":"+os.Getenv("PATH")); err != nil {
+		if err := putOnPath(jdkHome); err != nil {
 			return err
 		}
 	}
@@ -53,7 +50,7 @@ func Redirect(java, command string) error {
 		if named == "" || !isJDK(named) {
 			continue
 		}
-		home, err := provide(cache.Resolve(Behind(cache.Absolute(named))))
+		home, err := provideHome(cache.Resolve(Behind(cache.Absolute(named))))
 		if err != nil {
 			return err
 		}
@@ -64,59 +61,90 @@ func Redirect(java, command string) error {
 	return nil
 }
 
-// isJDK reports whether home is that of JDK 9 or later. An older one gains nothing.
-func isJDK(home string) bool {
-	_, err := os.Stat(filepath.Join(home, "lib", "modules"))
-	return err == nil
+// putOnPath puts the home for a JDK first on PATH. If PATH leads to other programs
+// for some of its names, such as another JDK's javac, links to those go in front of it.
+func putOnPath(jdkHome string) error {
+	home, err := provideHome(jdkHome)
+	if err != nil {
+		return err
+	}
+	var others []string
+	for _, name := range contents(jdkHome) {
+		if program, isProgram := strings.CutPrefix(name, "bin/"); isProgram && os.Getenv("CLASSFS_VM") == "" {
+			if found, err := exec.LookPath(program); err == nil && cache.Resolve(Behind(homeOf(found))) != jdkHome && program != "java" {
+				others = append(others, found)
+			}
+		}
+	}
+	path := filepath.Join(home, "bin") + ":" + os.Getenv("PATH")
+	if len(others) > 0 {
+		links, err := provide("bin", others, len(others), func(dir string) (err error) {
+			for _, program := range others {
+				err = errors.Join(err, os.Symlink(program, filepath.Join(dir, filepath.Base(program))))
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		path = links + ":" + path
+	}
+	return os.Setenv("PATH", path)
 }
 
-// provide returns this user's home for a JDK, which it makes if need be. The home
-// lies outside any cache, because a running JVM goes on reading files through it.
-func provide(jdkHome string) (string, error) {
+func provideHome(jdkHome string) (string, error) {
 	launcher, err := os.Executable()
 	if err != nil {
 		return "", err
 	}
-	name := "jdk-" + cache.DigestOfStrings(append(contents(jdkHome), launcher, jdkHome)...).Short()[:12]
+	names := contents(jdkHome)
+	return provide("jdk", append(names, launcher, jdkHome), len(names)+1, func(dir string) error { return Make(dir, jdkHome, launcher) })
+}
+
+// provide returns this user's folder for an identity, which has this many [contents] once fill has
+// made them. It lies outside any cache, because a running JVM goes on reading files through it.
+func provide(kind string, identity []string, size int, fill func(dir string) error) (dir string, err error) {
 	state, _, _ := strings.Cut(os.Getenv("STATE_DIRECTORY"), ":")
 	state = cmp.Or(state, os.Getenv("XDG_STATE_HOME"), os.Getenv("HOME")+"/.local/state")
 	// A service or a container may have no folder of its own that it can write.
-	for _, folder := range []string{filepath.Join(state, "classfs"), filepath.Join(os.TempDir(), "classfs-"+strconv.Itoa(os.Geteuid()))} {
-		home := filepath.Join(cache.Resolve(cache.Absolute(folder)), name)
-		if err = install(home, jdkHome, launcher); err == nil {
-			return home, nil
+	for _, parent := range []string{filepath.Join(state, "classfs"), filepath.Join(os.TempDir(), "classfs-"+strconv.Itoa(os.Geteuid()))} {
+		dir = filepath.Join(cache.Resolve(cache.Absolute(parent)), kind+"-"+cache.DigestOfStrings(identity...).Short()[:12])
+		if err = install(dir, size, fill); err == nil {
+			return dir, nil
 		}
 	}
 	return "", fmt.Errorf("no folder for a JDK home: %w", err)
 }
 
-// install makes a home by a rename, as other processes may be making the same one.
-func install(home, jdkHome, launcher string) error {
-	if err := sidecar.CheckOwn(home); err != nil {
+// install makes a folder by a rename, as other processes may be making the same one.
+func install(dir string, size int, fill func(dir string) error) error {
+	if err := sidecar.CheckOwn(dir); err != nil {
 		return err
 	}
-	if _, err := os.Stat(home); errors.Is(err, fs.ErrNotExist) {
-		if err := os.MkdirAll(filepath.Dir(home), 0o755); err != nil {
+	if n := len(contents(dir)); n < size {
+		if n > 0 { // A cleaner of temporary files has taken a part of it.
+			_ = os.RemoveAll(dir) // If that fails, so does the rename.
+		}
+		if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 			return err
 		}
-		draft, err := os.MkdirTemp(filepath.Dir(home), ".new-")
+		draft, err := os.MkdirTemp(filepath.Dir(dir), ".new-")
 		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(draft) //nolint:errcheck // It is gone unless something has failed.
-		if err := errors.Join(os.Chmod(draft, 0o755), Make(draft, jdkHome, launcher)); err != nil {
+		if err := errors.Join(os.Chmod(draft, 0o755), fill(draft)); err != nil {
 			return err
 		}
-		if err := os.Rename(draft, home); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := os.Rename(draft, dir); err != nil && len(contents(dir)) < size {
 			return err
 		}
 	}
-	// The checks are made again, as another user may have been quicker to make the folder.
-	if err := sidecar.CheckOwn(home); err != nil {
-		return err
+	var st unix.Statfs_t
+	if unix.Statfs(dir, &st) == nil && st.Flags&unix.ST_NOEXEC != 0 {
+		return fmt.Errorf("%s: its volume runs no programs", dir)
 	}
-	_, err := exec.LookPath(filepath.Join(home, "bin", "java")) // The volume may forbid programs.
-	return err
+	return sidecar.CheckOwn(dir) // Another user may have been quicker to make the folder.
 }
 
 // Rename returns an application's name together with the command that classfs run was

@@ -14,20 +14,22 @@ import (
 
 // Decide returns the plan for a launch.
 func Decide(f *Facts) Plan {
-	p, err := decide(f)
+	s := search{facts: f, baseErr: f.BaseErr}
+	p, err := s.decide()
 	if err != nil {
-		return Untouched(f, err)
+		p = Untouched(f, err)
 	}
+	p.baseErr = s.baseErr
 	return p
 }
 
 // decide returns an error if the command should run untouched.
-func decide(f *Facts) (Plan, error) {
+func (s *search) decide() (Plan, error) {
+	f := s.facts
 	if err := f.checkCommand(); err != nil {
 		return Plan{}, err
 	}
 	// Most hits are found here, without a look into any jar.
-	s := search{facts: f}
 	spec := f.spec()
 	if p, found, err := s.find(spec); found || err != nil {
 		return p, err
@@ -50,7 +52,8 @@ func decide(f *Facts) (Plan, error) {
 // A search looks for an archive, and remembers why it has passed one over.
 type search struct {
 	facts   *Facts
-	changed string    // It is a file that differs from an archive's input.
+	changed string // It is a file that differs from an archive's input.
+	baseErr error
 	crashed time.Time // It is when a JVM crashed on the archive that would fit.
 }
 
@@ -62,8 +65,10 @@ func (s *search) find(spec archive.Spec) (Plan, bool, error) {
 			continue
 		}
 		for _, form := range f.forms(spec) {
-			// A base that fails costs only its own archives.
-			if p, found, err := s.findIn(c, f.forCache(spec.In(form), c)); found && err == nil || err != nil && c == f.Own {
+			p, found, err := s.findIn(c, f.forCache(spec.In(form), c))
+			if err != nil && c != f.Own { // A base that fails costs only its own archives.
+				s.baseErr = err
+			} else if found || err != nil {
 				return p, found, err
 			}
 		}

@@ -32,8 +32,8 @@ func Explain(w io.Writer, f *Facts, p Plan, notes ...string) {
 	if f.JDK != nil {
 		say("jdk", f.JDK.Version+" in "+f.JDK.Home)
 	}
-	if f.BaseErr != nil {
-		say("base", "It is passed over: "+f.BaseErr.Error())
+	if p.baseErr != nil {
+		say("base", "It is passed over: "+p.baseErr.Error())
 	}
 	if c := p.From; c != nil {
 		if c.Mount != "" {

@@ -55,6 +55,8 @@ type Plan struct {
 
 	// unsupported is why a fat jar is left wholly to its own launcher, or "".
 	unsupported string
+	// baseErr is why the base cache was passed over, or nil.
+	baseErr error
 }
 
 // Args returns all arguments of the program.

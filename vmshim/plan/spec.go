@@ -132,7 +132,7 @@ func (f *Facts) refine(s archive.Spec) (refined archive.Spec, unsupported string
 func (f *Facts) isTemporary(file archive.File, jar FirstJar) bool {
 	const justNow = 10 * time.Second
 	listsFolder := strings.Contains(jar.Manifest.Get("Class-Path")+" ", "/ ")
-	return !jar.HasClasses && listsFolder && f.Now.Sub(time.Unix(0, file.Stamp.Ctime)) < justNow
+	return f.Goal < Train && !jar.HasClasses && listsFolder && f.Now.Sub(time.Unix(0, file.Stamp.Ctime)) < justNow
 }
 
 // checkIndexable says what about this launch, rather than the jar, rules an index out.
