@@ -8,23 +8,17 @@ import (
 
 	"classfs/cache"
 	"classfs/cache/snapstore"
+	"classfs/integration/testenv"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // begin returns a draft named key, in the store of a cache in dir.
 func begin(t *testing.T, dir, image string) (snapstore.Store, *snapstore.Draft) {
 	t.Helper()
 	v := snapstore.Of(dir + "/c.cfs")
 	d, err := v.Draft(t.Context())
-	check(t, err)
+	testenv.Must(t, err)
 	d.Name = "key"
-	check(t, os.WriteFile(d.ImageDir()+"/pages", []byte(image), 0o644))
+	testenv.Must(t, os.WriteFile(d.ImageDir()+"/pages", []byte(image), 0o644))
 	return v, d
 }
 
@@ -32,10 +26,10 @@ func TestPublishingReplacesTheSnapshotOfThatName(t *testing.T) {
 	dir := t.TempDir()
 	for _, image := range []string{"first", "the second"} {
 		v, d := begin(t, dir, image)
-		check(t, os.Mkdir(d.Dir+"-of-the-dead", 0o700))
-		check(t, v.Sweep()) // only that: our draft's maker lives
+		testenv.Must(t, os.Mkdir(d.Dir+"-of-the-dead", 0o700))
+		testenv.Must(t, v.Sweep()) // only that: our draft's maker lives
 		s, err := d.Publish()
-		check(t, errors.Join(err, d.Close()))
+		testenv.Must(t, errors.Join(err, d.Close()))
 		left, _ := filepath.Glob(dir + "/c.cfs.d/snapshots/*")
 		if s.Size() != int64(len(image)) || len(left) != 1 || len(v.Verify(false)) > 0 {
 			t.Errorf("%s: %d bytes in %v", image, s.Size(), left)
@@ -48,7 +42,7 @@ func TestInputThatChangedBeforePublishingRefusesIt(t *testing.T) {
 	v, d := begin(t, dir, "")
 	defer d.Close()
 	d.Inputs = []snapstore.Input{snapstore.Observe(dir+"/conf", snapstore.Content)}
-	check(t, os.WriteFile(dir+"/conf", nil, 0o600))
+	testenv.Must(t, os.WriteFile(dir+"/conf", nil, 0o600))
 	if _, err := d.Publish(); !errors.Is(err, snapstore.ErrStale) || len(v.Names()) > 0 {
 		t.Errorf("got %v, and %v", err, v.Names())
 	}
@@ -58,7 +52,7 @@ func TestStoreThatOthersCanEnterIsNotUsed(t *testing.T) {
 	dir := t.TempDir()
 	v, d := begin(t, dir, "")
 	s, err := d.Publish()
-	check(t, errors.Join(err, d.Close(), os.Chmod(filepath.Dir(s.Dir), 0o770)))
+	testenv.Must(t, errors.Join(err, d.Close(), os.Chmod(filepath.Dir(s.Dir), 0o770)))
 	_, namedErr := v.Named("key")
 	if _, err := v.Draft(t.Context()); err == nil || namedErr == nil || errors.Is(namedErr, cache.ErrNotFound) {
 		t.Errorf("got %v and %v", err, namedErr)

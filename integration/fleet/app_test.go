@@ -79,7 +79,7 @@ func (a app) parse(t testing.TB, r harness.Result) start {
 		t.Fatalf("got %+v, want one line that starts with %q", r, want)
 	}
 	read, err := strconv.Atoi(words[6])
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	return start{words[2], words[3], words[4], words[5], read}
 }
 

@@ -29,7 +29,7 @@ func newImage(t testing.TB, feature int) *image {
 	testenv.Tools(t, "unshare", "nsenter", "taskset", "chroot", "setpriv")
 	m := newMachine(t, feature)
 	i := &image{Workspace: m, layer: m.Path("layer")}
-	harness.Must(t, os.Mkdir(i.layer, 0o755))
+	testenv.Must(t, os.Mkdir(i.layer, 0o755))
 	return i
 }
 

@@ -62,7 +62,7 @@ func newNode(t testing.TB, feature int) node {
 	n := node{i, map[string]string{}}
 	for _, name := range []string{"cache", "pulls", "credentials", "tmp"} {
 		n.volumes[name] = i.Path("volumes", name)
-		harness.Must(t, os.MkdirAll(n.volumes[name], 0o755))
+		testenv.Must(t, os.MkdirAll(n.volumes[name], 0o755))
 	}
 	holder := i.Command("unshare", "--mount", "sh", "-c", `mount --bind --make-shared "$0" "$0" && echo ready && exec sleep infinity`, n.volumes["cache"])
 	n.StartMerged(holder).WantLine("ready")

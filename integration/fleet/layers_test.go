@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"classfs/integration/harness"
+	"classfs/integration/testenv"
 	"classfs/jar/jartest"
 )
 
@@ -59,13 +59,13 @@ func TestManyJarsTakeFewLayersThroughABusyRegistry(t *testing.T) {
 	}
 
 	request, err := http.NewRequest(http.MethodGet, "http://"+r.host+"/v2/team/app/manifests/2", nil)
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	request.Header.Set("Accept", "application/vnd.oci.image.manifest.v1+json")
 	response, err := http.DefaultClient.Do(request)
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	defer response.Body.Close()
 	var index struct{ Layers []struct{} }
-	harness.Must(t, json.NewDecoder(response.Body).Decode(&index))
+	testenv.Must(t, json.NewDecoder(response.Body).Decode(&index))
 	if n := len(index.Layers); n == 0 || n >= 100 {
 		t.Errorf("the manifest has %d layers", n)
 	}
@@ -74,7 +74,7 @@ func TestManyJarsTakeFewLayersThroughABusyRegistry(t *testing.T) {
 func TestAPulledClassListIsNoArchive(t *testing.T) {
 	t.Parallel()
 	r, m := newRegistry(t, false), newMachine(t, 25)
-	harness.Must(t, os.RemoveAll(r.publish(t, 17, plainApp).Path("srv")))
+	testenv.Must(t, os.RemoveAll(r.publish(t, 17, plainApp).Path("srv")))
 	m.WantContains(m.Run("pull", r.ref("1")), "0 archives kept, 0 rebuilt")
 	m.WantArchives(0)
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"classfs/integration/harness"
+	"classfs/integration/testenv"
 )
 
 func TestPullReplacesOnlyWhatCameFromItsRepository(t *testing.T) {
@@ -20,7 +20,7 @@ func TestPullReplacesOnlyWhatCameFromItsRepository(t *testing.T) {
 		return name
 	}
 	m.Run("add", m.Cache, "--keep", fatApp.deploy(t, m.Path("app.jar")))
-	harness.Must(t, os.Remove(m.Path("app.jar")))
+	testenv.Must(t, os.Remove(m.Path("app.jar")))
 	orders := pull(2, "/orders:1")
 	want := map[string]int{"app": 1, pull(3, "/orders-eu:1"): 3, orders: 4}
 	if next := pull(4, "/orders:2"); next != orders || len(want) != 3 {

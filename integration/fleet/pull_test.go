@@ -68,7 +68,7 @@ func TestPulledFatJarHitsAtOnce(t *testing.T) {
 			mount := m.Mount()
 			firstStart(m, fatApp, mount, "-jar", fatApp.deploy(t, m.Path("app.jar")))
 
-			harness.Must(t, os.Remove(m.Path("app.jar")))
+			testenv.Must(t, os.Remove(m.Path("app.jar")))
 			m.Run("gc")
 			fatApp.parse(t, m.Exec(m.Command(m.Java(), "@"+mount+"/classpaths/web/args")))
 			if all := m.Stats("--classpaths").ClasspathList; len(all) != 1 || !all[0].Keep || all[0].Stale {
@@ -87,9 +87,9 @@ func TestPulledClassPathHitsAtOnce(t *testing.T) {
 
 		// The jars come only after the pull, and with other times.
 		forget(m)
-		harness.Must(t, os.RemoveAll(m.Path("srv")))
+		testenv.Must(t, os.RemoveAll(m.Path("srv")))
 		m.WantContains(m.Run("pull", r.ref("1")), kept)
-		harness.Must(t, os.Chtimes(plainApp.deploy(t, jar), time.Time{}, time.Unix(1, 0)))
+		testenv.Must(t, os.Chtimes(plainApp.deploy(t, jar), time.Time{}, time.Unix(1, 0)))
 		firstStart(m, plainApp, m.Sidecar(), "-jar", jar)
 
 		// The same, but the last release is still in their place.
@@ -141,7 +141,7 @@ func TestAnotherJDKOrCollectorGetsItsOwnArchive(t *testing.T) {
 func TestClassListWaitsForJarsThatAreNotThereYet(t *testing.T) {
 	t.Parallel()
 	r, m := newRegistry(t, false), newMachine(t, 21)
-	harness.Must(t, os.RemoveAll(r.publish(t, 17, plainApp).Path("srv")))
+	testenv.Must(t, os.RemoveAll(r.publish(t, 17, plainApp).Path("srv")))
 	if got := m.Try("pull", r.ref("1")); got.Code != 0 || !strings.Contains(got.Stderr, "give java's arguments") {
 		t.Errorf("got %+v, want a note on what to do", got)
 	}

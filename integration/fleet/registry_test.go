@@ -92,9 +92,9 @@ func (r *registry) publish(t testing.TB, feature int, a app) *harness.Workspace 
 func get(t testing.TB, url string) string {
 	t.Helper()
 	response, err := http.Get(url)
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	return string(body)
 }

@@ -15,8 +15,8 @@ func TestTrainedArchiveFitsAnyFileTimesButNoOtherContent(t *testing.T) {
 	harness.EachJDK(t, []int{17, 11, 21, 25}, func(t *testing.T, feature int) {
 		m := newMachine(t, feature)
 		jar := plainApp.deploy(t, m.Path("v1", "app.jar"))
-		harness.Must(t, os.Symlink("v1", m.Path("current")))
-		harness.Must(t, os.Chtimes(jar, time.Time{}, time.Unix(0, 0)))
+		testenv.Must(t, os.Symlink("v1", m.Path("current")))
+		testenv.Must(t, os.Chtimes(jar, time.Time{}, time.Unix(0, 0)))
 		m.Run("train", "--", "-jar", "current/app.jar")
 
 		m.Tool("touch", "-d", "@86400", jar, "v1/library.jar")
@@ -59,7 +59,7 @@ func TestImageThatDiffersOnlyInContentRunsNoOldCode(t *testing.T) {
 	for _, fat := range []bool{false, true} {
 		m := newMachine(t, 17).With("CLASSFS_MOUNT=off")
 		mount := m.Mount()
-		harness.Must(t, os.Mkdir(m.Path("image"), 0o755))
+		testenv.Must(t, os.Mkdir(m.Path("image"), 0o755))
 		for edition := 1; edition <= 2; edition++ {
 			a := app{fat, edition, edition}
 			a.deploy(t, m.Path("files", "app.jar"))
@@ -76,7 +76,7 @@ func TestImageThatDiffersOnlyInContentRunsNoOldCode(t *testing.T) {
 				if derive(m, m.Path("image", "app.jar")) == nil {
 					t.Error("a class loader's entries were stored, though nothing would outdate them")
 				}
-				harness.Must(t, derive(m, m.Path("files.squashfs")))
+				testenv.Must(t, derive(m, m.Path("files.squashfs")))
 			}()
 		}
 	}
@@ -88,7 +88,7 @@ func TestFolderInAnImageIsServedAsItIsNow(t *testing.T) {
 	testenv.Tools(t, "mksquashfs", "squashfuse")
 	m := newMachine(t, 17)
 	mount := m.Mount()
-	harness.Must(t, os.Mkdir(m.Path("image"), 0o755))
+	testenv.Must(t, os.Mkdir(m.Path("image"), 0o755))
 	for _, want := range []string{"one", "two"} {
 		m.Write("files/app/edition", want)
 		m.Tool("mksquashfs", "files", "files.squashfs", "-noappend", "-all-time", "0")

@@ -18,6 +18,7 @@ import (
 
 	"classfs/cache"
 	"classfs/integration/harness"
+	"classfs/integration/testenv"
 )
 
 func TestCredentialsAreDockers(t *testing.T) {
@@ -48,7 +49,7 @@ func TestNothingSecretIsPushed(t *testing.T) {
 			content := m.Read(path)
 			if inflated, err := gzip.NewReader(strings.NewReader(content)); err == nil {
 				plain, err := io.ReadAll(inflated)
-				harness.Must(t, err)
+				testenv.Must(t, err)
 				content = string(plain)
 			}
 			if strings.Contains(content, secret) {
@@ -103,9 +104,9 @@ func TestFailedPullLeavesTheCacheAsItWas(t *testing.T) {
 		}
 		r.intercept.Store(&stall)
 		pull := m.Command(m.Binary, "pull", r.ref("1"))
-		harness.Must(t, pull.Start())
+		testenv.Must(t, pull.Start())
 		<-stalled
-		harness.Must(t, pull.Process.Signal(signal))
+		testenv.Must(t, pull.Process.Signal(signal))
 		if pull.Wait() == nil {
 			t.Errorf("a pull that got %v says that it is done", signal)
 		}

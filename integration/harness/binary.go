@@ -23,7 +23,7 @@ func builtBinary(t testing.TB) string {
 	root := testenv.Root(t)
 	dir := filepath.Join(root, "bin", "test")
 	binary.once.Do(func() { binary.err = build(root, dir) })
-	Must(t, binary.err)
+	testenv.Must(t, binary.err)
 	return filepath.Join(dir, "classfs")
 }
 

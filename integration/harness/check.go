@@ -10,21 +10,15 @@ import (
 	"testing"
 	"time"
 
+	"classfs/integration/testenv"
+
 	"github.com/google/go-cmp/cmp"
 )
-
-// Must ends the test if err is not nil.
-func Must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // Must ends the workspace's test if err is not nil.
 func (w *Workspace) Must(err error) {
 	w.T.Helper()
-	Must(w.T, err)
+	testenv.Must(w.T, err)
 }
 
 // NeedRoot skips the test unless root runs it.

@@ -34,10 +34,10 @@ func Sources(t testing.TB, dir fs.FS, patterns ...string) (sources []jartest.Ent
 	t.Helper()
 	for _, pattern := range patterns {
 		names, err := fs.Glob(dir, pattern)
-		Must(t, err)
+		testenv.Must(t, err)
 		for _, name := range names {
 			content, err := fs.ReadFile(dir, name)
-			Must(t, err)
+			testenv.Must(t, err)
 			sources = append(sources, jartest.File(name, string(content)))
 		}
 	}

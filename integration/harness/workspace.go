@@ -47,7 +47,7 @@ func New(t testing.TB) *Workspace {
 		In(t, Base)
 	}
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	Must(t, err)
+	testenv.Must(t, err)
 	w := &Workspace{T: t, Dir: dir, Binary: builtBinary(t)}
 	t.Cleanup(w.clean)
 	return w.With("PATH="+os.Getenv("PATH"), "LANG=C.UTF-8", "HOME="+dir, "CLASSFS_BUILD=off").WithCache(w.Path("cache", "test.cfs"))

@@ -2,10 +2,8 @@ package same
 
 import (
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
-	"time"
 )
 
 var behaviour = []scenario{
@@ -63,7 +61,7 @@ var behaviour = []scenario{
 
 		// The jar changes between the launcher's look at it and the JVM's, which refuses the archive.
 		command, _, _ := strings.Cut(c.Run(slices.Concat([]string{"explain"}, c.logging(args))...), "\n")
-		c.Must(os.Chtimes(path, time.Time{}, time.Now().Add(time.Hour)))
+		c.Write(path, "#"+c.Read(path))
 		r := c.start([]string{"bash", "-c", command}, nil)
 		r.equals(c.plain(args))
 		if !strings.Contains(command, "SharedArchiveFile") || !strings.Contains(r.log, mainClass+" source: file:") {

@@ -100,3 +100,11 @@ func findRoot() (string, error) {
 	}
 	return "", errors.New("no go.mod above the working directory")
 }
+
+// Must ends the test if err is not nil.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

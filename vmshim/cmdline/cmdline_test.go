@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"classfs/integration/testenv"
 	"classfs/vmshim/jdk"
 
 	"github.com/google/go-cmp/cmp"
@@ -30,15 +31,8 @@ func (e env) environment() Environment {
 func (f files) write(t testing.TB) {
 	t.Helper()
 	for name, text := range f {
-		must(t, os.MkdirAll(filepath.Dir(name), 0o755))
-		must(t, os.WriteFile(name, []byte(text), 0o644))
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+		testenv.Must(t, os.MkdirAll(filepath.Dir(name), 0o755))
+		testenv.Must(t, os.WriteFile(name, []byte(text), 0o644))
 	}
 }
 
@@ -53,7 +47,7 @@ func list(s string) []string {
 func parse(t *testing.T, args string, e env) *Command {
 	t.Helper()
 	c, err := Parse(list(args), e.environment(), jdk.TraitsOf(25, 0).Syntax)
-	must(t, err)
+	testenv.Must(t, err)
 	return c
 }
 
@@ -113,8 +107,8 @@ func TestParsePassesThrough(t *testing.T) {
 	t.Chdir(t.TempDir())
 	files{"vm": "-Da", "nested": "-XX:VMOptionsFile=vm", "quote": "-Da='secret", "nul": "-Da=\x00", "huge": "",
 		"long": "A=" + strings.Repeat("x", maxFlagLength)}.write(t)
-	must(t, os.Truncate("huge", maxFileSize+1))
-	must(t, syscall.Mkfifo("pipe", 0o600)) // opening it would hang the test
+	testenv.Must(t, os.Truncate("huge", maxFileSize+1))
+	testenv.Must(t, syscall.Mkfifo("pipe", 0o600)) // opening it would hang the test
 	for _, tt := range []struct {
 		args    string
 		env     env

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"classfs/integration/testenv"
 	"classfs/vmshim/jdk"
 )
 
@@ -30,7 +31,7 @@ func FuzzParse(f *testing.F) {
 		ours := append(c.UserOptions().Quiet("cds*"), "-Dours")
 		options := slices.Insert(slices.Clone(c.Options), len(c.Options)-c.Late, ours...)
 		got, err := Parse(slices.Concat(ours, list(args)), e.environment(), jdk.TraitsOf(25, 0).Syntax)
-		must(t, err)
+		testenv.Must(t, err)
 		if got.Main != c.Main || !slices.Equal(got.ClassPath, c.ClassPath) || !slices.Equal(got.Options, options) || !slices.Equal(got.AppArgs, c.AppArgs) {
 			t.Fatalf("%q means %+v, unlike %+v", slices.Concat(ours, list(args)), got, c)
 		}

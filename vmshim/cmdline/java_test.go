@@ -29,7 +29,7 @@ type jvm struct {
 
 func TestAgainstJava(t *testing.T) {
 	source, err := filepath.Abs("testdata/Show.java")
-	must(t, err)
+	testenv.Must(t, err)
 	var jvms []jvm
 	for _, feature := range []int{11, 17, 21, 25} {
 		jvms = append(jvms, jvm{testenv.JDK(t, feature), feature})
@@ -39,7 +39,7 @@ func TestAgainstJava(t *testing.T) {
 		t.Fatalf("%v: %s", err, out)
 	}
 	class, err := os.ReadFile("show/Show.class")
-	must(t, err)
+	testenv.Must(t, err)
 	jar := zipOf(t, files{"show/Show.class": string(class), "META-INF/MANIFEST.MF": "Main-Class: show.Show\n"})
 	files{
 		"show.jar": jar, "lib/z.jar": jar, "lib/a.JAR": jar, "lib/.m.jar": jar, "lib/x.Jar": jar, "lib/dir.jar/x": "",
@@ -71,7 +71,7 @@ func (j jvm) testParse(t *testing.T) {
 		},
 	} {
 		c, err := Parse(list(args), e.environment(), jdk.TraitsOf(j.feature, 0).Syntax)
-		must(t, err)
+		testenv.Must(t, err)
 		want := shown{
 			Options:   slices.Insert(c.Options, len(c.Options)-c.Late, "-Dours"),
 			ClassPath: strings.Join(c.ClassPath, ":"),
@@ -110,7 +110,7 @@ func (j jvm) testQuiet(t *testing.T) {
 	} {
 		e := env{"JAVA_TOOL_OPTIONS": tt.early}
 		c, err := Parse(list(tt.late+" show.Show"), e.environment(), jdk.TraitsOf(j.feature, 0).Syntax)
-		must(t, err)
+		testenv.Must(t, err)
 		want, got := j.logShape(t, e, list(tt.late+" show.Show")), j.logShape(t, e, append(c.UserOptions().Quiet("gc*"), list(tt.late+" show.Show")...))
 		if !strings.Contains(want, "Using") || got != want {
 			t.Errorf("%v: logged\n%s\nwant\n%s", tt, got, want)
@@ -125,7 +125,7 @@ func (j jvm) testRefusedArchive(t *testing.T) {
 	j.run(t, nil, list("-Xshare:dump -XX:SharedClassListFile=classes -cp show.jar "+archive))
 	logged := func(e env, tags ...string) string {
 		c, err := Parse(list("-cp lib/z.jar show.Show"), e.environment(), jdk.TraitsOf(j.feature, 0).Syntax)
-		must(t, err)
+		testenv.Must(t, err)
 		return j.logShape(t, e, append(c.UserOptions().Quiet(tags...), archive, "-cp", "lib/z.jar", "show.Show"))
 	}
 	if logged(nil) == "" {
@@ -197,10 +197,10 @@ func zipOf(t *testing.T, entries files) string {
 	w := zip.NewWriter(&buf)
 	for name, text := range entries {
 		entry, err := w.Create(name)
-		must(t, err)
+		testenv.Must(t, err)
 		_, err = entry.Write([]byte(text))
-		must(t, err)
+		testenv.Must(t, err)
 	}
-	must(t, w.Close())
+	testenv.Must(t, w.Close())
 	return buf.String()
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"classfs/cache"
+	"classfs/integration/testenv"
 	"classfs/vmshim/host"
 )
 
@@ -142,7 +143,7 @@ func TestContainerLimitsCount(t *testing.T) {
 
 func TestModulePathIsAbsolute(t *testing.T) {
 	j, dir := fakeJDK(t, "17"), t.TempDir()
-	must(t, os.Symlink(dir, dir+"/link"))
+	testenv.Must(t, os.Symlink(dir, dir+"/link"))
 	t.Chdir(dir + "/link")
 	if got := fit(t, j, "--module-path=../mods:/a.jar", large).ModulePath; !slices.Equal(got, []string{dir + "/../mods", "/a.jar"}) {
 		t.Errorf("module path = %q", got)
@@ -169,6 +170,6 @@ func BenchmarkFit(b *testing.B) {
 	options := strings.Fields("-Xmx1g -XX:+UseG1GC -Da=b --add-opens=java.base/java.lang=ALL-UNNAMED")
 	for b.Loop() {
 		_, err := j.Fit(options, large, cache.Absolute)
-		must(b, err)
+		testenv.Must(b, err)
 	}
 }

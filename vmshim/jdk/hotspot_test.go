@@ -40,11 +40,11 @@ func run(t *testing.T, j *JDK, options ...string) string {
 func TestProbeAgreesWithTheTable(t *testing.T) {
 	eachJDK(t, func(t *testing.T, j *JDK) {
 		probed, err := j.Probe(t.Context())
-		must(t, err)
+		testenv.Must(t, err)
 		b, err := json.Marshal(probed)
-		must(t, err)
+		testenv.Must(t, err)
 		var stored Traits
-		must(t, json.Unmarshal(b, &stored))
+		testenv.Must(t, json.Unmarshal(b, &stored))
 		if diff := cmp.Diff(j.Traits, stored); diff != "" {
 			t.Errorf("traits (-table +probed):\n%s", diff)
 		}
@@ -60,7 +60,7 @@ func TestHeapIsTheOneHotSpotChooses(t *testing.T) {
 		} {
 			options := strings.Fields(line)
 			s, err := j.readOptions(options)
-			must(t, err)
+			testenv.Must(t, err)
 			h, err := j.predictHeap(s.flags, host.Read())
 			if err != nil {
 				t.Fatalf("%s: %v", line, err)
@@ -78,17 +78,17 @@ func TestOneDumpFitsEveryCollector(t *testing.T) {
 		dir := t.TempDir()
 		list, archive := dir+"/my, list: 100%", "-XX:SharedArchiveFile="+dir+"/a.jsa"
 		record, err := j.Record(list)
-		must(t, err)
+		testenv.Must(t, err)
 		if out := run(t, j, record); out != "" {
 			t.Errorf("recording printed %q", out)
 		}
 		recorded, err := os.ReadFile(list)
-		must(t, err)
+		testenv.Must(t, err)
 		classes := classlist.Parse(recorded)
 		if classes.Len() < 300 {
 			t.Fatalf("recorded %d classes", classes.Len())
 		}
-		must(t, os.WriteFile(list, classes.Bytes(), 0o600))
+		testenv.Must(t, os.WriteFile(list, classes.Bytes(), 0o600))
 		plain := fit(t, j, "", host.Read())
 		dump := slices.Concat(plain.Dump, []string{"-Xshare:dump", "-XX:SharedClassListFile=" + list, archive})
 		if plain.Linkable {

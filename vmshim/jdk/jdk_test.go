@@ -27,31 +27,24 @@ func fakeHome(t *testing.T, changes map[string]string) string {
 	home := t.TempDir()
 	for name, text := range files {
 		if path := filepath.Join(home, name); text != "" {
-			must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-			must(t, os.WriteFile(path, []byte(text), 0o600))
+			testenv.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+			testenv.Must(t, os.WriteFile(path, []byte(text), 0o600))
 		}
 	}
 	return home + "/bin/java"
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func identify(t testing.TB, java string) *JDK {
 	t.Helper()
 	j, err := Identify(java)
-	must(t, err)
+	testenv.Must(t, err)
 	return j
 }
 
 func TestIdentifyFollowsLinks(t *testing.T) {
 	java := fakeHome(t, nil)
 	t.Chdir(t.TempDir())
-	must(t, os.Symlink(java, "link"))
+	testenv.Must(t, os.Symlink(java, "link"))
 	j := identify(t, "link")
 	if j.Java != "link" || j.Home+"/bin/java" != java || j.Version != "17.0.15" || j.Feature != 17 || j.Vendor != "Acme" {
 		t.Errorf("JDK = %+v", j)
@@ -76,7 +69,7 @@ func TestBuildDependsOnContentAlone(t *testing.T) {
 
 func TestIdentifyWithoutAReleaseFile(t *testing.T) {
 	jar, err := os.ReadFile(testenv.JDK(t, 17) + "/lib/jrt-fs.jar")
-	must(t, err)
+	testenv.Must(t, err)
 	if j := identify(t, fakeHome(t, map[string]string{"release": "", "lib/jrt-fs.jar": string(jar)})); j.Feature != 17 {
 		t.Errorf("JDK = %+v", j)
 	}

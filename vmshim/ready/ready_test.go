@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"classfs/integration/testenv"
+
 	"github.com/spf13/pflag"
 	"golang.org/x/sys/unix"
 )
@@ -25,17 +27,10 @@ var _ pflag.Value = new(Condition)
 // service prints "up", runs until SIGTERM, and then prints "down".
 const service = `trap 'echo down; exit 143' TERM; echo up; while :; do sleep 0.02; done`
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func condition(t *testing.T, text string) Condition {
 	t.Helper()
 	var c Condition
-	must(t, c.Set(text))
+	testenv.Must(t, c.Set(text))
 	return c
 }
 
@@ -70,7 +65,7 @@ func wantError(t *testing.T, err error, text string) {
 func runService(t *testing.T, c Condition, onUp func()) {
 	t.Helper()
 	cmd, out := shell(service, onUp)
-	must(t, Run(t.Context(), cmd, c, time.Minute))
+	testenv.Must(t, Run(t.Context(), cmd, c, time.Minute))
 	if out.String() != "up\ndown\n" {
 		t.Errorf("the service printed %q", out)
 	}
@@ -115,7 +110,7 @@ func TestExit(t *testing.T) {
 		cmd, _ := shell(tt.script, nil)
 		err := Run(t.Context(), cmd, condition(t, tt.condition), 0)
 		if tt.want == "" {
-			must(t, err)
+			testenv.Must(t, err)
 			continue
 		}
 		wantError(t, err, tt.want)
@@ -129,7 +124,7 @@ func TestLog(t *testing.T) {
 	runService(t, condition(t, "log:^up$"), nil)
 
 	cmd := exec.Command("sh", "-c", `head -c 200000 /dev/zero >&2; printf '\nu' >&2; echo x; printf 'p\r\n' >&2; exec sleep 60`)
-	must(t, Run(t.Context(), cmd, condition(t, "log:^up$"), 0))
+	testenv.Must(t, Run(t.Context(), cmd, condition(t, "log:^up$"), 0))
 }
 
 func TestPort(t *testing.T) {
@@ -140,12 +135,12 @@ func TestPort(t *testing.T) {
 		family, addr = unix.AF_INET, &unix.SockaddrInet4{}
 		fd, err = unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	}
-	must(t, err)
+	testenv.Must(t, err)
 	socket := os.NewFile(uintptr(fd), "socket")
 	defer socket.Close()
-	must(t, unix.Bind(fd, addr))
+	testenv.Must(t, unix.Bind(fd, addr))
 	listener, err := net.FileListener(socket)
-	must(t, err)
+	testenv.Must(t, err)
 	defer listener.Close()
 	c := condition(t, fmt.Sprint("port:", listener.Addr().(*net.TCPAddr).Port))
 
@@ -195,24 +190,24 @@ func TestProcessDiesWithCaller(t *testing.T) {
 		t.Fatal(Run(t.Context(), cmd, Condition{}, 0))
 	}
 	stdin, release, err := os.Pipe()
-	must(t, err)
+	testenv.Must(t, err)
 	defer stdin.Close()
 	defer release.Close()
 	r, w, err := os.Pipe()
-	must(t, err)
+	testenv.Must(t, err)
 	defer r.Close()
 	caller := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 	caller.Env, caller.Stdin, caller.Stdout = append(os.Environ(), variable+"=1"), stdin, w
-	must(t, caller.Start())
-	must(t, w.Close())
+	testenv.Must(t, caller.Start())
+	testenv.Must(t, w.Close())
 
 	out := bufio.NewReader(r)
 	if line, _ := out.ReadString('\n'); line != "up\n" {
 		t.Errorf("the process printed %q", line)
 	}
-	must(t, caller.Process.Kill())
+	testenv.Must(t, caller.Process.Kill())
 	wantError(t, caller.Wait(), "killed")
-	must(t, release.Close())
+	testenv.Must(t, release.Close())
 	if rest, err := io.ReadAll(out); err != nil || len(rest) > 0 {
 		t.Errorf("after its caller died, the process printed %q, %v", rest, err)
 	}
