@@ -38,9 +38,9 @@ type Archive struct {
 	// IgnoresMtime says that the image is accepted whatever the mtimes of its inputs are.
 	IgnoresMtime bool
 	Recipe       Recipe
-	// ChecksMtime is a variant of such an image that is not, for a reader that has
-	// nobody else to check the inputs for it.
-	ChecksMtime Content
+	// UnpatchedImage is the same image before it was made to ignore mtimes. It is for a
+	// reader that has nobody else to check the inputs for it.
+	UnpatchedImage Content
 }
 
 // An Input is a file whose content an archive depends on. One that must stay
@@ -81,7 +81,7 @@ func (a *Archive) code(c *codec.Coder) {
 	c.Strings(&a.Args)
 	c.Bool(&a.IgnoresMtime)
 	a.Recipe.Code(c)
-	a.ChecksMtime.code(c)
+	a.UnpatchedImage.code(c)
 }
 
 // Path returns where the image lies below a mount or a folder of plain copies.
@@ -114,8 +114,8 @@ func (s *ReadView) ArchiveOfApp(app string) (*Archive, error) {
 }
 
 // Publish stores a with its image and class list, and fills in its Object, Image and List.
-// Unless it is "", the file checksMtime becomes the field of that name.
-func (c *Cache) Publish(ctx context.Context, a *Archive, image, checksMtime string, list []byte) error {
+// Unless it is "", the file unpatched becomes the field of that name.
+func (c *Cache) Publish(ctx context.Context, a *Archive, image, unpatched string, list []byte) error {
 	if !isElement(a.File) {
 		return fmt.Errorf("%q cannot be the file name of an archive", a.File)
 	}
@@ -128,8 +128,8 @@ func (c *Cache) Publish(ctx context.Context, a *Archive, image, checksMtime stri
 		if a.Image, err = t.putFile(image); err != nil {
 			return err
 		}
-		if checksMtime != "" {
-			if a.ChecksMtime, err = t.putVariant(a.Image, checksMtime); err != nil {
+		if unpatched != "" {
+			if a.UnpatchedImage, err = t.putVariant(a.Image, unpatched); err != nil {
 				return err
 			}
 		}

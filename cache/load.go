@@ -163,7 +163,7 @@ func (l *loader) loadJar(source int) error {
 	if err != nil {
 		return err
 	}
-	flat, err := boot.Flatten(file, filepath.Base(path))
+	flat, err := boot.ReadLayout(file, filepath.Base(path))
 	if err != nil {
 		return err
 	}

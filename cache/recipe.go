@@ -34,3 +34,6 @@ func (r *Recipe) Code(c *codec.Coder) {
 	c.String(&r.Dir)
 	c.String(&r.Home)
 }
+
+// IsFat reports whether the archive is for a fat jar.
+func (r Recipe) IsFat() bool { return r.Root != "" }

@@ -57,5 +57,7 @@ func (v *Version) refs() (ids []ID) {
 
 func (j *Jar) refs() []ID       { return []ID{j.Blob, j.Tree} }
 func (p *Classpath) refs() []ID { return []ID{p.Version} }
-func (a *Archive) refs() []ID   { return []ID{a.Image.Blob, a.List.Blob, a.Version, a.ChecksMtime.Blob} }
-func (vm *VM) refs() []ID       { return []ID{vm.Tree} }
+func (a *Archive) refs() []ID {
+	return []ID{a.Image.Blob, a.List.Blob, a.Version, a.UnpatchedImage.Blob}
+}
+func (vm *VM) refs() []ID { return []ID{vm.Tree} }

@@ -30,7 +30,7 @@ func (s *ReadView) Verify(progress func(done, total int64)) []error {
 	verifyEach(&v, "jar", s.Jars(), func(j *Jar) error { return cmp.Or(v.blob(j.Blob), v.tree(j.Tree)) })
 	verifyEach(&v, "VM", s.VMs(), func(vm *VM) error { return v.tree(vm.Tree) })
 	verifyEach(&v, "archive", s.Archives(), func(a *Archive) error {
-		return cmp.Or(v.blob(a.Image.Blob), v.blob(a.List.Blob), v.blob(cmp.Or(a.ChecksMtime.Blob, a.List.Blob)))
+		return cmp.Or(v.blob(a.Image.Blob), v.blob(a.List.Blob), v.blob(cmp.Or(a.UnpatchedImage.Blob, a.List.Blob)))
 	})
 	verifyEach(&v, "version", s.Versions(), func(*Version) error { return nil })
 	verifyEach(&v, "classpath", s.Classpaths(), func(p *Classpath) error {

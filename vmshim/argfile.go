@@ -12,10 +12,9 @@ import (
 	"classfs/vmshim/running"
 )
 
-// ArchiveForArgfile serves a plain java that is opening a classpath's argument file, the link
-// at path on a mount of a cache. It returns the name of the archive that fits that JVM, given
-// the arguments in the file plain. If there is none it returns "", and has one built from
-// the application's last class list.
+// ArchiveForArgfile returns the name of the archive that fits a plain java, the process pid, which
+// is opening link, a classpath's args on a mount. The file plain holds the same arguments without
+// an archive. If none fits it returns "", and has one built from the application's last class list.
 func ArchiveForArgfile(cachePath string, pid int, link, plain string) (string, error) {
 	java, err := running.FindJava(pid)
 	if err != nil {

@@ -33,12 +33,12 @@ func (c contents) Image(a *cache.Archive) sidecar.Copy {
 
 func (c contents) ROM(a *cache.Archive) (sidecar.Copy, bool) {
 	c.in.digests.InheritPulled(c.Dir, a)
-	return c.Derived(c.in.digests, fatjar.ROMStem(sidecar.ROMFolder(a)))
+	return c.FindByStem(c.in.digests, fatjar.ROMStem(sidecar.ROMFolder(a)))
 }
 
 // Index makes the index in memory if the sidecar lacks it.
 func (c contents) Index(folder string, rom sidecar.Copy) (sidecar.Copy, error) {
-	if index, found := c.Derived(c.in.digests, fatjar.IndexStem(folder, rom)); found {
+	if index, found := c.FindByStem(c.in.digests, fatjar.IndexStem(folder, rom)); found {
 		return index, nil
 	}
 	romFile := ""
@@ -70,7 +70,7 @@ func (c contents) CheckRoom(size int64) error {
 func (c contents) CheckMemory(size int64) error {
 	const share = 8
 	var st unix.Statfs_t
-	if unix.Statfs(filepath.Dir(c.Path()), &st) == nil && st.Type == unix.TMPFS_MAGIC && uint64(size) > host.Room()/share {
+	if unix.Statfs(filepath.Dir(c.Path()), &st) == nil && st.Type == unix.TMPFS_MAGIC && uint64(size) > host.FreeMemory()/share {
 		return plan.Full.Because("The cache lies in memory, and its files would take what the application may need.").WithFix("Move the cache to a disk.")
 	}
 	return nil
@@ -79,7 +79,7 @@ func (c contents) CheckMemory(size int64) error {
 func (c contents) Backlog(spec archive.Spec) plan.Backlog {
 	q, key := c.open.queue(), spec.Key()
 	_, err := q.Job(key)
-	backlog := plan.Backlog{Queued: err == nil, Unread: q.Unread(key), Admitted: q.Admits(spec.App())}
+	backlog := plan.Backlog{Queued: err == nil, Unread: q.Unread(key), MayBuildOnFirstSight: q.MayBuildOnFirstSight(spec.App())}
 	backlog.Failure, backlog.Retry = q.Failure(key)
 	return backlog
 }

@@ -40,7 +40,7 @@ func Open(req Request) (*Inspection, error) { return inspect(req, true) }
 func inspect(req Request, launching bool) (*Inspection, error) {
 	in := &Inspection{request: req, files: newJarFiles(req.Env)}
 	in.Facts = &plan.Facts{
-		Goal: req.Goal, IsTool: req.Tool != "", Args: req.Args, Env: req.Env, Now: time.Now(), Seed: rand.Uint64(), Recorder: procs.Self,
+		Goal: req.Goal, IsTool: req.Tool != "", Args: req.Args, Env: req.Env, Now: time.Now(), Seed: rand.Uint64(), ProcessName: procs.Self,
 		FirstJar: sync.OnceValues(in.readFirstJar), FatJar: sync.OnceValues(in.readFatJar), BootAgent: in.findBootAgent,
 		OnOtherVolume: func() bool { return in.own != nil && in.own.isOnOtherVolume(req.Env.Dir) },
 		CanLog:        sync.OnceValue(func() bool { return in.own.canLog() }),

@@ -76,7 +76,7 @@ func (in *Inspection) listClassPath() {
 			continue
 		}
 		if err != nil {
-			f.Stop = cmp.Or(entry, ".")
+			f.FirstNonJar = cmp.Or(entry, ".")
 			return
 		}
 		f.Jars = append(f.Jars, file)

@@ -65,7 +65,7 @@ func findBundled(req Request, name string) (string, error) {
 		if c == nil {
 			continue
 		}
-		all, _ := c.view.VMs().All() // Nor has a damaged one.
+		all, _ := c.view.VMs().All() // A damaged cache has no VMs.
 		var newest *cache.VM
 		for _, vm := range all {
 			if (name == "" || vm.Name == name) && (newest == nil || vm.ID > newest.ID) {

@@ -43,7 +43,7 @@ func Launch(req Request) error {
 		return p.Reason
 	}
 	_ = recovered.Call(func() error { // None of this is needed for the start.
-		in.account(p)
+		in.recordLaunch(p)
 		in.announce(p)
 		if p.BatchCompilers {
 			return process.BatchCompilers()
@@ -72,7 +72,7 @@ func privateArgs(p plan.Plan) []string {
 	p.Added = slices.Clone(p.Added)
 	for i, arg := range p.Added {
 		if flag, isArchive := strings.CutSuffix(arg, p.ArchivePath()); isArchive && p.Archive != nil {
-			p.Added[i] = flag + process.OwnPath(p.ArchivePath())
+			p.Added[i] = flag + process.PrivatePath(p.ArchivePath())
 		}
 	}
 	return p.Args()

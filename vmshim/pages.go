@@ -47,7 +47,7 @@ func resident(path string) bool {
 	defer unix.Munmap(mapped) //nolint:errcheck // exec would do it anyway
 	// systemd's usual filter kills a process for mincore, and the kernel tells all but the
 	// file's owner that every page is there. Mapping the pages costs a little more.
-	if process.Filtered() || int(st.Uid) != os.Geteuid() {
+	if process.HasSeccomp() || int(st.Uid) != os.Geteuid() {
 		return unix.Madvise(mapped, unix.MADV_POPULATE_READ) == nil
 	}
 	pages := make([]byte, (len(mapped)+os.Getpagesize()-1)/os.Getpagesize())

@@ -37,7 +37,7 @@ func (in *Inspection) Prepare(p plan.Plan) plan.Plan {
 // MakeFiles sees that all that the JVM is given is there and whole.
 func (in *Inspection) MakeFiles(p plan.Plan) error {
 	if len(p.Copies) > 0 { // Only the user's own cache is ever written.
-		if err := sidecar.Provide(in.own.cache, in.digests, p.Copies); err != nil {
+		if err := sidecar.EnsureCopies(in.own.cache, in.digests, p.Copies); err != nil {
 			return err
 		}
 	}
@@ -55,7 +55,7 @@ func (in *Inspection) MakeFiles(p plan.Plan) error {
 	return err
 }
 
-// startRecording makes the JVM's files, as one that cannot make them says so on stdout or does not start.
+// startRecording creates the recording's files first, since a JVM that cannot create them warns or fails.
 func (in *Inspection) startRecording(p plan.Plan) error {
 	if p.Job == nil {
 		return nil
@@ -63,7 +63,7 @@ func (in *Inspection) startRecording(p plan.Plan) error {
 	q := in.own.queue()
 	err := q.Create(p.Recording)
 	if err == nil && p.Spec.IsFat() {
-		err = q.Create(queue.OwnPath(p.Recording))
+		err = q.Create(queue.LoaderListPath(p.Recording))
 	}
 	if err != nil || in.Facts.Goal >= plan.Train {
 		return err

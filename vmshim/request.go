@@ -1,7 +1,7 @@
 // Package vmshim is the launcher: it turns java's command line into one that
 // starts faster and does the same. A launch has three steps.
 //
-//  1. [Inspect] reads the JDK, the command, its jars and the caches into facts.
+//  1. [Inspect], or [Open] for a real launch, reads the JDK, the command, its jars and the caches into facts.
 //  2. [plan.Decide] turns the facts into a plan, and touches nothing.
 //  3. [Inspection.Prepare] makes the plan's files, and [Launch] becomes the JVM.
 package vmshim
@@ -14,7 +14,7 @@ import (
 	"classfs/vmshim/plan"
 )
 
-// A Request is a command to launch. The launcher reads no other environment or working folder.
+// A Request is a command to launch. Its plan depends on no other environment or working folder than Env.
 type Request struct {
 	// Tool names one of the JDK's tools, such as javac. It is empty for java.
 	Tool string

@@ -44,7 +44,7 @@ func (c *chooser) choose(req Request) {
 		}
 	}
 	for folder := range c.usage.folders {
-		if !isPrivate(folder) { // A restored JVM no longer needs its snapshot.
+		if !isSnapshot(folder) { // A restored JVM no longer needs its snapshot.
 			c.keepCopies(folder)
 		}
 	}
@@ -221,7 +221,7 @@ func (c *chooser) keep(u unit, limit int64) bool {
 }
 
 func (c *chooser) keepCopies(folder string) {
-	if section, _, _ := strings.Cut(folder, "/"); !c.copies[folder] && (slices.Contains(sidecar.CopyFolders, section) || isPrivate(folder)) {
+	if section, _, _ := strings.Cut(folder, "/"); !c.copies[folder] && (slices.Contains(sidecar.CopyFolders, section) || isSnapshot(folder)) {
 		c.copies[folder] = true
 		c.copySize += c.sizeOf(folder)
 	}

@@ -136,27 +136,27 @@ type collection struct {
 	req     Request
 	chooser *chooser
 	broken  []*cache.Classpath
-	gate    io.Closer // once launches are held off
+	lock    io.Closer // once launches are held off
 }
 
 // holdLaunches keeps JVMs from starting on the cache until the run is over.
 func (r *collection) holdLaunches(ctx context.Context) error {
-	if r.gate != nil {
+	if r.lock != nil {
 		return nil
 	}
-	gate, err := r.dir.LockExclusive(ctx)
+	lock, err := r.dir.LockExclusive(ctx)
 	if err != nil {
 		return cache.WithPath(r.dir.Path(), err)
 	}
-	r.gate = gate
+	r.lock = lock
 	time.Sleep(5 * time.Millisecond) // exec opens the gate just before it shows the new arguments
 	return nil
 }
 
 func (r *collection) run(ctx context.Context) error {
 	defer func() {
-		if r.gate != nil {
-			_ = r.gate.Close() // It is only a lock.
+		if r.lock != nil {
+			_ = r.lock.Close() // It is only a lock.
 		}
 	}()
 	rewritten := false
@@ -180,7 +180,7 @@ func (r *collection) run(ctx context.Context) error {
 				return r.chooser.remove(p.ID) || p.Derived || keepSet.Intact(p.ID)
 			})
 			rewritten = err != nil || r.req.Rewrite || len(r.Dropped) > 0 || len(r.Damage) > 0 || keepSet.Size() < info.Size()/10*9
-			if rewritten && r.gate != nil {
+			if rewritten && r.lock != nil {
 				r.makeRoom()
 			}
 			return rewritten
@@ -253,8 +253,6 @@ func (r *collection) makeRoom() {
 		}
 	}
 }
-
-const month = 30 * 24 * time.Hour
 
 // reload makes damaged classpaths again from their sources.
 func (r *collection) reload(ctx context.Context) {

@@ -94,7 +94,7 @@ func TestCollectingDropsTheSupersededAndThenHasNothingToDo(t *testing.T) {
 func TestCopiesGoWithTheirVersionUnlessTheyAreOpen(t *testing.T) {
 	c := ct.New(t)
 	v, dir := addApp(t, c, "a", 0), sidecar.Of(c.Path())
-	ct.OK(t, sidecar.Provide(c, dir.DigestCache("key"), []sidecar.Copy{sidecar.CopyOf(ct.Now(c), v.Members[0].Path(), v.Members[0].Content)}))
+	ct.OK(t, sidecar.EnsureCopies(c, dir.DigestCache("key"), []sidecar.Copy{sidecar.CopyOf(ct.Now(c), v.Members[0].Path(), v.Members[0].Content)}))
 	ct.OK(t, os.Remove(v.Sources[0].Path))
 	path := dir.Path(v.Members[0].Path())
 

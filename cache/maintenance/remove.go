@@ -128,11 +128,11 @@ func Destroy(ctx context.Context, path string) error {
 	if err := cache.Flock(ctx, file); err != nil { // no add is acknowledged and then lost
 		return cache.WithPath(path, err)
 	}
-	gate, err := sidecar.Of(path).LockExclusive(ctx)
+	lock, err := sidecar.Of(path).LockExclusive(ctx)
 	if err != nil {
 		return cache.WithPath(path, err)
 	}
-	defer gate.Close()
+	defer lock.Close()
 	if err := CheckUnused(path); err != nil {
 		return err
 	}

@@ -8,9 +8,9 @@ import (
 )
 
 // snapshotFolder returns where a snapshot lies, in the sidecar and in the tree.
-func snapshotFolder(name string) string { return sidecar.Private + "/" + name }
+func snapshotFolder(name string) string { return sidecar.Snapshots + "/" + name }
 
-func isPrivate(folder string) bool { return strings.HasPrefix(folder, snapshotFolder("")) }
+func isSnapshot(folder string) bool { return strings.HasPrefix(folder, snapshotFolder("")) }
 
 // snapshotUnits returns a unit for each snapshot that is not to be removed. It has
 // no part in the cache file, but keeps the plain copies that its JVM has mapped.
@@ -22,7 +22,7 @@ func (c *chooser) snapshotUnits(req Request) []unit {
 		}
 		u := unit{folders: []string{snapshotFolder(s.Name)}, used: s.LastUse()}
 		for _, path := range s.Copies {
-			if folder := topFolder(path); !isPrivate(folder) && !slices.Contains(u.folders, folder) {
+			if folder := topFolder(path); !isSnapshot(folder) && !slices.Contains(u.folders, folder) {
 				u.folders = append(u.folders, folder)
 			}
 		}

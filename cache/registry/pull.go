@@ -227,7 +227,7 @@ func (p *Pull) List(ctx context.Context, o RemoteArchive) ([]byte, error) {
 	return list.Bytes(), nil
 }
 
-// HasImage reports whether the offer is more than a class list.
+// HasImage reports whether the archive is more than a class list.
 func (o RemoteArchive) HasImage() bool { return o.image.content.size > 0 }
 
 // StoreList adds an archive that has only a class list, and no image, to the cache.

@@ -81,14 +81,14 @@ type Stale struct {
 // Listings says which listings to add to the totals.
 type Listings struct{ Apps, Classpaths, Stale, Snapshots bool }
 
-// Gather sums up a snapshot of the cache at path.
+// Gather sums up a view of the cache at path.
 func Gather(path string, s *cache.ReadView, with Listings) (*Stats, error) {
-	census, err := s.OriginIndex()
+	origins, err := s.OriginIndex()
 	if err != nil {
 		return nil, cache.WithPath(path, err)
 	}
 	dir := sidecar.Of(path)
-	g := gatherer{s: s, census: census, Stats: &Stats{Cache: path, CacheBytes: s.Size(), CopyBytes: cache.FolderSize(cache.SidecarPath(path))}}
+	g := gatherer{s: s, origins: origins, Stats: &Stats{Cache: path, CacheBytes: s.Size(), CopyBytes: cache.FolderSize(cache.SidecarPath(path))}}
 	if with.Classpaths {
 		g.ClasspathList = []Classpath{}
 	}
@@ -113,8 +113,8 @@ func Gather(path string, s *cache.ReadView, with Listings) (*Stats, error) {
 
 type gatherer struct {
 	*Stats
-	s      *cache.ReadView
-	census *cache.OriginIndex
+	s       *cache.ReadView
+	origins *cache.OriginIndex
 }
 
 func percent(part, whole int64) float64 {
@@ -159,7 +159,7 @@ func (g gatherer) classpaths() error {
 		if err != nil {
 			return err
 		}
-		row := Classpath{Name: p.Name, Version: v.Name, Stale: g.census.Stale(v), Keep: p.Keep, MainClass: v.MainClass, Sources: p.Paths}
+		row := Classpath{Name: p.Name, Version: v.Name, Stale: g.origins.Stale(v), Keep: p.Keep, MainClass: v.MainClass, Sources: p.Paths}
 		for _, m := range v.Members {
 			row.Entries = append(row.Entries, v.Origin(m).String())
 		}
@@ -172,7 +172,7 @@ func (g gatherer) versions() error {
 	all, err := g.s.Versions().All()
 	g.Versions = int64(len(all))
 	for _, v := range all {
-		if g.StaleList != nil && g.census.Stale(v) {
+		if g.StaleList != nil && g.origins.Stale(v) {
 			g.StaleList = append(g.StaleList, Stale{"version", "versions/" + v.Name})
 		}
 	}
@@ -187,7 +187,7 @@ func (g gatherer) archives() error {
 		}
 		g.AOTArchives++
 		g.AOTBytes += a.Image.Size
-		if g.StaleList != nil && g.census.ArchiveStale(a) {
+		if g.StaleList != nil && g.origins.ArchiveStale(a) {
 			g.StaleList = append(g.StaleList, Stale{"archive", "aot/" + a.Name})
 		}
 	}
@@ -212,7 +212,7 @@ func (g gatherer) snapshots(v snapstore.Store) {
 }
 
 func (g gatherer) classes() error {
-	stale := g.census.StaleClasses()
+	stale := g.origins.StaleClasses()
 	err := g.s.EachROMClass(func(name string, class cache.Content) {
 		g.ROMClasses++
 		g.ROMBytes += class.Size

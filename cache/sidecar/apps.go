@@ -6,7 +6,7 @@ import (
 	"classfs/cache/codec"
 )
 
-// NameApp notes what its user would call an application, unless that is known.
+// NameApp records the name under which an application is listed.
 func (d Dir) NameApp(app, name string) error {
 	if d.AppName(app) == name {
 		return nil

@@ -44,29 +44,29 @@ func (d Dir) TempName(folder string) (string, error) {
 	return f.Name(), f.Close()
 }
 
-// Derive names a copy by a stem and its digest. The cache does not store such a
+// NameByDigest names a copy by a stem and its digest. The cache does not store such a
 // file, so only its name can say what it must hold.
-func Derive(stem string, c Copy) Copy {
+func NameByDigest(stem string, c Copy) Copy {
 	c.Path = stem + "." + c.Digest.String()
 	return c
 }
 
-// Derived returns a file that [Derive] named with this stem, if one is there and whole.
-func (d Dir) Derived(m *DigestCache, stem string) (Copy, bool) {
+// FindByStem returns a file that [NameByDigest] named with this stem, if one is there and whole.
+func (d Dir) FindByStem(dc *DigestCache, stem string) (Copy, bool) {
 	folder, prefix := path.Split(stem + ".")
 	entries, _ := os.ReadDir(d.Path(folder))
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), prefix) {
 			continue
 		}
-		if c, ok := d.asNamed(folder + entry.Name()); ok && len(d.Missing(m, []Copy{c})) == 0 {
+		if c, ok := d.asNamed(folder + entry.Name()); ok && len(d.Missing(dc, []Copy{c})) == 0 {
 			return c, true
 		}
 	}
 	return Copy{}, false
 }
 
-// asNamed returns the copy that a file which [Derive] named claims to be.
+// asNamed returns the copy that a file which [NameByDigest] named claims to be.
 func (d Dir) asNamed(name string) (Copy, bool) {
 	digest, err := hex.DecodeString(strings.TrimPrefix(path.Ext(name), "."))
 	info, statErr := os.Lstat(d.Path(name))

@@ -34,73 +34,73 @@ type fingerprint struct {
 
 // DigestCache returns the digest cache with this key, which is empty if it is missing or damaged.
 func (d Dir) DigestCache(key string) *DigestCache {
-	m := &DigestCache{dir: d, name: digests + "/" + key, files: map[string]fingerprint{}}
-	b, _ := os.ReadFile(d.Path(m.name))
-	if codec.Unseal(b, m.code) != nil {
-		clear(m.files)
+	dc := &DigestCache{dir: d, name: digests + "/" + key, files: map[string]fingerprint{}}
+	b, _ := os.ReadFile(d.Path(dc.name))
+	if codec.Unseal(b, dc.code) != nil {
+		clear(dc.files)
 	}
 	// A power cut can keep a file's stamp and lose its bytes.
-	if m.boot != procs.BootID() {
-		m.boot = procs.BootID()
-		for path, f := range m.files {
+	if dc.boot != procs.BootID() {
+		dc.boot = procs.BootID()
+		for path, f := range dc.files {
 			f.stamp = cache.Stamp{}
-			m.files[path] = f
+			dc.files[path] = f
 		}
 	}
-	return m
+	return dc
 }
 
-func (m *DigestCache) code(c *codec.Coder) {
-	c.String(&m.boot)
-	paths := slices.Collect(maps.Keys(m.files))
+func (dc *DigestCache) code(c *codec.Coder) {
+	c.String(&dc.boot)
+	paths := slices.Collect(maps.Keys(dc.files))
 	codec.List(c, &paths, func(path *string, c *codec.Coder) {
 		c.String(path)
-		f := m.files[*path]
+		f := dc.files[*path]
 		f.stamp.Code(c)
 		c.Fixed(f.digest[:])
-		m.files[*path] = f
+		dc.files[*path] = f
 	})
 }
 
 // Save writes the file if it has learnt anything.
-func (m *DigestCache) Save() error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if !m.dirty {
+func (dc *DigestCache) Save() error {
+	dc.mu.Lock()
+	defer dc.mu.Unlock()
+	if !dc.dirty {
 		return nil
 	}
-	maps.DeleteFunc(m.files, func(path string, _ fingerprint) bool {
+	maps.DeleteFunc(dc.files, func(path string, _ fingerprint) bool {
 		_, err := os.Stat(path)
 		return err != nil
 	})
-	m.dirty = false
-	return m.dir.WriteFile(m.name, codec.Seal(m.code))
+	dc.dirty = false
+	return dc.dir.WriteFile(dc.name, codec.Seal(dc.code))
 }
 
-// Inherit takes over what other knows of the files that m does not know.
-func (m *DigestCache) Inherit(other *DigestCache) {
+// Inherit takes over what other knows of the files that dc does not know.
+func (dc *DigestCache) Inherit(other *DigestCache) {
 	other.mu.Lock()
 	files := maps.Clone(other.files)
 	other.mu.Unlock()
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	maps.Copy(files, m.files)
-	m.files = files
+	dc.mu.Lock()
+	defer dc.mu.Unlock()
+	maps.Copy(files, dc.files)
+	dc.files = files
 }
 
 // InheritPulled takes over the digests of the plain copies that a pull has made
-// in d for an archive, unless m knows them.
-func (m *DigestCache) InheritPulled(d Dir, a *cache.Archive) {
-	if m.lookUp(d.Path(a.Path())).digest != a.Image.Digest {
-		m.Inherit(d.DigestCache(a.Name))
+// in d for an archive, unless dc knows them.
+func (dc *DigestCache) InheritPulled(d Dir, a *cache.Archive) {
+	if dc.lookUp(d.Path(a.Path())).digest != a.Image.Digest {
+		dc.Inherit(d.DigestCache(a.Name))
 	}
 }
 
 // Changed returns the path of an input that is not as an archive needs it, or "".
-func (m *DigestCache) Changed(inputs []cache.Input) string { return m.ChangedGiven(inputs, nil) }
+func (dc *DigestCache) Changed(inputs []cache.Input) string { return dc.ChangedGiven(inputs, nil) }
 
 // ChangedGiven is [DigestCache.Changed] for a caller that has just read the stamps of some paths.
-func (m *DigestCache) ChangedGiven(inputs []cache.Input, stamps map[string]cache.Stamp) string {
+func (dc *DigestCache) ChangedGiven(inputs []cache.Input, stamps map[string]cache.Stamp) string {
 	for _, in := range inputs {
 		now, known := stamps[in.Path]
 		if !known {
@@ -114,31 +114,31 @@ func (m *DigestCache) ChangedGiven(inputs []cache.Input, stamps map[string]cache
 		if !in.Matches(now) {
 			return in.Path
 		}
-		if digest, err := m.Digest(in.Path, now); err != nil || digest != in.Digest {
+		if digest, err := dc.Digest(in.Path, now); err != nil || digest != in.Digest {
 			return in.Path
 		}
 	}
 	return ""
 }
 
-func (m *DigestCache) lookUp(path string) fingerprint {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.files[path]
+func (dc *DigestCache) lookUp(path string) fingerprint {
+	dc.mu.Lock()
+	defer dc.mu.Unlock()
+	return dc.files[path]
 }
 
-func (m *DigestCache) remember(path string, f fingerprint) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.files[path], m.dirty = f, m.dirty || m.files[path] != f
+func (dc *DigestCache) remember(path string, f fingerprint) {
+	dc.mu.Lock()
+	defer dc.mu.Unlock()
+	dc.files[path], dc.dirty = f, dc.dirty || dc.files[path] != f
 }
 
 // ErrChanged reports a file that was written to while it was read.
 var ErrChanged = errors.New("it changed while it was read")
 
 // Digest returns the digest of the regular file at path, whose stamp is now.
-func (m *DigestCache) Digest(path string, now cache.Stamp) (cache.Digest, error) {
-	if f := m.lookUp(path); f.stamp == now && now != (cache.Stamp{}) {
+func (dc *DigestCache) Digest(path string, now cache.Stamp) (cache.Digest, error) {
+	if f := dc.lookUp(path); f.stamp == now && now != (cache.Stamp{}) {
 		return f.digest, nil
 	}
 	reliable := time.Now().After(now.SettlesAt()) && !now.WithoutCtime()
@@ -157,10 +157,10 @@ func (m *DigestCache) Digest(path string, now cache.Stamp) (cache.Digest, error)
 	if info, err := file.Stat(); err != nil || cache.StampOf(info) != now {
 		return cache.Digest{}, cache.WithPath(path, ErrChanged)
 	}
-	if f.stamp = (cache.Stamp{}); reliable {
+	if reliable {
 		f.stamp = now
 	}
-	m.remember(path, f)
+	dc.remember(path, f)
 	return f.digest, nil
 }
 

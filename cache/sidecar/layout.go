@@ -12,7 +12,8 @@ import (
 
 // The folders of a sidecar. Their names are part of the stored format.
 const (
-	// Jars, Archives and VMs hold plain copies under the paths that they have below a mount.
+	// Archives and VMs hold plain copies under the paths that they have below a mount.
+	// So does Jars, which only the first version has written.
 	Jars     = "jars"
 	Archives = "aot"
 	VMs      = "vm"
@@ -25,8 +26,8 @@ const (
 	FirstSeen = "unproven"
 	// Probes holds what JDKs that are newer than classfs have said of themselves.
 	Probes = "jdks"
-	// Private holds snapshots, and is never shared. See package snapstore.
-	Private = "snapshots"
+	// Snapshots holds snapshots, and is never shared. See package snapstore.
+	Snapshots = "snapshots"
 
 	apps     = "apps"  // It holds each application's name, and how its last build went.
 	counters = "tally" // Each file's size is a count.
@@ -49,9 +50,9 @@ const tempPrefix = ".new-"
 // CopyFolders lists the folders whose subfolders are evicted as a whole.
 var CopyFolders = []string{Jars, Archives, Indexes, VMs}
 
-// OwnQueue returns this user's folder below Queues. In a shared cache nobody builds
+// UserQueue returns this user's folder below Queues. In a shared cache nobody builds
 // for another user, whose files they may not be able to read.
-func OwnQueue() string { return Queues + "/" + strconv.Itoa(os.Geteuid()) }
+func UserQueue() string { return Queues + "/" + strconv.Itoa(os.Geteuid()) }
 
 // IndexFolder returns the folder for the index of a fat jar while its spec key has
 // no archive. A collection keeps it only while it is in use.
@@ -70,8 +71,8 @@ func (d Dir) eachFile(pattern string, visit func(name string, info fs.FileInfo))
 	}
 }
 
-// Sweep removes the notes on what has not been seen for a month, and the files
-// that killed processes have left half written.
+// Sweep removes the usage, digest and queue files that have not changed for a month,
+// and the files that killed processes have left half written.
 func (d Dir) Sweep() error {
 	const day, month = 24 * time.Hour, 30 * 24 * time.Hour
 	var errs []error

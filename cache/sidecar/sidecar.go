@@ -149,17 +149,19 @@ func (d Dir) install(name string, mode fs.FileMode, fill func(*os.File) error) e
 	return err
 }
 
-// LockShared holds off [Dir.LockExclusive] until the result is closed, as exec does. A launch
-// enters before it looks at the cache; from exec on, its arguments show what it uses.
+// LockShared holds off [Dir.LockExclusive] until the result is closed or the process execs.
+// A launch takes it before it reads the cache. From exec on, its arguments show what it uses.
 func (d Dir) LockShared(ctx context.Context) (io.Closer, error) {
-	return d.gate(ctx, cache.FlockShared)
+	return d.lockFolder(ctx, cache.FlockShared)
 }
 
 // LockExclusive holds off launches until the result is closed, so that what is found
 // unused can be removed.
-func (d Dir) LockExclusive(ctx context.Context) (io.Closer, error) { return d.gate(ctx, cache.Flock) }
+func (d Dir) LockExclusive(ctx context.Context) (io.Closer, error) {
+	return d.lockFolder(ctx, cache.Flock)
+}
 
-func (d Dir) gate(ctx context.Context, lock func(context.Context, *os.File) error) (io.Closer, error) {
+func (d Dir) lockFolder(ctx context.Context, lock func(context.Context, *os.File) error) (io.Closer, error) {
 	if err := d.Mkdir(d.path); err != nil {
 		return nil, err
 	}

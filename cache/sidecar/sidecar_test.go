@@ -29,10 +29,10 @@ func provided(t *testing.T) (*cache.Cache, sidecar.Dir, []sidecar.Copy) {
 	t.Helper()
 	c := ct.New(t)
 	v := ct.Add(t, c, ct.Jar(t, "app.jar", jartest.File("x", ct.Noise(1, 100<<10)))).Version
-	dir, m := sidecar.Of(c.Path()), v.Members[0]
-	copies := []sidecar.Copy{sidecar.CopyOf(ct.Now(c), m.Path(), m.Content)}
-	copies[0].Mtime = m.Created
-	ct.OK(t, sidecar.Provide(c, dir.DigestCache("key"), copies))
+	dir, dc := sidecar.Of(c.Path()), v.Members[0]
+	copies := []sidecar.Copy{sidecar.CopyOf(ct.Now(c), dc.Path(), dc.Content)}
+	copies[0].Mtime = dc.Created
+	ct.OK(t, sidecar.EnsureCopies(c, dir.DigestCache("key"), copies))
 	return c, dir, copies
 }
 
@@ -55,7 +55,7 @@ func TestHarmedCopiesAreNoticedAndMended(t *testing.T) {
 		time.Sleep(time.Until(cache.Inspect(path).Stamp.SettlesAt()))
 		ct.OK(t, errors.Join(os.Chmod(path, 0o600), harm()))
 		ct.Equal(t, "lacking once it is "+name, len(dir.Missing(digests, copies)), 1)
-		ct.OK(t, sidecar.Provide(c, digests, copies))
+		ct.OK(t, sidecar.EnsureCopies(c, digests, copies))
 		ct.Equal(t, "mended", bytes.Equal(ct.Must(os.ReadFile(path)), want), true)
 	}
 }
@@ -73,10 +73,10 @@ func TestNoCopyIsMadeOfWrongBytesOrPastTheHardLimit(t *testing.T) {
 	c, dir, copies := provided(t)
 	second := copies[0]
 	second.Path, second.Digest = "jars/second/app.jar", cache.Digest{1}
-	ct.Is(t, sidecar.Provide(c, dir.DigestCache("key"), []sidecar.Copy{second}), sidecar.ErrChanged)
+	ct.Is(t, sidecar.EnsureCopies(c, dir.DigestCache("key"), []sidecar.Copy{second}), sidecar.ErrChanged)
 	ct.OK(t, c.SetLimits(t.Context(), cache.Limits{Soft: 1, Hard: 300 << 10}))
 	second.Digest = copies[0].Digest
-	ct.Is(t, sidecar.Provide(c, dir.DigestCache("key"), []sidecar.Copy{second}), cache.ErrFull)
+	ct.Is(t, sidecar.EnsureCopies(c, dir.DigestCache("key"), []sidecar.Copy{second}), cache.ErrFull)
 	ct.Equal(t, "files left", len(ct.Must(os.ReadDir(dir.Path("jars/second")))), 0)
 }
 

@@ -99,7 +99,7 @@ func IsOwn(info fs.FileInfo) bool {
 	return os.Geteuid() == 0 || int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid()
 }
 
-// Share gives the cache at path, and all in its sidecar but [Private], this access.
+// Share gives the cache at path, and all in its sidecar but [Snapshots], this access.
 // What other members of its group have left in the sidecar is removed.
 func Share(cachePath string, access Access) error {
 	d := Dir{path: cache.SidecarPath(cachePath), mode: 0o600, uid: -1, gid: -1}
@@ -119,7 +119,7 @@ func Share(cachePath string, access Access) error {
 		return err
 	}
 	return filepath.WalkDir(d.path, func(path string, entry fs.DirEntry, err error) error {
-		if path == d.Path(Private) {
+		if path == d.Path(Snapshots) {
 			return fs.SkipDir
 		}
 		if err != nil || entry.Type() == fs.ModeSymlink {

@@ -9,22 +9,22 @@ import (
 	"classfs/cache"
 )
 
-// Verify reads the plain copies of what s holds, and returns an error for each
+// Verify reads the plain copies of what a view holds, and returns an error for each
 // that differs. If told to, it removes those, for the next launch to make anew.
-func (d Dir) Verify(s *cache.ReadView, remove bool) (problems []error) {
+func (d Dir) Verify(view *cache.ReadView, remove bool) (problems []error) {
 	var copies []Copy
 	// What the cache itself lacks is for its own check to report.
-	jars, _ := s.Jars().All()
+	jars, _ := view.Jars().All()
 	for _, j := range jars {
-		copies = append(copies, CopyOf(s, j.Path(), j.Content))
+		copies = append(copies, CopyOf(view, j.Path(), j.Content))
 	}
-	archives, _ := s.Archives().All()
+	archives, _ := view.Archives().All()
 	for _, a := range archives {
-		copies = append(copies, CopyOf(s, a.Path(), a.Image))
+		copies = append(copies, CopyOf(view, a.Path(), a.Image))
 	}
-	vms, _ := s.VMs().All()
+	vms, _ := view.VMs().All()
 	for _, vm := range vms {
-		files, _ := CopiesOfVM(s, vm)
+		files, _ := CopiesOfVM(view, vm)
 		copies = append(copies, files...)
 	}
 	derived, _ := fs.Glob(os.DirFS(d.path), IndexFolder("*/*"))

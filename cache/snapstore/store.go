@@ -1,5 +1,4 @@
-// Package snapstore stores snapshots of running JVMs. (A [cache.ReadView] is another
-// thing: a view of the cache file.)
+// Package snapstore stores snapshots of running JVMs.
 //
 // A snapshot holds all of a process's memory, so it never enters the cache file,
 // which may be shared or sent elsewhere. It is a folder in the sidecar's one private
@@ -31,7 +30,7 @@ const Restores = "restore"
 type Store struct{ path string }
 
 // Of returns the store of the cache at path.
-func Of(cachePath string) Store { return Store{sidecar.Of(cachePath).Path(sidecar.Private)} }
+func Of(cachePath string) Store { return Store{sidecar.Of(cachePath).Path(sidecar.Snapshots)} }
 
 // check reports a store that somebody else could read or write. A snapshot
 // chooses its own credentials, so whoever plants one has those of the restorer.

@@ -27,7 +27,7 @@ its effects. It gets no input, and its output is kept only if it fails.`,
   classfs compare --runs 3 --command -- mvn -o clean package`,
 		Args:                  cobra.MinimumNArgs(1),
 		DisableFlagsInUseLine: true,
-		RunE: tidyAction(func(ctx context.Context, args []string) (err error) {
+		RunE: cancellableAction(func(ctx context.Context, args []string) (err error) {
 			if request.Runs < 1 {
 				return misusef("--runs must be at least 1")
 			}

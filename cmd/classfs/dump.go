@@ -19,7 +19,7 @@ func dumpCommand() *cobra.Command {
 for the command that started it. Its next start through classfs java is then warm.`,
 		Example: "  classfs dump 4711",
 		Args:    cobra.ExactArgs(1),
-		RunE: tidyAction(func(ctx context.Context, args []string) error {
+		RunE: cancellableAction(func(ctx context.Context, args []string) error {
 			pid, err := strconv.Atoi(args[0])
 			if err != nil || pid <= 0 {
 				return misusef("%q is not a process id", args[0])

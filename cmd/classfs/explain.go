@@ -26,7 +26,7 @@ that only a launch makes.`,
 		DisableFlagsInUseLine: true,
 	}
 	cmd.Flags().Bool("check", false, "exit with 0 only if the JVM accepts an archive built for this command")
-	cmd.RunE = tidyAction(func(ctx context.Context, args []string) error {
+	cmd.RunE = cancellableAction(func(ctx context.Context, args []string) error {
 		if len(args) == 1 && (args[0] == "--help" || args[0] == "-h") {
 			return cmd.Help()
 		}

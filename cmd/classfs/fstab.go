@@ -49,9 +49,9 @@ func mountHelper(args []string) int {
 	return 0
 }
 
-// idleOptions are for mount(8) and systemd, or change nothing on a filesystem
+// ignoredOptions are for mount(8) and systemd, or change nothing on a filesystem
 // that is always ro, nosuid and nodev. mount(8) passes rw unless it is told ro.
-var idleOptions = strings.Fields(`defaults auto noauto nofail _netdev user nouser users owner comment remount
+var ignoredOptions = strings.Fields(`defaults auto noauto nofail _netdev user nouser users owner comment remount
 	ro rw suid nosuid dev nodev sync async dirsync silent loud default_permissions
 	atime noatime diratime nodiratime relatime norelatime strictatime lazytime nolazytime`)
 
@@ -68,7 +68,7 @@ func (m *mounter) setOption(option string) error {
 		return m.LogFormat.Set(value)
 	case name == "group" && hasValue:
 		return m.group.Set(value)
-	case option == "group", slices.Contains(idleOptions, name), strings.HasPrefix(strings.ToLower(name), "x-"):
+	case option == "group", slices.Contains(ignoredOptions, name), strings.HasPrefix(strings.ToLower(name), "x-"):
 	default:
 		return errors.New("it is unknown; see mount.classfs(8)")
 	}

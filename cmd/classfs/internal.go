@@ -17,11 +17,11 @@ import (
 // internalCommands returns the commands by which classfs starts itself.
 func internalCommands() []*cobra.Command {
 	commands := []*cobra.Command{
-		{Use: daemon.Command, RunE: tidyAction(daemon.Run)},
+		{Use: daemon.Command, RunE: cancellableAction(daemon.Run)},
 		{Use: process.DetachCommand, RunE: action(func(_ context.Context, args []string) error { return process.Orphan(args) })},
 		{Use: process.BatchCommand, Args: cobra.ExactArgs(1), Run: func(_ *cobra.Command, args []string) { process.Batch(args[0]) }},
 		{Use: view.ArchiveCommand, Args: cobra.ExactArgs(4), RunE: action(printArchiveForArgfile)},
-		{Use: builder.Command, Args: cobra.ExactArgs(1), RunE: tidyAction(func(ctx context.Context, args []string) error {
+		{Use: builder.Command, Args: cobra.ExactArgs(1), RunE: cancellableAction(func(ctx context.Context, args []string) error {
 			return builder.Background(ctx, args[0])
 		})},
 	}

@@ -86,9 +86,9 @@ func action(run func(ctx context.Context, args []string) error) func(*cobra.Comm
 	}
 }
 
-// tidyAction is action for a command with something to clean up. A signal ends
+// cancellableAction is action for a command with something to clean up. A signal ends
 // its context rather than the process; the others are safe to kill anywhere.
-func tidyAction(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+func cancellableAction(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return action(func(ctx context.Context, args []string) error {
 		ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
 		defer stop()
@@ -105,8 +105,8 @@ func newRoot() *cobra.Command {
 fresh, and serves that cache as a filesystem. It is for Linux.
 
 CACHE is a path if it holds a / or a ., or names an existing file. Otherwise it is
-a name, for $XDG_CACHE_HOME/classfs/NAME.cfs. Where it is left out it is
-$CLASSFS_CACHE, or else the name "default".`,
+a name, for classfs/NAME.cfs in $CACHE_DIRECTORY, $XDG_CACHE_HOME or ~/.cache.
+Where it is left out it is $CLASSFS_CACHE, or else the name "default".`,
 		Example: `  classfs java -jar app.jar
   classfs mount default /mnt/cls`,
 		Version:       describeVersion(),

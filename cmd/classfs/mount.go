@@ -40,7 +40,7 @@ now installed.`,
 		Example: `  classfs mount default /mnt/cls
   java @/mnt/cls/classpaths/app/args`,
 		Args: cobra.ExactArgs(2),
-		RunE: tidyAction(func(ctx context.Context, args []string) error {
+		RunE: cancellableAction(func(ctx context.Context, args []string) error {
 			if foreground {
 				m.Foreground = os.Stderr
 			}

@@ -28,7 +28,7 @@ options, or in where its jars lie, unless it runs a fat jar.`,
   classfs pull registry.example.com/team/app:1.4 -- -XX:+UseZGC -jar /opt/app.jar`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	cmd.RunE = tidyAction(func(ctx context.Context, args []string) (err error) {
+	cmd.RunE = cancellableAction(func(ctx context.Context, args []string) (err error) {
 		if dash := cmd.ArgsLenAtDash(); dash != 1 && len(args) > 1 {
 			return misusef("java's arguments come after REF and --")
 		}

@@ -62,7 +62,7 @@ Snapshots are never sent, nor is the environment or any argument of the applicat
 		Example: `  classfs train --ready port:8080 -- -jar app.jar
   classfs push registry.example.com/team/app:1.4`,
 		Args: cobra.RangeArgs(1, 2),
-		RunE: tidyAction(func(ctx context.Context, args []string) error {
+		RunE: cancellableAction(func(ctx context.Context, args []string) error {
 			remote, err := flags.remote(args[0])
 			if err != nil {
 				return err

@@ -39,7 +39,7 @@ snapshot. The image holds all of the application's memory, and only you can read
   classfs snapshot --ready port:8080 --command -- bin/catalina.sh run`,
 		Args:                  cobra.MinimumNArgs(1),
 		DisableFlagsInUseLine: true,
-		RunE: tidyAction(func(ctx context.Context, args []string) error {
+		RunE: cancellableAction(func(ctx context.Context, args []string) error {
 			if flags.warmUp != "" && flags.when.condition == (ready.Condition{}) {
 				return misusef("--warm-up needs --ready")
 			}

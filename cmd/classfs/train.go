@@ -57,7 +57,7 @@ builder would outlive the step. The archive fits whatever times the files get.`,
   classfs train --ready port:8080 --command -- bin/catalina.sh run`,
 		Args:                  cobra.MinimumNArgs(1),
 		DisableFlagsInUseLine: true,
-		RunE: tidyAction(func(ctx context.Context, args []string) error {
+		RunE: cancellableAction(func(ctx context.Context, args []string) error {
 			var bar progress
 			runOnce := func(application *exec.Cmd) error {
 				defer func() { bar = startProgress("building") }()
@@ -107,7 +107,7 @@ ExecStartPre=-, with the dash, as it fails for an application that never ran.`,
 		Example:               "  classfs prepare -- -jar app.jar",
 		Args:                  cobra.MinimumNArgs(1),
 		DisableFlagsInUseLine: true,
-		RunE: tidyAction(func(ctx context.Context, args []string) error {
+		RunE: cancellableAction(func(ctx context.Context, args []string) error {
 			req, err := applicationRequest(args)
 			if err != nil {
 				return err

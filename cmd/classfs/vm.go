@@ -25,7 +25,7 @@ func vmCommand() *cobra.Command {
 that applications run from the cache with no JDK installed.`,
 		Example: example,
 		Args:    cobra.ExactArgs(2),
-		RunE: tidyAction(func(ctx context.Context, args []string) error {
+		RunE: cancellableAction(func(ctx context.Context, args []string) error {
 			if name == "" {
 				name = filepath.Base(cache.Absolute(args[1]))
 			}

@@ -18,7 +18,7 @@ func waitCommand() *cobra.Command {
 still runs, it waits until that has stopped loading classes.`,
 		Example: "  classfs java -jar tool.jar && classfs wait",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: tidyAction(func(ctx context.Context, args []string) error {
+		RunE: cancellableAction(func(ctx context.Context, args []string) error {
 			c, err := openCache(args)
 			if errors.Is(err, fs.ErrNotExist) && len(args) == 0 {
 				return nil // nothing has been launched yet

@@ -21,7 +21,7 @@ func (v View) archive(a *cache.Archive) Node {
 	}
 	// Without the launcher, only HotSpot's own check keeps a JVM or its child from running old code.
 	checked := path.Join(v.dir, a.Path())
-	if a.ChecksMtime.Blob != 0 {
+	if a.UnpatchedImage.Blob != 0 {
 		checked = path.Join(path.Dir(checked), datedFile)
 	}
 	args := func() []byte {
@@ -37,8 +37,8 @@ func (v View) archive(a *cache.Archive) Node {
 			v.stored(id(3), a.File, a.Created, a.Image).with(of(a.Image)),
 			v.stored(id(4), "classlist", a.Created, a.List).with(of(a.List)),
 		}
-		if a.ChecksMtime.Blob != 0 {
-			nodes = append(nodes, v.stored(id(5), datedFile, a.Created, a.ChecksMtime).with(of(a.ChecksMtime)))
+		if a.UnpatchedImage.Blob != 0 {
+			nodes = append(nodes, v.stored(id(5), datedFile, a.Created, a.UnpatchedImage).with(of(a.UnpatchedImage)))
 		}
 		if ver, err := v.ReadView.Versions().ByID(a.Version); err == nil && v.isForMount(a) {
 			nodes = append(nodes, text(id(6), archivedArgs, a.Created, func() []byte {
@@ -51,5 +51,5 @@ func (v View) archive(a *cache.Archive) Node {
 
 // checksJars reports whether an archive has an image in which HotSpot checks its jars. One that was pulled may not.
 func checksJars(a *cache.Archive) bool {
-	return a.HasImage() && (a.ChecksMtime.Blob != 0 || !a.IgnoresMtime || len(a.Inputs) == 0)
+	return a.HasImage() && (a.UnpatchedImage.Blob != 0 || !a.IgnoresMtime || len(a.Inputs) == 0)
 }

@@ -65,7 +65,7 @@ func (v View) currentLink(id ID, p *cache.Classpath, name string) Node {
 		case err != nil:
 			return "", fmt.Errorf("reloading %s: %w", p.Name, err)
 		}
-		// For eviction to go by. A read-only cache has none.
+		// Eviction goes by the last use. A read-only cache notes none.
 		if dir, key := sidecar.Of(v.cache.Path()), sidecar.ClasspathKey(p.Name); time.Since(dir.LastUse(key)) > time.Second {
 			_ = dir.NoteUse(key, 0)
 		}

@@ -124,7 +124,7 @@ func (w *Workspace) Java() string { return filepath.Join(w.JDK, "bin", "java") }
 // Sidecar returns the path of the folder CACHE.d.
 func (w *Workspace) Sidecar() string { return w.Cache + ".d" }
 
-// Daemons returns the servers, keepers and builders of the workspace's caches.
+// Daemons returns the servers, watchdogs and builders of the workspace's caches.
 // Each has its role and its cache among its Args.
 func (w *Workspace) Daemons() []procs.Process {
 	return slices.DeleteFunc(procs.All(), func(p procs.Process) bool {
@@ -147,7 +147,7 @@ func (w *Workspace) clean() {
 			}
 		}
 	}
-	// All are stopped before any is killed, or a server and its keeper would restart each other.
+	// All are stopped before any is killed, or a server and its watchdog would restart each other.
 	for daemons := w.Daemons(); len(daemons) > 0; daemons = w.Daemons() {
 		for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
 			for _, p := range daemons {

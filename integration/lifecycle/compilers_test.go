@@ -45,7 +45,7 @@ func schedulingOf(w *harness.Workspace, jvm procs.Process) (compilers, others []
 }
 
 func TestOnlyTheCompilersOfALargeStartBecomeBatchWork(t *testing.T) {
-	if process.Filtered() {
+	if process.HasSeccomp() {
 		t.Skip("there is no helper under a system call filter")
 	}
 	w := harness.Parallel(t).WithJDK(17)

@@ -7,10 +7,11 @@ set -euo pipefail
 tree=$1/jdk-sid
 [[ ! -e $tree/ready ]] || exit 0
 
+# A release that is new in JDKS of the Makefile goes here too, unless Debian stable has it.
 "$(dirname "$0")/unpack-debian.sh" sid "$tree" openjdk-{26,27,28}-jdk-headless
 libraries=$tree/usr/lib/$(uname -m)-linux-gnu
 loaders=("$libraries"/ld-linux-*)
-for home in "$tree"/usr/lib/jvm/java-2[678]-openjdk-*; do
+for home in "$tree"/usr/lib/jvm/java-[0-9]*-openjdk-*; do
 	for program in "$home"/bin/* "$home/lib/jspawnhelper"; do
 		patchelf --set-interpreter "${loaders[0]}" --force-rpath --set-rpath "$home/lib:$libraries" "$program"
 	done

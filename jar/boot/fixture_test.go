@@ -115,7 +115,7 @@ func flatten(t *testing.T, b []byte, name string) *Layout {
 	if err != nil {
 		t.Fatal(err)
 	}
-	l, err := Flatten(f, name)
+	l, err := ReadLayout(f, name)
 	if err != nil {
 		t.Fatal(err)
 	}

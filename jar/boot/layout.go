@@ -34,9 +34,9 @@ type item struct {
 	entry *jar.Entry
 }
 
-// Flatten returns the layout of f, whose file has the given name, or nil if f is neither a Spring Boot
+// ReadLayout returns the layout of f, whose file has the given name, or nil if f is neither a Spring Boot
 // fat jar nor a war without a main class.
-func Flatten(f *jar.File, fileName string) (*Layout, error) {
+func ReadLayout(f *jar.File, fileName string) (*Layout, error) {
 	if !slices.ContainsFunc(f.Entries, func(e *jar.Entry) bool {
 		return strings.HasPrefix(e.Name, JarLauncher.dir()) || strings.HasPrefix(e.Name, WarLauncher.dir())
 	}) {

@@ -133,7 +133,7 @@ func FuzzFlatten(f *testing.F) {
 		if err != nil {
 			return
 		}
-		l, _ := Flatten(file, name)
+		l, _ := ReadLayout(file, name)
 		if l == nil {
 			return
 		}

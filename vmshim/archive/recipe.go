@@ -21,7 +21,7 @@ func (s Spec) Recipe(dir, root string) cache.Recipe {
 		r.Root = root
 		return r
 	}
-	r.Home = s.Home()
+	r.Home = s.JarDir()
 	for _, f := range s.Jars {
 		if r.ClassPath = append(r.ClassPath, f.Spelled); !filepath.IsAbs(f.Spelled) {
 			r.Dir = dir
@@ -30,8 +30,8 @@ func (s Spec) Recipe(dir, root string) cache.Recipe {
 	return r
 }
 
-// Home returns the folder in which the application's own class loaders are likely to find its other jars.
-func (s Spec) Home() string { return filepath.Dir(s.Jars[0].Real) }
+// JarDir returns the folder in which the application's own class loaders are likely to find its other jars.
+func (s Spec) JarDir() string { return filepath.Dir(s.Jars[0].Real) }
 
 // Difference returns a clause that names the first thing in which the spec differs
 // from the one that a recipe was made of, or "" if the recipe shows none.

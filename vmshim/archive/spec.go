@@ -16,8 +16,8 @@ import (
 	"classfs/vmshim/jdk"
 )
 
-// rules changes when archives that were built before are no longer safe to use.
-const rules = "3"
+// keyVersion changes when archives that were built before are no longer safe to use.
+const keyVersion = "3"
 
 // A Form is the way in which an archive refers to an application's classes.
 type Form int
@@ -49,7 +49,7 @@ type Spec struct {
 	JDK     string
 	Feature int
 	Fit     jdk.Fit
-	// Options holds what [jdk.Public] leaves of the user's options, for people and for other machines.
+	// Options holds what [jdk.Redact] leaves of the user's options, for people and for other machines.
 	Options []string
 	// Partition keeps apart archives that would otherwise be shared.
 	Partition string
@@ -64,10 +64,10 @@ type Spec struct {
 	// Skipped counts the missing entries in front of Jars, where the JDK minds that.
 	Skipped int
 
-	// FatJar is the digest of a fat jar whose loader gets an index, and Boot the option
+	// FatJar is the digest of a fat jar whose loader gets an index, and BootOption the option
 	// that puts our classes for that on the boot class path.
-	FatJar cache.Digest
-	Boot   string
+	FatJar     cache.Digest
+	BootOption string
 	// Unindexed marks a fat jar that is left wholly to its own launcher.
 	Unindexed bool
 }
@@ -75,8 +75,8 @@ type Spec struct {
 // IsFat reports whether the archive is for a fat jar whose loader gets an index.
 func (s Spec) IsFat() bool { return s.Form == Indexed || s.Form == Profiled }
 
-// In returns the spec in another form.
-func (s Spec) In(form Form) Spec {
+// WithForm returns the spec in another form.
+func (s Spec) WithForm(form Form) Spec {
 	s.Form = form
 	return s
 }
@@ -109,7 +109,7 @@ func (s Spec) KeyPrefix() string {
 
 // jvmParts returns what an archive depends on besides the class path.
 func (s Spec) jvmParts() []string {
-	parts := slices.Concat([]string{rules, s.JDK, s.Partition, s.Boot, strconv.FormatBool(s.Fit.Linkable)}, s.Fit.Dump)
+	parts := slices.Concat([]string{keyVersion, s.JDK, s.Partition, s.BootOption, strconv.FormatBool(s.Fit.Linkable)}, s.Fit.Dump)
 	for _, f := range s.Modules {
 		parts = append(parts, f.Real, strconv.FormatInt(f.Stamp.Size, 10))
 	}
@@ -157,10 +157,10 @@ func (s Spec) DumpOptions() []string { return s.withBoot(s.Fit.Dump) }
 func (s Spec) LoadOptions() []string { return s.withBoot(s.Fit.Load) }
 
 func (s Spec) withBoot(options []string) []string {
-	if s.Boot == "" {
+	if s.BootOption == "" {
 		return slices.Clone(options)
 	}
-	return append(slices.Clone(options), s.Boot)
+	return append(slices.Clone(options), s.BootOption)
 }
 
 // Code visits the spec's fields for package codec.
@@ -169,7 +169,7 @@ func (s *Spec) Code(c *codec.Coder) {
 	codec.Int(c, &s.Feature)
 	codec.Int(c, &s.Mode)
 	codec.Int(c, &s.Skipped)
-	for _, text := range []*string{&s.JDK, &s.Partition, &s.Main, &s.Boot} {
+	for _, text := range []*string{&s.JDK, &s.Partition, &s.Main, &s.BootOption} {
 		c.String(text)
 	}
 	for _, list := range []*[]string{&s.Fit.Dump, &s.Fit.Load, &s.Options} {

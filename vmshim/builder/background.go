@@ -26,18 +26,18 @@ const Command = "build"
 // A builder takes nothing that the application may need. It starts only with
 // this much to spare, and ends at once when little is left.
 const (
-	minMemory, lastMemory   = 400 << 20, 64 << 20
-	minThreads, lastThreads = 512, 128
+	minMemory, abortMemory   = 400 << 20, 64 << 20
+	minThreads, abortThreads = 512, 128
 )
 
 // CanSpare reports whether there are memory and threads for a helper beside the application.
-func CanSpare() bool { return host.Room() >= minMemory && host.SpareThreads() >= minThreads }
+func CanSpare() bool { return host.FreeMemory() >= minMemory && host.SpareThreads() >= minThreads }
 
 // tryLock takes the builder's lock only if it is free.
-func tryLock(s queue.Queue) (*os.File, error) {
+func tryLock(q queue.Queue) (*os.File, error) {
 	now, cancel := context.WithCancel(context.Background())
 	cancel()
-	return s.Lock(now)
+	return q.Lock(now)
 }
 
 // Start detaches a builder, unless one is at work or this is no place for one.
@@ -86,8 +86,8 @@ func Background(ctx context.Context, cachePath string) error {
 	if err := sidecar.CheckTrust(c.Path()); err != nil {
 		return err
 	}
-	b := builder{cache: c, queue: queueOf(c.Path()), log: OpenLog(cmdline.CurrentEnvironment()), watchdog: &watchdog{idle: os.Getenv(starvedVariable) == ""}}
-	b.watchdog.start(b.queue)
+	b := builder{cache: c, queue: queueOf(c.Path()), log: OpenLog(cmdline.CurrentEnvironment()), priorityGuard: &priorityGuard{idle: os.Getenv(starvedVariable) == ""}}
+	b.priorityGuard.start(b.queue)
 	// A launch that saw the lock held may have left work just as we finished.
 	for more := true; more && ctx.Err() == nil; more = b.queue.Due() || len(b.pending()) > 0 {
 		lock, err := tryLock(b.queue)
@@ -107,23 +107,23 @@ const starvedVariable = "CLASSFS_STARVED"
 // maxIdle is how long one piece of work may take at idle priority.
 const maxIdle = 40 * time.Second
 
-// A watchdog is the one thread of a detached builder that keeps its priority, since
-// no ordinary user can take that back. A build is safe to end at any point.
-type watchdog struct {
+// A priorityGuard is the one thread of a detached builder that keeps its priority, since an
+// unprivileged process cannot raise it again. A build is safe to end at any point.
+type priorityGuard struct {
 	idle     bool
 	deadline atomic.Pointer[time.Time] // of the work in hand
 }
 
 // start lowers the priority of all other threads.
-func (w *watchdog) start(s queue.Queue) {
+func (w *priorityGuard) start(q queue.Queue) {
 	lowered := make(chan struct{})
 	go func() {
 		runtime.LockOSThread()
-		process.Yield(w.idle)
+		process.LowerPriority(w.idle)
 		close(lowered)
 		for range time.Tick(50 * time.Millisecond) {
 			switch deadline := w.deadline.Load(); {
-			case s.IsAwaited(), host.Room() < lastMemory, host.SpareThreads() < lastThreads:
+			case q.IsAwaited(), host.FreeMemory() < abortMemory, host.SpareThreads() < abortThreads:
 				os.Exit(0) // Whoever waits does the work, at their own priority.
 			case w.idle && deadline != nil && time.Now().After(*deadline):
 				// The new program inherits this thread's priority.
@@ -136,7 +136,7 @@ func (w *watchdog) start(s queue.Queue) {
 }
 
 // startTimer notes that a piece of work begins, and returns the function that ends it. w may be nil.
-func (w *watchdog) startTimer() (done func()) {
+func (w *priorityGuard) startTimer() (done func()) {
 	if w == nil {
 		return func() {}
 	}

@@ -34,11 +34,11 @@ type build struct {
 	scratch string // It is the folder for files that the build does not keep.
 	mirror  string // It stands in for the working folder, unless it is "".
 
-	recorded  *classlist.List // It holds what the runs that left the job have loaded.
-	earlier   *classlist.List // It is that of the spec's or the application's last archive.
-	report    sidecar.BuildReport
-	lastBuilt time.Time // It is when the spec last got an archive, or zero.
-	replaced  int       // It counts the classes of the fitting archive that this one improves on.
+	recorded        *classlist.List // It holds what the runs that left the job have loaded.
+	earlier         *classlist.List // It is the class list of the spec's or the application's last archive.
+	report          sidecar.BuildReport
+	lastBuilt       time.Time // It is when the spec last got an archive, or zero.
+	previousClasses int       // It counts the classes of the fitting archive that this one improves on.
 
 	classPath classPath
 	version   *cache.Version // It is nil if the cache does not hold the class path.
@@ -102,7 +102,7 @@ func (x *build) run(ctx context.Context) (err error) {
 		return err
 	}
 	list := x.allClasses()
-	if err := x.judgeAgents(list); err != nil {
+	if err := x.checkAgents(list); err != nil {
 		return err
 	}
 	room := 4<<20 + int64(list.Len())*(12<<10) // An archive and a ROM take about that much.
@@ -138,7 +138,7 @@ func (x *build) makeArchive(ctx context.Context) error {
 		image, err := x.dumpUnchanged(ctx, d, inputs)
 		if err == nil {
 			if first != nil {
-				x.report.Problem = fmt.Sprintf("The archive lacks %s, because %v.", d.lacks, first)
+				x.report.Problem = fmt.Sprintf("The archive lacks %s, because %v.", d.omits, first)
 			}
 			x.earlier.Drop(image.notFound...) // What this version no longer has would only pile up.
 			return x.publish(ctx, inputs, image, x.allClasses())
@@ -159,18 +159,18 @@ func (x *build) attempts(list *classlist.List) []dump {
 	links := x.linkable && list.HasConstants()
 	attempts := []dump{{list: list, classPath: paths, link: links}}
 	if links {
-		attempts = append(attempts, dump{list: list, classPath: paths, lacks: "links between its classes"})
+		attempts = append(attempts, dump{list: list, classPath: paths, omits: "links between its classes"})
 	}
-	if len(x.classPath.beyond) > 0 {
+	if len(x.classPath.unarchivable) > 0 {
 		paths = paths[:len(paths)-1]
-		attempts = append(attempts, dump{list: list, classPath: paths, lacks: "the classes of a jar whose manifest lists a folder"})
+		attempts = append(attempts, dump{list: list, classPath: paths, omits: "the classes of a jar whose manifest lists a folder"})
 	}
 	builtIn := list.Clone()
 	if builtIn.KeepSources(func(string) bool { return false }); builtIn.Len() < list.Len() {
-		attempts = append(attempts, dump{list: builtIn, classPath: paths, lacks: "the classes of custom class loaders"})
+		attempts = append(attempts, dump{list: builtIn, classPath: paths, omits: "the classes of custom class loaders"})
 	}
 	if len(paths) > 0 {
-		attempts = append(attempts, dump{list: builtIn, lacks: "all classes but the JDK's"})
+		attempts = append(attempts, dump{list: builtIn, omits: "all classes but the JDK's"})
 	}
 	return attempts
 }

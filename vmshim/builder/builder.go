@@ -32,7 +32,7 @@ func OpenLog(env cmdline.Environment) *slog.Logger {
 func queueOf(cachePath string) queue.Queue { return queue.Queue{Sidecar: sidecar.Of(cachePath)} }
 
 // Wait finishes all pending work, which it takes over from a detached builder. It
-// returns why builds failed, whichever builder it was; they are work done too.
+// returns why builds failed, whichever builder it was; a failed build is no error.
 func Wait(ctx context.Context, c *cache.Cache) (failures []string, err error) {
 	// A job names the java to run.
 	if err := sidecar.CheckTrust(c.Path()); err != nil {
@@ -59,11 +59,11 @@ func Wait(ctx context.Context, c *cache.Cache) (failures []string, err error) {
 }
 
 type builder struct {
-	cache    *cache.Cache
-	queue    queue.Queue
-	log      *slog.Logger
-	watchdog *watchdog // nil unless it is detached
-	overdue  []string  // These keys were built though their JVMs never went quiet.
+	cache         *cache.Cache
+	queue         queue.Queue
+	log           *slog.Logger
+	priorityGuard *priorityGuard // nil unless it is detached
+	overdue       []string       // These keys were built though their JVMs never went quiet.
 }
 
 // maxWait is how long a JVM that never goes quiet can put its archive off.
@@ -105,7 +105,7 @@ func (b *builder) drain(ctx context.Context) error {
 }
 
 func (b *builder) runTasks(ctx context.Context) error {
-	defer b.watchdog.startTimer()()
+	defer b.priorityGuard.startTimer()()
 	if java, asked := b.queue.TakeTask(queue.Probe); asked {
 		if err := probe(ctx, b.queue.Sidecar, java); err != nil {
 			b.log.Warn("probing a JDK", "java", java, "error", err)
@@ -126,10 +126,10 @@ func (b *builder) work(ctx context.Context, w queue.Work) error {
 	if err != nil { // recordings that no job asks for
 		return w.Done()
 	}
-	if b.watchdog != nil && !CanSpare() {
+	if b.priorityGuard != nil && !CanSpare() {
 		return errPostponed
 	}
-	defer b.watchdog.startTimer()()
+	defer b.priorityGuard.startTimer()()
 	start := time.Now()
 	built, err := b.build(ctx, job, w)
 	switch {

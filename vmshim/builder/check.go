@@ -14,16 +14,16 @@ import (
 
 //go:generate go run ../helper/mkjar ../../build/jdk/17 java classfs-builder.jar
 
-// Agent is built from the sources in the folder java.
+// AgentJar is built from the sources in the folder java.
 //
 //go:embed classfs-builder.jar
-var Agent []byte
+var AgentJar []byte
 
 // loadUnderAgent is [jvm.load] that also loads the named classes as an agent
 // watches, which any application's may. It keeps its files in scratch.
 func (j jvm) loadUnderAgent(ctx context.Context, scratch string, names, options []string, image string, classPath []string) error {
 	agent, list := filepath.Join(scratch, "agent.jar"), filepath.Join(scratch, "names")
-	if err := errors.Join(os.WriteFile(agent, Agent, 0o600), os.WriteFile(list, []byte(strings.Join(names, "\n")), 0o600)); err != nil {
+	if err := errors.Join(os.WriteFile(agent, AgentJar, 0o600), os.WriteFile(list, []byte(strings.Join(names, "\n")), 0o600)); err != nil {
 		return err
 	}
 	switch err := j.load(ctx, append(slices.Clone(options), "-javaagent:"+agent+"="+list), image, classPath); {

@@ -70,7 +70,7 @@ func (files *classFiles) read(name string, paths ...string) []byte {
 // supertypes returns the superclass and then the interfaces of a class that the JDK can archive, or nil.
 func (files *classFiles) supertypes(name string, content []byte) []string {
 	class, err := jar.ParseClass(content)
-	if err != nil || class.Name != name || !files.jdk.Archives(class.Major) {
+	if err != nil || class.Name != name || !files.jdk.CanArchive(class.Major) {
 		return nil
 	}
 	return append([]string{class.Super}, class.Interfaces...)

@@ -21,9 +21,9 @@ type classPath struct {
 	entries []string
 	// jars holds all that they lead to before any folder, by absolute paths.
 	jars []string
-	// beyond holds that folder and what follows it, if the manifest of the last entry lists them.
+	// unarchivable holds that folder and what follows it, if the manifest of the last entry lists them.
 	// No class may be archived from there, as one could appear in the folder and hide it.
-	beyond []jar.Element
+	unarchivable []jar.Element
 	// partial says that the command's class path goes on after jars.
 	partial bool
 }
@@ -50,7 +50,7 @@ func (x *build) readClassPath(ctx context.Context) error {
 		} else if elements[i].Listed {
 			x.report.Problem = fmt.Sprintf("The archive lacks the classes from %s on, because its manifest lists %s, which is no jar.", paths[kept], elements[i].Path)
 		}
-		c.beyond = slices.DeleteFunc(slices.Clone(elements[i:]), func(e jar.Element) bool { return e.Root >= kept })
+		c.unarchivable = slices.DeleteFunc(slices.Clone(elements[i:]), func(e jar.Element) bool { return e.Root >= kept })
 		paths, elements, c.partial = paths[:kept], elements[:i], true
 	}
 	var stored []string
@@ -71,7 +71,7 @@ func (x *build) readClassPath(ctx context.Context) error {
 	x.classPath = c
 
 	var inputs []string
-	for _, e := range slices.Concat(elements, c.beyond) {
+	for _, e := range slices.Concat(elements, c.unarchivable) {
 		if e.Kind == jar.Jar || e.Kind == jar.Missing {
 			inputs = append(inputs, e.Path)
 		}
@@ -82,7 +82,7 @@ func (x *build) readClassPath(ctx context.Context) error {
 	// A folder may hold secrets. A whole distribution, such as Spark's, would take several times
 	// the room of its archive, and is stored only on request.
 	const large = 192 << 20
-	if x.version = x.mountedVersion(stored); x.version == nil && len(stored) > 0 && len(c.beyond) == 0 && (size < large || x.job.Trained) {
+	if x.version = x.mountedVersion(stored); x.version == nil && len(stored) > 0 && len(c.unarchivable) == 0 && (size < large || x.job.Trained) {
 		x.storeIfRoom(ctx, stored, size)
 	}
 	return nil
@@ -114,7 +114,7 @@ func (x *build) modules() (paths []string) {
 // The JVM reads the jars where they are, so the archive can do without.
 func (x *build) storeIfRoom(ctx context.Context, paths []string, size int64) {
 	err := maintenance.RetryAfterGC(ctx, x.cache, 2*size, func() error {
-		added, err := x.cache.Add(ctx, cache.AddRequest{Paths: paths, Memory: int64(min(host.Room()/2, math.MaxInt64))})
+		added, err := x.cache.Add(ctx, cache.AddRequest{Paths: paths, Memory: int64(min(host.FreeMemory()/2, math.MaxInt64))})
 		x.version = added.Version
 		return err
 	})

@@ -23,8 +23,8 @@ type dump struct {
 	list      *classlist.List
 	classPath []string
 	link      bool
-	// lacks says what the attempt gives up, as the object of a sentence.
-	lacks string
+	// omits says what the attempt gives up, as the object of a sentence.
+	omits string
 }
 
 // An image is an archive that the JVM has accepted.
@@ -38,7 +38,7 @@ type image struct {
 // A badClasses error names the classes without which a dump may succeed.
 type badClasses struct { //nolint:errname // The name says what it holds.
 	names []string
-	cause string // It is a clause about the first of them, or "" if they are no loss.
+	cause string // It is a clause about the first of them, or "" if dropping them needs no report.
 	err   error
 }
 
@@ -111,7 +111,7 @@ func (x *build) dump(ctx context.Context, d dump, excluded exclusion) (*image, e
 		Archive: filepath.Join(x.scratch, "classes.jsa"), ClassList: filepath.Join(x.scratch, "classlist"), Log: filepath.Join(x.scratch, "loaded"),
 	}
 	list := d.list.Bytes()
-	shaping, options, err := x.jdk.DumpOptions(request)
+	layout, options, err := x.jdk.DumpOptions(request)
 	if err := errors.Join(err, os.RemoveAll(request.Archive), os.RemoveAll(request.Log), os.WriteFile(request.ClassList, list, 0o600)); err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func (x *build) dump(ctx context.Context, d dump, excluded exclusion) (*image, e
 	if isInterruption(ctx, dumpErr) {
 		return nil, cmp.Or(dumpErr, ctx.Err())
 	}
-	out := &image{path: request.Archive, flag: jdk.ArchiveFlag, options: shaping, classPath: d.classPath, notFound: classlist.NotFound(output)}
+	out := &image{path: request.Archive, flag: jdk.ArchiveFlag, options: layout, classPath: d.classPath, notFound: classlist.NotFound(output)}
 	log, logErr := os.ReadFile(request.Log)
 	loads := classlist.ParseLog(log)
 	if leaked := excluded.among(loads); len(leaked) > 0 {
@@ -137,11 +137,11 @@ func (x *build) dump(ctx context.Context, d dump, excluded exclusion) (*image, e
 		return nil, fmt.Errorf("the JVM has not said which classes it has archived: %w", logErr)
 	}
 
-	if len(classPath) == 0 && len(x.spec.Modules) == 0 { // In use, too, only modules go without a class path.
+	if len(classPath) == 0 && len(x.spec.Modules) == 0 { // A real launch always has a class path, except with --module.
 		classPath = []string{"-cp", "."}
 	}
 	if d.link { // All of it is loaded before any agent can start.
-		return out, jvm.load(ctx, jdk.WithLeastRoom(x.spec.LoadOptions()), out.path, classPath)
+		return out, jvm.load(ctx, jdk.WithSerialGC(x.spec.LoadOptions()), out.path, classPath)
 	}
 	var names []string
 	for _, load := range loads {

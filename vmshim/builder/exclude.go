@@ -17,10 +17,10 @@ type exclusion struct {
 // exclusion returns the classes that a dump must neither be asked for nor load for another's sake.
 func (x *build) exclusion() exclusion {
 	e := exclusion{names: map[string]bool{}}
-	for _, element := range x.classPath.beyond {
+	for _, element := range x.classPath.unarchivable {
 		e.sources = append(e.sources, filepath.Clean(element.Path))
 	}
-	if x.jdk.HooksSeeVersions {
+	if x.jdk.AgentsSeeVersions {
 		return e
 	}
 	// An agent is shown the base version of a class in a multi-release jar. Where there is

@@ -73,7 +73,7 @@ func (x *build) writeROM(ctx context.Context, list *classlist.List) (*classlist.
 		builtIn[strings.ReplaceAll(pkg, ".", "/")] = true
 	}
 	// The loader names the jars that it searches besides, as for loader.path.
-	others, files := slices.DeleteFunc(list.LoggedFiles(), func(path string) bool { return !x.isBeyondFatJar(path) || !x.isLasting(path) }), newClassFiles(x.jdk)
+	others, files := slices.DeleteFunc(list.LoggedFiles(), func(path string) bool { return !x.isBeyondFatJar(path) || !x.isStableJar(path) }), newClassFiles(x.jdk)
 	defer files.close()
 	if x.inputs, err = x.inputsOf(slices.Concat(x.modules(), others)); err != nil {
 		return nil, err
@@ -156,8 +156,8 @@ func ProvideIndex(c *cache.Cache, digests *sidecar.DigestCache, a *cache.Archive
 		return err
 	}
 	copies := fatjar.BootJars(fat.Launcher)
-	if _, found := dir.Derived(digests, fatjar.ROMStem(folder)); found {
-		return sidecar.Provide(c, digests, copies)
+	if _, found := dir.FindByStem(digests, fatjar.ROMStem(folder)); found {
+		return sidecar.EnsureCopies(c, digests, copies)
 	}
 	s, err := c.ReadView()
 	if err != nil {
@@ -189,5 +189,5 @@ func ProvideIndex(c *cache.Cache, digests *sidecar.DigestCache, a *cache.Archive
 	if !hasDigest(digests, file, path, digest) {
 		return errOutdated
 	}
-	return sidecar.Provide(c, digests, append(copies, rom, index))
+	return sidecar.EnsureCopies(c, digests, append(copies, rom, index))
 }

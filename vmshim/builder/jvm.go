@@ -75,7 +75,7 @@ var errCrashed = errors.New("the JVM has crashed")
 
 func (j jvm) run(ctx context.Context, args []string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, j.java, "@/dev/stdin") // A class path can be longer than an argument.
-	cmd.Stdin = bytes.NewReader(argfile.Format(append(jdk.TracelessOptions(), args...)))
+	cmd.Stdin = bytes.NewReader(argfile.Format(append(jdk.NoFilesOptions(), args...)))
 	cmd.Dir, cmd.Env = j.dir, append([]string{}, j.env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if j.file != "" {

@@ -19,7 +19,7 @@ const maxExtra = 2000
 // Plain java has the jar open from the main class on. With an archive it stays
 // closed until something is looked for that the archive lacks, and that would
 // come from the new jar. Nearly every application soon searches its class path
-// for services, which settles it. For the others, the archive holds all their
+// for services, which opens every jar. For the others, the archive holds all their
 // classes or, if they are too many, leaves the main class to its jar.
 func (x *build) guardLateLoads(list *classlist.List) {
 	if list.Has(scansClassPath) {

@@ -34,7 +34,7 @@ func definesClasses(class []byte) bool {
 	if !bytes.Contains(class, []byte(method)) {
 		return false
 	}
-	// A class loader's method is protected, and a library's is looked into in its turn.
+	// ClassLoader.defineClass is protected, and libraries are scanned themselves, so only the JDK's public ways count.
 	isOpenToAll := func(owner string) bool {
 		return strings.HasPrefix(owner, "java/lang/invoke/") || strings.HasPrefix(owner, "sun/") || strings.HasPrefix(owner, "jdk/")
 	}
@@ -68,9 +68,9 @@ func anyClassIn(file *jar.File, match func(class []byte) bool, mayNest bool) boo
 	})
 }
 
-// judgeAgents decides, from the classes that runs have loaded, what an agent or a
+// checkAgents decides, from the classes that runs have loaded, what an agent or a
 // library that defines classes rules out.
-func (x *build) judgeAgents(list *classlist.List) error {
+func (x *build) checkAgents(list *classlist.List) error {
 	// These are the jars whose code a run may execute, as far as we know them.
 	code := slices.Concat(x.classPath.jars, list.Sources())
 	if x.spec.IsFat() {
@@ -78,9 +78,9 @@ func (x *build) judgeAgents(list *classlist.List) error {
 	}
 	fit, hasAgent := x.spec.Fit, list.Has(agentClass)
 	if fit.NoDefaultArchive && (hasAgent || anyClass(code, attachesAgent)) {
-		return errors.New("it may attach an agent, and the JVM warns of one that extends the boot class path only where classes are shared, which plain java does not do here")
+		return errors.New("it may attach an agent, which could make the JVM print a warning about sharing that plain java does not print here")
 	}
-	x.omitsVersioned = fit.OmitsVersioned || hasAgent && !x.jdk.HooksSeeVersions
+	x.omitsVersioned = fit.OmitsVersioned || hasAgent && !x.jdk.AgentsSeeVersions
 	x.linkable = fit.Linkable && !hasAgent && (x.job.Profile != "" || list.HasConstants()) && x.classPath.mayLink(code)
 	return nil
 }

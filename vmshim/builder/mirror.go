@@ -20,7 +20,7 @@ import (
 func (x *build) mirrorClassPath(d dump) error {
 	var here, there unix.Stat_t
 	x.mirror = ""
-	if len(d.classPath) == 0 || slices.ContainsFunc(d.classPath, filepath.IsAbs) || len(x.spec.Modules)+len(x.classPath.beyond) > 0 ||
+	if len(d.classPath) == 0 || slices.ContainsFunc(d.classPath, filepath.IsAbs) || len(x.spec.Modules)+len(x.classPath.unarchivable) > 0 ||
 		unix.Stat(x.scratch, &here) != nil || unix.Stat(x.job.Dir, &there) != nil || here.Dev == there.Dev ||
 		slices.ContainsFunc(x.spec.Jars, func(j archive.File) bool { return j.Path != j.Real }) ||
 		slices.ContainsFunc(x.inputs, func(in cache.Input) bool { return cache.Resolve(in.Path) != in.Path }) {

@@ -13,12 +13,12 @@ import (
 
 // ignoreMtimes makes an archive fit its jars whatever their mtimes become, if the JDK
 // allows it. The launcher goes by their content. It returns the file for the
-// archive's ChecksMtime, if it needs one.
+// archive's UnpatchedImage, if it needs one.
 func (x *build) ignoreMtimes(a *cache.Archive, image *image) (original string, err error) {
 	paths := slices.Concat(x.bootJars, x.modules())
 	if len(image.classPath) > 0 {
 		paths = append(paths, x.classPath.jars...)
-		for _, e := range x.classPath.beyond {
+		for _, e := range x.classPath.unarchivable {
 			if e.Kind == jar.Jar {
 				paths = append(paths, e.Path)
 			}

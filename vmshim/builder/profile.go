@@ -14,11 +14,10 @@ import (
 	"classfs/vmshim/jdk"
 )
 
-// An AOT cache gives way to an archive without a profile only if that has more
-// than one in profileSlack further classes.
+// An AOT cache is dropped if runs load more than one in profileSlack classes beyond those that it holds.
 const profileSlack = 4
 
-// tryProfile returns the AOT cache of what a training run has left, or nil if there is to be none.
+// tryProfile returns the AOT cache from a training run's profile, or nil if there is to be none.
 // It holds the launcher's classes as those of the class path, and so fits only this jar.
 func (x *build) tryProfile(ctx context.Context) (*image, error) {
 	if x.job.Profile == "" {
@@ -54,7 +53,7 @@ func (x *build) assemble(ctx context.Context) (*image, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := jvm.load(ctx, append(jdk.WithLeastRoom(x.spec.LoadOptions()), record), out.path, classPath); err != nil {
+	if err := jvm.load(ctx, append(jdk.WithSerialGC(x.spec.LoadOptions()), record), out.path, classPath); err != nil {
 		return nil, err
 	}
 	content, err := os.ReadFile(listFile)

@@ -22,7 +22,7 @@ func (x *build) publish(ctx context.Context, inputs []cache.Input, image *image,
 	a := &cache.Archive{
 		SpecKey: x.spec.Key(), App: x.spec.App(), Inputs: inputs, Recipe: x.spec.Recipe(x.job.Dir, x.sidecar.Path()),
 		File: filepath.Base(image.path), Flag: image.flag, Classes: list.Len(),
-		Args: slices.Concat([]string{x.jdk.Silence()}, jdk.Required(x.spec.DumpOptions()), x.job.Start),
+		Args: slices.Concat([]string{x.jdk.MuteLogsOption()}, jdk.RequiredAtRun(x.spec.DumpOptions()), x.job.Start),
 	}
 	if x.digests.Changed(a.Inputs) != "" {
 		return errOutdated
@@ -64,9 +64,9 @@ func (x *build) publish(ctx context.Context, inputs []cache.Input, image *image,
 			return err
 		}
 	}
-	// The next hit checks the archive, but only while it grows. Runs that generate
-	// classes with new names would otherwise rebuild it for ever.
-	if !x.job.Trained && a.Flag == jdk.ArchiveFlag && a.Classes > x.replaced+x.replaced/50 {
+	// The next hit records again only if this build has gained over 2% of classes. Runs that
+	// generate classes with new names would otherwise have the archive rebuilt for ever.
+	if !x.job.Trained && a.Flag == jdk.ArchiveFlag && a.Classes > x.previousClasses+x.previousClasses/50 {
 		_ = x.sidecar.MarkUnchecked(a) // Without the mark a later sample checks it.
 	}
 	return x.provide(ctx, a, copies)
@@ -81,7 +81,7 @@ func (x *build) provide(ctx context.Context, a *cache.Archive, copies []sidecar.
 	if x.job.Mount == "" {
 		copies = append(copies, sidecar.CopyOf(s, a.Path(), a.Image))
 	}
-	return maintenance.RetryAfterGC(ctx, x.cache, sidecar.SizeOf(copies), func() error { return sidecar.Provide(x.cache, x.digests, copies) })
+	return maintenance.RetryAfterGC(ctx, x.cache, sidecar.SizeOf(copies), func() error { return sidecar.EnsureCopies(x.cache, x.digests, copies) })
 }
 
 func (x *build) about(a *cache.Archive, image *image) string {

@@ -37,7 +37,7 @@ func (x *build) readLists(w queue.Work) (wanted bool, err error) {
 	}
 	x.readRecordings(w)
 	if fits {
-		if x.replaced = last.Classes; x.improvesOn(last) {
+		if x.previousClasses = last.Classes; x.improvesOn(last) {
 			return true, nil
 		}
 		return false, x.restoreIndex(last)
@@ -47,7 +47,7 @@ func (x *build) readLists(w queue.Work) (wanted bool, err error) {
 	}
 	// Another application with the same main class may have left the list.
 	x.earlier.KeepSources(func(path string) bool {
-		return len(x.spec.Jars) > 0 && strings.HasPrefix(path, x.spec.Home()+"/") && x.isLasting(path)
+		return len(x.spec.Jars) > 0 && strings.HasPrefix(path, x.spec.JarDir()+"/") && x.isStableJar(path)
 	})
 	return x.recorded.Len()+x.earlier.Len() > 0, nil
 }
@@ -90,7 +90,7 @@ func (x *build) readRecordings(w queue.Work) {
 			x.measure(loads, files)
 		}
 	}
-	x.recorded.KeepSources(x.isLasting)
+	x.recorded.KeepSources(x.isStableJar)
 }
 
 // measure counts the classes with a class file that a run has loaded, and those that its archive has served.
@@ -119,9 +119,9 @@ func (x *build) improvesOn(last *cache.Archive) bool {
 		now.Has(agentClass) && !before.Has(agentClass)
 }
 
-// isLasting reports whether a custom loader's source is a jar that is likely to stay as it is.
+// isStableJar reports whether a custom loader's source is a jar that is likely to stay as it is.
 // One that each run unpacks anew, or that is rebuilt before each run, would void each archive.
-func (x *build) isLasting(path string) bool {
+func (x *build) isStableJar(path string) bool {
 	const shortly = 10 * time.Minute
 	info, err := os.Stat(path)
 	if err != nil {

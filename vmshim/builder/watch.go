@@ -17,7 +17,7 @@ import (
 // leaves their content as it was hashed, but not what the JVM read.
 type pathWatch struct {
 	stamps map[string]cache.Stamp // of the files, and of the links on the way to them
-	// moves hears of folders that are renamed. Their stamps also move with each file in them.
+	// moves is an inotify descriptor that reports renamed folders. Their stamps would also change with each file in them.
 	moves int
 	seen  map[string]bool
 }
@@ -36,7 +36,7 @@ func (w *pathWatch) add(path string) {
 	for ; path != "/" && !w.seen[path]; path = filepath.Dir(path) {
 		w.seen[path] = true
 		if info, err := os.Lstat(path); err == nil && info.IsDir() {
-			_, _ = unix.InotifyAddWatch(w.moves, path, unix.IN_MOVE_SELF|unix.IN_DELETE_SELF) // one that we cannot read is not ours to deploy to
+			_, _ = unix.InotifyAddWatch(w.moves, path, unix.IN_MOVE_SELF|unix.IN_DELETE_SELF) // A folder that cannot be read is not watched.
 			continue
 		}
 		w.stamps[path] = linkStamp(path)

@@ -99,7 +99,7 @@ func Unpack(c *cache.Cache, s *cache.ReadView, vm *cache.VM) error {
 		return err
 	}
 	digests := sidecar.Of(c.Path()).DigestCache("vm." + vm.Name)
-	if err := sidecar.Provide(c, digests, copies); err != nil {
+	if err := sidecar.EnsureCopies(c, digests, copies); err != nil {
 		return err
 	}
 	_ = digests.Save() // a read-only sidecar is checked anew each time

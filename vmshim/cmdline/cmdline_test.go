@@ -1,6 +1,7 @@
 package cmdline
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -121,7 +122,6 @@ func TestParsePassesThrough(t *testing.T) {
 		{args: "--dry-run Main", want: "no application"},
 		{args: "--describe-module=secret Main", want: "no application"},
 		{args: "Main", env: env{"_JAVA_OPTIONS": "-Xshare:dump"}, want: "no application"},
-		{args: "-XX:+PrintCommandLineFlags Main", want: "print"},
 		{args: "-zero Main", want: "-zero"},
 		{args: "-XXaltjvm=secret Main", want: "-XXaltjvm"},
 		{args: "-J-Da=secret Main", want: "-J"},
@@ -149,7 +149,7 @@ func TestParsePassesThrough(t *testing.T) {
 		{args: "-XX:VMOptionsFile=quote Main", want: "unmatched quote"},
 		{args: "-XX:VMOptionsFile=nested Main", want: "second"},
 		{args: "-XX:VMOptionsFile=vm Main", env: env{"JDK_JAVA_OPTIONS": "-XX:VMOptionsFile=vm"}, want: "second"},
-		{args: "Main", feature: 8, want: "older than 11"},
+
 		{args: "--module=app @vm", feature: 11, want: "@argfile"},
 		{args: "--disable-@files Main", feature: 17, want: "rejects"},
 	} {
@@ -188,8 +188,17 @@ func TestQuiet(t *testing.T) {
 		{"", "-Xlog:gc:stdout::foldmultilines=true", ""},
 	} {
 		c := parse(t, strings.TrimSpace(tt.late+" Main"), env{"JAVA_TOOL_OPTIONS": tt.early})
-		if got := c.UserOptions().Quiet("cds*", "aot*"); !slices.Equal(got, list(tt.want)) {
+		if got := c.UserOptions().MuteLogs("cds*", "aot*"); !slices.Equal(got, list(tt.want)) {
 			t.Errorf("%q then %q: got %q, want %q", tt.early, tt.late, got, tt.want)
 		}
+	}
+}
+
+func TestPathsAreResolvedAsJavaDoes(t *testing.T) {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	testenv.Must(t, errors.Join(err, os.Symlink(dir, dir+"/link")))
+	t.Chdir(dir + "/link")
+	if env := CurrentEnvironment(); env.Path("../mods") != dir+"/../mods" || env.Path("/a.jar") != "/a.jar" {
+		t.Errorf("got %s and %s", env.Path("../mods"), env.Path("/a.jar"))
 	}
 }

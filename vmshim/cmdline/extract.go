@@ -11,8 +11,8 @@ import (
 type Extracted struct {
 	Options []string // that matched, in the order in which they take effect
 	Rest    []string // the arguments without those that were among them
-	// Remains says that one of them is in a variable or an argfile, where java will still find it.
-	Remains bool
+	// InEnvOrArgfile says that one of them is in a variable or an argfile, where java will still find it.
+	InEnvOrArgfile bool
 }
 
 // Extract takes JVM options out of a command line, never an application's arguments. Unlike
@@ -22,7 +22,7 @@ func Extract(args []string, env Environment, match func(option string) bool) Ext
 	fromVariable := func(name string) {
 		options, _ := splitVariable(name, env) // java will complain of a bad one
 		options = slices.DeleteFunc(options, func(option string) bool { return !match(option) })
-		found.Options, found.Remains = append(found.Options, options...), found.Remains || len(options) > 0
+		found.Options, found.InEnvOrArgfile = append(found.Options, options...), found.InEnvOrArgfile || len(options) > 0
 	}
 	fromVariable("JAVA_TOOL_OPTIONS")
 	fromVariable("JDK_JAVA_OPTIONS")
@@ -43,7 +43,7 @@ func Extract(args []string, env Environment, match func(option string) bool) Ext
 		case match(w.text):
 			found.Options = append(found.Options, w.text)
 			drop[w.arg] = args[w.arg] == w.text
-			found.Remains = found.Remains || !drop[w.arg]
+			found.InEnvOrArgfile = found.InEnvOrArgfile || !drop[w.arg]
 		}
 	}
 	fromVariable("_JAVA_OPTIONS")

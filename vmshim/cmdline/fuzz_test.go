@@ -9,7 +9,7 @@ import (
 	"classfs/vmshim/jdk"
 )
 
-// FuzzParse checks that both rewrites keep the meaning of every command that Parse accepts.
+// FuzzParse checks that options put in front keep the meaning of every command that Parse accepts.
 func FuzzParse(f *testing.F) {
 	f.Add("@f -jar app.jar @x", "-cp * -Xlog:cds::none", "-Da='b c'")
 	f.Add("-XX:VMOptionsFile=f -p x -m app y", "-Da", "-XX:Flags=f")
@@ -28,7 +28,7 @@ func FuzzParse(f *testing.F) {
 			}
 			return
 		}
-		ours := append(c.UserOptions().Quiet("cds*"), "-Dours")
+		ours := append(c.UserOptions().MuteLogs("cds*"), "-Dours")
 		options := slices.Insert(slices.Clone(c.Options), len(c.Options)-c.Late, ours...)
 		got, err := Parse(slices.Concat(ours, list(args)), e.environment(), jdk.TraitsOf(25, 0).Syntax)
 		testenv.Must(t, err)

@@ -111,7 +111,7 @@ func (j jvm) testQuiet(t *testing.T) {
 		e := env{"JAVA_TOOL_OPTIONS": tt.early}
 		c, err := Parse(list(tt.late+" show.Show"), e.environment(), jdk.TraitsOf(j.feature, 0).Syntax)
 		testenv.Must(t, err)
-		want, got := j.logShape(t, e, list(tt.late+" show.Show")), j.logShape(t, e, append(c.UserOptions().Quiet("gc*"), list(tt.late+" show.Show")...))
+		want, got := j.logShape(t, e, list(tt.late+" show.Show")), j.logShape(t, e, append(c.UserOptions().MuteLogs("gc*"), list(tt.late+" show.Show")...))
 		if !strings.Contains(want, "Using") || got != want {
 			t.Errorf("%v: logged\n%s\nwant\n%s", tt, got, want)
 		}
@@ -126,7 +126,7 @@ func (j jvm) testRefusedArchive(t *testing.T) {
 	logged := func(e env, tags ...string) string {
 		c, err := Parse(list("-cp lib/z.jar show.Show"), e.environment(), jdk.TraitsOf(j.feature, 0).Syntax)
 		testenv.Must(t, err)
-		return j.logShape(t, e, append(c.UserOptions().Quiet(tags...), archive, "-cp", "lib/z.jar", "show.Show"))
+		return j.logShape(t, e, append(c.UserOptions().MuteLogs(tags...), archive, "-cp", "lib/z.jar", "show.Show"))
 	}
 	if logged(nil) == "" {
 		t.Error("the JVM has no warning to silence")

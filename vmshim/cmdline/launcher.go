@@ -9,7 +9,7 @@ import (
 	"classfs/vmshim/jdk"
 )
 
-var errNoApplication = errors.New("the command names no application")
+var errNoMain = errors.New("the command names no application")
 
 // launcher does the work of the JDK's java.c: it finds the application and the options for HotSpot.
 type launcher struct {
@@ -57,7 +57,7 @@ func (l *launcher) read(w word) error {
 		if !joined {
 			next, err := l.in.next()
 			switch {
-			case errors.Is(err, errNoApplication) || strings.HasPrefix(next.text, "-"):
+			case errors.Is(err, errNoMain) || strings.HasPrefix(next.text, "-"):
 				return fmt.Errorf("%s has no value", name)
 			case err != nil:
 				return err
@@ -136,7 +136,7 @@ func (l *launcher) setMain(from word, main string) error {
 	case from.inVariable():
 		return errors.New("java does not allow a main class in JDK_JAVA_OPTIONS")
 	case main == "":
-		return errNoApplication
+		return errNoMain
 	case l.command.Mode == Jar:
 		l.add(from, classPathOption+main)
 	case l.command.Mode == Class:

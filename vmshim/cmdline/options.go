@@ -70,8 +70,6 @@ func checkOption(option string) error {
 		"--dry-run", "--list-modules", "--validate-modules", "-d", "--describe-module",
 		"-Xshare:dump", "-XX:AOTMode=create", "-XX:+PrintFlagsInitial", "-XX:+PrintSharedArchiveAndExit":
 		return fmt.Errorf("with %s, %w", option, ErrNoApplication)
-	case "-XX:+PrintVMOptions", "-XX:+PrintCommandLineFlags", "-XX:+PrintFlagsFinal":
-		return fmt.Errorf("with %s, java would print any added option", option)
 	case "-verbose", "--enable-preview":
 		return nil
 	}

@@ -25,11 +25,11 @@ type scanner struct {
 	taken   int      // how many of them next has returned
 }
 
-// next returns the next word, or errNoApplication if there is none.
+// next returns the next word, or errNoMain if there is none.
 func (s *scanner) next() (word, error) {
 	for s.taken == len(s.words) {
 		if len(s.unread) == 0 {
-			return word{}, errNoApplication
+			return word{}, errNoMain
 		}
 		if err := s.expand(s.unread[0]); err != nil {
 			return word{}, err

@@ -110,7 +110,7 @@ func (r Request) plain() *exec.Cmd {
 		if os.Getenv("CLASSFS_VM") != "" {
 			home = filepath.Dir(bin)
 		}
-		cmd.Env = append(cmd.Env, "JAVA_HOME="+jdkhome.Behind(home))
+		cmd.Env = append(cmd.Env, "JAVA_HOME="+jdkhome.RealHome(home))
 	}
 	return cmd
 }

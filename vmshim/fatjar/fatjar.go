@@ -3,7 +3,7 @@
 // the look-ups go to two mapped files: an index of the jar's entries, and the ROM,
 // which holds the classes that runs have loaded, uncompressed.
 //
-// The half that runs in the JVM is in the folder java.
+// The code that runs in the JVM is in the folder java.
 package fatjar
 
 import (
@@ -39,11 +39,11 @@ func (u Unsupported) Error() string { return string(u) }
 
 // Open returns nil if file is no Spring Boot fat jar. Its error is [Unsupported].
 func Open(file *jar.File, feature int) (*Jar, error) {
-	layout, _ := boot.Flatten(file, "") // java reports a bad manifest itself
+	layout, _ := boot.ReadLayout(file, "") // java reports a bad manifest itself
 	if layout == nil || layout.Launcher == boot.NoLauncher {
 		return nil, nil
 	}
-	manifest, _ := file.Manifest() // Flatten has read it
+	manifest, _ := file.Manifest() // ReadLayout has read it
 	j := &Jar{Launcher: strings.TrimSpace(manifest.Get("Main-Class")), StartClass: layout.MainClass, file: file, feature: feature}
 	for _, m := range layout.Members {
 		if m.Path != "" && !strings.Contains(m.Path, "\n") {
@@ -82,10 +82,10 @@ const (
 	nestedBase    = loaderDir + "net/protocol/jar/JarUrlClassLoader"
 )
 
-// LoaderClasses holds the classes that the JVM's half defines in an edited form.
+// LoaderClasses holds the classes that the Java code defines in an edited form.
 var LoaderClasses = []string{classicLoader, nestedLoader}
 
-// knownMethods lists all that the loaders of Spring Boot 1.5 to 4.2 declare.
+// knownMethods lists all that the loaders of Spring Boot 2.0 to 4.2 declare.
 var knownMethods = strings.Fields(`<init> <clinit> clearCache clearJarFiles close connect defineClass definePackage
 	definePackageForExploded definePackageIfNecessary definePackageWithOptionalManifest doDefinePackage findResource
 	findResources getJarFile getManifest hasEntry isJarUrl isNestedJarUrl isNestedJarUrlFilePart loadClass

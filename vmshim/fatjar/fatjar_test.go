@@ -39,7 +39,7 @@ func withLibrary(t *testing.T, classes ...jartest.Entry) *Jar {
 	return j
 }
 
-// fromROM returns what the index says that rom holds for a name, as the JVM's half would read it.
+// fromROM returns what the index says that rom holds for a name, as the Java code would read it.
 func fromROM(index, rom []byte, name string) string {
 	for at := be.Uint32(index[headerSize+4*(hash(name)&(be.Uint32(index)-1)):]); at != 0; at = be.Uint32(index[at:]) {
 		if e := index[at:]; string(e[entrySize:][:be.Uint16(e[entrySize-2:])]) == name && be.Uint32(e[20:]) != 0 {

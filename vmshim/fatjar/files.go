@@ -6,7 +6,7 @@ import (
 	"classfs/jar"
 )
 
-// ROMStem returns the stem, for [sidecar.Dir.Derived], of the ROM in a folder of the sidecar.
+// ROMStem returns the stem, for [sidecar.Dir.FindByStem], of the ROM in a folder of the sidecar.
 func ROMStem(folder string) string { return folder + "/rom" }
 
 // IndexStem returns the stem of the index that refers to rom, which may be the zero Copy.
@@ -27,7 +27,7 @@ func (j *Jar) IndexCopy(folder string, rom sidecar.Copy, romFile string) (sideca
 		classes = OpenROM(file.File)
 	}
 	index, err := j.Index(classes)
-	return sidecar.Derive(IndexStem(folder, rom), sidecar.CopyOfBytes("", index)), err
+	return sidecar.NameByDigest(IndexStem(folder, rom), sidecar.CopyOfBytes("", index)), err
 }
 
 // Copies returns the ROM that was written to romFile and the index that goes
@@ -37,5 +37,5 @@ func (j *Jar) Copies(folder, romFile string) (rom, index sidecar.Copy, err error
 		return rom, index, err
 	}
 	index, err = j.IndexCopy(folder, rom, romFile)
-	return sidecar.Derive(ROMStem(folder), rom), index, err
+	return sidecar.NameByDigest(ROMStem(folder), rom), index, err
 }

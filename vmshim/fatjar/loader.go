@@ -71,7 +71,7 @@ func shadowJar(launcher string) []byte {
 	return b.Bytes()
 }
 
-// The options that the JVM's half reads, each to be completed by a value.
+// The options that the Java code reads, each to be completed by a value.
 const (
 	BootOption   = "-Xbootclasspath/a:"
 	optionPrefix = "-Dclassfs."

@@ -69,7 +69,7 @@ func digestOf(library *jar.Entry) cache.Digest {
 	if err != nil {
 		return cache.Digest{}
 	}
-	digest, _ := cache.DigestOf(raw) // that of a part is nobody's
+	digest, _ := cache.DigestOf(raw) // A partial read gives a digest that matches nothing.
 	return digest
 }
 

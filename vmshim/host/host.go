@@ -18,8 +18,8 @@ type Limits struct {
 	// ancestors allow.
 	CPUs   int
 	Memory uint64
-	// OwnMemory leaves the ancestors out, as older JDKs do.
-	OwnMemory uint64
+	// InnermostMemory leaves the ancestors out, as older JDKs do.
+	InnermostMemory uint64
 	// HostCPUs and HostMemory leave all cgroups out, as
 	// -XX:-UseContainerSupport does. The affinity mask still counts.
 	HostCPUs   int
@@ -34,7 +34,7 @@ func Read() Limits {
 }
 
 func readLimits(root fs.FS, cpus int, memory uint64) Limits {
-	l := Limits{CPUs: cpus, Memory: memory, OwnMemory: memory, HostCPUs: cpus, HostMemory: memory}
+	l := Limits{CPUs: cpus, Memory: memory, InnermostMemory: memory, HostCPUs: cpus, HostMemory: memory}
 	membership := readText(root, "proc/self/cgroup")
 	for group := range lineage(root, membership, "cpu") {
 		if quota, ok := group.cpus(); ok {
@@ -46,7 +46,7 @@ func readLimits(root fs.FS, cpus int, memory uint64) Limits {
 		if limit, ok := group.memoryLimit(); ok {
 			l.Memory = min(l.Memory, limit)
 			if own {
-				l.OwnMemory, own = l.Memory, false
+				l.InnermostMemory, own = l.Memory, false
 			}
 			if group.v1 { // Its limit includes those of its ancestors, whose statistics are slow to read.
 				break
@@ -56,9 +56,9 @@ func readLimits(root fs.FS, cpus int, memory uint64) Limits {
 	return l
 }
 
-// Room returns how many more bytes this process can use before its cgroup, an
+// FreeMemory returns how many more bytes this process can use before its cgroup, an
 // ancestor or the host runs out. Page cache counts as free.
-func Room() uint64 { return readRoom(os.DirFS("/")) }
+func FreeMemory() uint64 { return readRoom(os.DirFS("/")) }
 
 func readRoom(root fs.FS) uint64 {
 	room := uint64(math.MaxUint64)

@@ -54,7 +54,7 @@ func TestLimitsAndRoom(t *testing.T) {
 		}), 3, 2 * gib, 2 * gib, gib},
 	} {
 		t.Run(name, func(t *testing.T) {
-			want := Limits{CPUs: tc.cpus, Memory: tc.memory, OwnMemory: tc.own, HostCPUs: 8, HostMemory: 64 * gib}
+			want := Limits{CPUs: tc.cpus, Memory: tc.memory, InnermostMemory: tc.own, HostCPUs: 8, HostMemory: 64 * gib}
 			if got := readLimits(tc.root, 8, 64*gib); got != want {
 				t.Errorf("limits = %+v, want %+v", got, want)
 			}
@@ -66,7 +66,7 @@ func TestLimitsAndRoom(t *testing.T) {
 }
 
 func TestRoomIsWithinThisMachinesMemory(t *testing.T) {
-	if room, limits := Room(), Read(); room == 0 || room > limits.Memory {
+	if room, limits := FreeMemory(), Read(); room == 0 || room > limits.Memory {
 		t.Errorf("room %d with %+v", room, limits)
 	}
 }
@@ -76,7 +76,7 @@ func FuzzLimits(f *testing.F) {
 	f.Add("1:cpu,memory:/../x\n", "18446744073709551615 1", "max")
 	f.Fuzz(func(t *testing.T, membership, cpu, memory string) {
 		l := readLimits(tree(membership, map[string]string{"cpu.max": cpu, "memory.max": memory}), 8, gib)
-		if l.CPUs < 1 || l.CPUs > 8 || l.Memory > l.OwnMemory || l.OwnMemory > gib {
+		if l.CPUs < 1 || l.CPUs > 8 || l.Memory > l.InnermostMemory || l.InnermostMemory > gib {
 			t.Errorf("limits = %+v", l)
 		}
 	})

@@ -13,7 +13,7 @@ func (m Machine) Limits() Limits {
 		l.CPUs = m.CPUs
 	}
 	if m.Memory > 0 {
-		l.Memory, l.OwnMemory = m.Memory, m.Memory
+		l.Memory, l.InnermostMemory = m.Memory, m.Memory
 	}
 	return l
 }

@@ -25,19 +25,19 @@ type Dump struct {
 }
 
 // DumpOptions returns the options that shape a dump's archive, and then all of its options.
-func (j *JDK) DumpOptions(d Dump) (shaping, all []string, err error) {
-	shaping = slices.Clone(d.Options)
+func (j *JDK) DumpOptions(d Dump) (layout, all []string, err error) {
+	layout = slices.Clone(d.Options)
 	if d.Link {
-		shaping = append(shaping, "-XX:+AOTClassLinking")
+		layout = append(layout, "-XX:+AOTClassLinking")
 	}
 	if j.RelocationMode {
-		shaping = append(shaping, j.baseAddress(d.Seed))
+		layout = append(layout, j.baseAddress(d.Seed))
 	}
 	log, err := logAllLoads(d.Log)
 	if d.Trace {
 		log = strings.Replace(log, ":file=", ",class+resolve=debug:file=", 1)
 	}
-	return shaping, append([]string{"-Xshare:dump", "-XX:SharedClassListFile=" + d.ClassList, ArchiveFlag + d.Archive, log}, shaping...), err
+	return layout, append([]string{"-Xshare:dump", "-XX:SharedClassListFile=" + d.ClassList, ArchiveFlag + d.Archive, log}, layout...), err
 }
 
 // DefaultDumpOptions returns the options that give a runtime image its own archive.
@@ -60,8 +60,8 @@ func RequireOptions(archive string) []string {
 	return []string{"-Xshare:on", ArchiveFlag + archive, "-XX:TieredStopAtLevel=1"}
 }
 
-// TracelessOptions returns the options of a JVM that leaves no file behind, even if it crashes.
-func TracelessOptions() []string {
+// NoFilesOptions returns the options of a JVM that leaves no file behind, even if it crashes.
+func NoFilesOptions() []string {
 	return []string{"-XX:-UsePerfData", "-XX:-CreateCoredumpOnCrash", "-XX:ErrorFile=/dev/null"}
 }
 

@@ -24,12 +24,12 @@ type Fit struct {
 	// Linkable says that an archive whose classes are linked ahead of time fits too.
 	// Options with equal Dump can differ in this.
 	Linkable bool
-	// NeedsMinHeap says that the JVM must be given a larger first heap with such an archive.
+	// NeedsMinHeap says that the JVM must be given a larger initial heap with such an archive.
 	NeedsMinHeap bool
 	// NoDefaultArchive says that plain java would map no archive. Only a JVM that maps
 	// one warns when an agent extends the boot class path.
 	NoDefaultArchive bool
-	// HeapSize is the most that the heap can grow to, or 0 if the options say that themselves.
+	// HeapSize is the most that the heap can grow to, or 0 if -Xmx is given.
 	HeapSize uint64
 	// OmitsVersioned says that the archive must hold no class of which a multi-release jar
 	// has a later version, because an agent would rewrite the base version and
@@ -73,7 +73,7 @@ func (j *JDK) Fit(options []string, limits host.Limits, absolute func(string) st
 		ModulePath:       s.modulePath,
 		Agents:           s.agents,
 		Linkable:         j.ClassLinking && room && linkable(s),
-		OmitsVersioned:   s.hasAgent() && !j.HooksSeeVersions,
+		OmitsVersioned:   s.hasAgent() && !j.AgentsSeeVersions,
 	}
 	fit.NeedsMinHeap = fit.Linkable && needsMinHeap
 	if !s.flags.given("MaxHeapSize") {
@@ -90,8 +90,8 @@ func (j *JDK) Fit(options []string, limits host.Limits, absolute func(string) st
 	return fit, nil
 }
 
-// Required returns those of a [Fit.Dump] that a JVM must have too, to accept the archive.
-func Required(dump []string) []string {
+// RequiredAtRun returns those of a [Fit.Dump] that a JVM must have too, to accept the archive.
+func RequiredAtRun(dump []string) []string {
 	return slices.DeleteFunc(slices.Clone(dump), func(option string) bool {
 		return option == "-XX:+"+string(g1) || strings.HasPrefix(option, "-Xm") || strings.HasPrefix(option, "-D")
 	})

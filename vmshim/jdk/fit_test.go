@@ -2,7 +2,6 @@ package jdk
 
 import (
 	"errors"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -12,7 +11,7 @@ import (
 	"classfs/vmshim/host"
 )
 
-var large = host.Limits{CPUs: 8, Memory: 64 * gib, OwnMemory: 64 * gib, HostCPUs: 8, HostMemory: 64 * gib}
+var large = host.Limits{CPUs: 8, Memory: 64 * gib, InnermostMemory: 64 * gib, HostCPUs: 8, HostMemory: 64 * gib}
 
 // fakeJDK has the traits of a release, and a default archive.
 func fakeJDK(t *testing.T, feature string) *JDK {
@@ -126,7 +125,7 @@ func TestLinkable(t *testing.T) {
 
 func TestContainerLimitsCount(t *testing.T) {
 	j, small := fakeJDK(t, "17"), large
-	small.Memory, small.OwnMemory = gib, gib
+	small.Memory, small.InnermostMemory = gib, gib
 	for options, want := range map[string][]string{
 		"-XX:MaxRAMPercentage=75":                          {"-XX:+UseSerialGC", "-XX:+UseCompressedOops"},
 		"-XX:MaxRAMPercentage=75 -XX:-UseContainerSupport": {"-XX:+UseG1GC", "-XX:-UseCompressedOops"},
@@ -135,18 +134,16 @@ func TestContainerLimitsCount(t *testing.T) {
 			t.Errorf("%s: load %q, want %q", options, load, want)
 		}
 	}
-	small.OwnMemory = large.Memory
+	small.InnermostMemory = large.Memory
 	if _, err := j.Fit([]string{"-XX:MaxRAMPercentage=75"}, small, cache.Absolute); err == nil {
 		t.Error("a heap that depends on an ancestor's limit was predicted")
 	}
 }
 
 func TestModulePathIsAbsolute(t *testing.T) {
-	j, dir := fakeJDK(t, "17"), t.TempDir()
-	testenv.Must(t, os.Symlink(dir, dir+"/link"))
-	t.Chdir(dir + "/link")
-	if got := fit(t, j, "--module-path=../mods:/a.jar", large).ModulePath; !slices.Equal(got, []string{dir + "/../mods", "/a.jar"}) {
-		t.Errorf("module path = %q", got)
+	got, err := fakeJDK(t, "17").Fit([]string{"--module-path=../mods:/a.jar"}, large, func(path string) string { return "absolute " + path })
+	if err != nil || !slices.Equal(got.ModulePath, []string{"absolute ../mods", "absolute /a.jar"}) {
+		t.Errorf("module path = %q, %v", got.ModulePath, err)
 	}
 }
 

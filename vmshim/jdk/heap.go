@@ -37,7 +37,7 @@ type heap struct {
 // predictHeap follows HotSpot's ergonomics, in gcConfig.cpp and arguments.cpp.
 func (t Traits) predictHeap(f flags, limits host.Limits) (heap, error) {
 	if f.off("UseContainerSupport") {
-		limits.CPUs, limits.Memory, limits.OwnMemory = limits.HostCPUs, limits.HostMemory, limits.HostMemory
+		limits.CPUs, limits.Memory, limits.InnermostMemory = limits.HostCPUs, limits.HostMemory, limits.HostMemory
 	}
 	if t.IgnoresMaxRAM {
 		delete(f, "MaxRAM")
@@ -55,7 +55,7 @@ func (t Traits) predictHeap(f flags, limits host.Limits) (heap, error) {
 	// disagree on whether the limits of a cgroup's ancestors count.
 	reach, keptBack := h.alignment<<32, max(t.OopsMargin, f.number("G1HeapRegionSize", 0))
 	h.compressedOops = t.oopsReach(f, limits.Memory, reach-1)
-	if h.compressedOops != t.oopsReach(f, max(limits.Memory, limits.OwnMemory), reach-keptBack) {
+	if h.compressedOops != t.oopsReach(f, max(limits.Memory, limits.InnermostMemory), reach-keptBack) {
 		return heap{}, NoArchive{Refusal{
 			"The heap may end up on either side of the limit for compressed oops.",
 			"Give -Xmx a value of at most 31g, or add -XX:-UseCompressedOops.",

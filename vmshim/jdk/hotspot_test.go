@@ -97,7 +97,7 @@ func TestOneDumpFitsEveryCollector(t *testing.T) {
 		run(t, j, dump...)
 		for _, line := range []string{"-XX:+UseG1GC -Xmx31g", "-XX:+UseParallelGC", "-XX:ActiveProcessorCount=1"} {
 			for _, options := range [][]string{strings.Fields(line), fit(t, j, line, host.Read()).Load} {
-				if out := run(t, j, append(options, j.Silence(), "-Xshare:on", archive)...); out != "" {
+				if out := run(t, j, append(options, j.MuteLogsOption(), "-Xshare:on", archive)...); out != "" {
 					t.Errorf("%q printed %q", options, out)
 				}
 			}

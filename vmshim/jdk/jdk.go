@@ -1,5 +1,5 @@
-// Package jdk holds every HotSpot flag and version rule that the launcher and the
-// builder use: which JDK a java belongs to, what that release can do (releases.go),
+// Package jdk holds every test of a JDK's version, and the HotSpot flags that the launcher
+// and the builder add or refuse: which JDK a java belongs to, what that release can do (releases.go),
 // which archive fits a set of options (fit.go), and the options of a launch
 // (run.go) and of a dump (dump.go).
 //
@@ -35,7 +35,7 @@ type JDK struct {
 	Build string
 	// Options is the text of those that jlink has built in.
 	Options string
-	// Traits come from the table. Unless Known, replace them with Probe's.
+	// Traits come from the table. For a newer release the caller overwrites them with the result of Probe.
 	Traits
 }
 

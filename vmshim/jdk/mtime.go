@@ -70,7 +70,7 @@ func (entryTable) holds(image []byte, at int) bool {
 }
 
 func (entryTable) ignoreMtime(image []byte, at int) {
-	for bit := 8*(at+word) - 1; bit >= 8*at; bit-- { // pushed back into the padding
+	for bit := 8*(at+word) - 1; bit >= 8*at; bit-- { // The correction of the CRC lands in the padding.
 		if isSet(image, bit) {
 			flipKeepingCRC(image, bit-32)
 		}
@@ -92,7 +92,7 @@ func (locationTable) ignoreMtime(image []byte, at int) {
 	start := at - 2*word
 	want := slices.Clone(image[start:at])
 	want[0] = 0
-	for bit := range 8 * len(want) { // pushed on into the mtime
+	for bit := range 8 * len(want) { // The correction of the CRC lands in the mtime.
 		if isSet(image[start:], bit) != isSet(want, bit) {
 			flipKeepingCRC(image[start:], bit)
 		}

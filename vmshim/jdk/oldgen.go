@@ -4,17 +4,17 @@ import "slices"
 
 // A JVM exits if the objects of linked classes do not fit into its old generation,
 // which the serial collector does not grow for them. So such archives are tested
-// with the least room that a launch gets. What a launch gets must not depend on
-// the memory that we think the JVM sees, nor on the collector that follows from it.
+// with the least room that a launch gets. A launch gets that room whatever memory
+// and collector we predict for it, since the prediction may be wrong.
 
-// minHeapForLinking makes the first heap at least as large as that with which archives are tested.
+// minHeapForLinking makes the initial heap at least as large as that with which archives are tested.
 const minHeapForLinking = "-XX:MinHeapSize=64m"
 
 // leastOld is the old generation of [minHeapForLinking].
 const leastOld = 42 * mib
 
-// WithLeastRoom returns a [Fit.Load] with the collector that has the least room for linked classes.
-func WithLeastRoom(load []string) []string {
+// WithSerialGC returns a [Fit.Load] with the collector that has the least room for linked classes.
+func WithSerialGC(load []string) []string {
 	return slices.Concat([]string{"-XX:+" + string(serial)}, slices.DeleteFunc(slices.Clone(load), func(option string) bool {
 		return slices.ContainsFunc(collectors, func(c collector) bool { return option == "-XX:+"+string(c) })
 	}))

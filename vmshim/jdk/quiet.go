@@ -5,13 +5,13 @@ import (
 	"strings"
 )
 
-// Quiet returns the options, to be put in front, that keep HotSpot from logging the given tag sets,
+// MuteLogs returns the options, to be put in front, that keep HotSpot from logging the given tag sets,
 // such as "cds*", to stdout, and leave the user's own logging as it is. It returns none where that
 // cannot be done. The JVM must know every tag.
 //
 // An -Xlog option overrides earlier ones on the tag sets that it selects, and always resets its
 // output's decorators. So ours repeats what the user's earlier ones said about either.
-func (u UserOptions) Quiet(tags ...string) []string {
+func (u UserOptions) MuteLogs(tags ...string) []string {
 	early, late := stdoutLogs(u.early()), stdoutLogs(u.All[len(u.early()):])
 
 	// Only the first -Xlog for stdout may carry output options, and ours would be that one.

@@ -11,7 +11,8 @@ const (
 
 // TraitsOf is the table of releases, and the only place that tests a version. Each
 // row says what has changed since the row before it. For a new release, add a row
-// if anything differs, raise newestFeature, and add the release to JDKS in the Makefile.
+// if anything differs, and raise newestFeature. That also lets mtime.go edit the release's
+// archives, so compare its layout of the class path with HotSpot's source first.
 func TraitsOf(feature, update int) Traits {
 	t := Traits{
 		LogTags: []string{"cds*"}, Syntax: Syntax{ExpandsAfterModule: true}, OopsMargin: 32 * mib, ArmBaseAlignment: 32 * gib,
@@ -26,6 +27,8 @@ func TraitsOf(feature, update int) Traits {
 		t.RelocationMode = true
 		t.SkipsMissingEntries = true
 		t.ComparesFiles = true
+		t.ArchivesLambdas = true
+		t.ArchivesCompiler = true
 		t.TrimNativeHeap = feature == 17 && update >= 12
 	}
 	if feature >= 21 {
@@ -38,7 +41,7 @@ func TraitsOf(feature, update int) Traits {
 		t.LogTags = append(t.LogTags, "aot*")
 		t.OopsMargin = 32 * mib
 		t.ArmBaseAlignment = 4 * gib
-		t.HooksSeeVersions = true
+		t.AgentsSeeVersions = true
 		t.CompactHeaders = true
 		t.ClassLinking = true
 		t.ProfilesFatJars = true
@@ -85,9 +88,9 @@ type Traits struct {
 	IgnoresMaxRAM bool
 	// SerialWhenSmall says that the default collector on a small machine is not G1.
 	SerialWhenSmall bool
-	// HooksSeeVersions says that, for an archived class of a multi-release jar, an agent is shown
+	// AgentsSeeVersions says that, for an archived class of a multi-release jar, an agent is shown
 	// the version in use. Otherwise it is shown the base version, and the JVM crashes if there is none.
-	HooksSeeVersions bool
+	AgentsSeeVersions bool
 	// SkipsMissingEntries says that class path entries which do not exist are ignored
 	// when the class path is compared with an archive's.
 	SkipsMissingEntries bool
@@ -99,6 +102,10 @@ type Traits struct {
 	// ChecksUnusedFolders says that it refuses an archive whose class path has a folder with
 	// files in it, even if no class was archived from there on.
 	ChecksUnusedFolders bool
+	// ArchivesLambdas says that a class list can name lambdas.
+	ArchivesLambdas bool
+	// ArchivesCompiler says that a source file's launch can have an archive without a class path.
+	ArchivesCompiler bool
 	// SkipsOldClasses says that a dump leaves out class files from before Java 6.
 	SkipsOldClasses bool
 	// NeedsPlainPaths says that no class is archived from a jar whose path a URL would escape.
@@ -126,9 +133,9 @@ type Syntax struct {
 	ExpandsAfterModule bool
 }
 
-// Silence returns the option that keeps messages about archives off stdout,
+// MuteLogsOption returns the option that keeps messages about archives off stdout,
 // where the user has no logging of their own.
-func (t Traits) Silence() string { return "-Xlog:" + strings.Join(t.LogTags, "=off,") + "=off" }
+func (t Traits) MuteLogsOption() string { return "-Xlog:" + strings.Join(t.LogTags, "=off,") + "=off" }
 
 // Runs reports whether a JDK of this feature release can load a class file of this major version.
 func Runs(feature int, major uint16) bool {
@@ -136,8 +143,8 @@ func Runs(feature int, major uint16) bool {
 	return int(major) <= offset+feature
 }
 
-// Archives reports whether a dump takes a class file of this major version.
-func (j *JDK) Archives(major uint16) bool {
+// CanArchive reports whether a dump takes a class file of this major version.
+func (j *JDK) CanArchive(major uint16) bool {
 	const java6 = 50
 	return Runs(j.Feature, major) && (major >= java6 || !j.SkipsOldClasses)
 }

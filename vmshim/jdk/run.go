@@ -101,7 +101,7 @@ func (j *JDK) archiveOptions(r Run, replays bool) []string {
 	if replays {
 		flag = AOTCacheFlag
 	}
-	options := append(r.User.Quiet(j.LogTags...), flag+r.Archive)
+	options := append(r.User.MuteLogs(j.LogTags...), flag+r.Archive)
 	// By default the JVM moves an archive, and so writes to most of its pages, which are
 	// then no longer shared. The builder has chosen the address at random instead.
 	if j.RelocationMode {
@@ -124,11 +124,11 @@ func (j *JDK) archiveOptions(r Run, replays bool) []string {
 //
 // It stops at the compiler's second tier. A JVM that replays it compiles the
 // same methods to that tier as soon as their classes are initialised. That code
-// gathers no statistics, and so is faster than the third tier's. No option
-// reaches that tier without losing the fourth.
+// gathers no statistics, and so is faster than the third tier's. No flag
+// selects the second tier while keeping the fourth.
 func (j *JDK) profileOptions(r Run) ([]string, error) {
 	record, err := logAllLoads(r.ClassList) // -XX:DumpLoadedClassList is fatal beside the other options.
-	return append(r.User.Quiet(j.LogTags...),
+	return append(r.User.MuteLogs(j.LogTags...),
 		record, "-XX:AOTMode=record", "-XX:AOTConfiguration="+r.Profile, "-XX:TieredStopAtLevel=2", j.baseAddress(r.Seed),
 		"-XX:+DisplayVMOutputToStderr", // The JVM announces the file.
 	), err

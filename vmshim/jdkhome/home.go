@@ -32,7 +32,7 @@ func Make(dir, jdkHome, launcher string) error {
 	if strings.ContainsAny(launcher, " \t\n") || len(program) > maxLine {
 		return fmt.Errorf("%s: the kernel cannot start a program whose path is so long or holds white space; move classfs", launcher)
 	}
-	if jdkHome = Behind(cache.Absolute(jdkHome)); !isJDK(jdkHome) { // Its java may be a link, as in /usr.
+	if jdkHome = RealHome(cache.Absolute(jdkHome)); !isJDK(jdkHome) { // Its java may be a link, as in /usr.
 		jdkHome = homeOf(filepath.Join(jdkHome, "bin", "java"))
 	}
 	java, bin := filepath.Join(jdkHome, "bin", "java"), filepath.Join(dir, "bin")
@@ -60,8 +60,8 @@ func Make(dir, jdkHome, launcher string) error {
 	return errors.Join(errs...)
 }
 
-// Behind returns the JDK that a home of ours stands for, and any other home as it is.
-func Behind(home string) string {
+// RealHome returns the JDK that a home of ours stands for, and any other home as it is.
+func RealHome(home string) string {
 	if java, err := os.Readlink(filepath.Join(home, "bin", javaLink)); err == nil {
 		return filepath.Dir(filepath.Dir(java))
 	}

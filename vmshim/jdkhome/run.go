@@ -50,7 +50,7 @@ func Redirect(java, command string) error {
 		if named == "" || !isJDK(named) {
 			continue
 		}
-		home, err := provideHome(cache.Resolve(Behind(cache.Absolute(named))))
+		home, err := provideHome(cache.Resolve(RealHome(cache.Absolute(named))))
 		if err != nil {
 			return err
 		}
@@ -71,7 +71,7 @@ func putOnPath(jdkHome string) error {
 	var others []string
 	for _, name := range contents(jdkHome) {
 		if program, isProgram := strings.CutPrefix(name, "bin/"); isProgram && os.Getenv("CLASSFS_VM") == "" {
-			if found, err := exec.LookPath(program); err == nil && cache.Resolve(Behind(homeOf(found))) != jdkHome && program != "java" {
+			if found, err := exec.LookPath(program); err == nil && cache.Resolve(RealHome(homeOf(found))) != jdkHome && program != "java" {
 				others = append(others, found)
 			}
 		}
@@ -147,9 +147,9 @@ func install(dir string, size int, fill func(dir string) error) error {
 	return sidecar.CheckOwn(dir) // Another user may have been quicker to make the folder.
 }
 
-// Rename returns an application's name together with the command that classfs run was
+// DisplayName returns an application's name together with the command that classfs run was
 // given, if that command has started it directly: "mvn (Launcher)".
-func Rename(env cmdline.Environment, name string) string {
+func DisplayName(env cmdline.Environment, name string) string {
 	pid, command, _ := strings.Cut(env.Get(commandVariable), " ")
 	if name == "" || command == name || command == "java" || pid != strconv.Itoa(os.Getpid()) && pid != strconv.Itoa(os.Getppid()) {
 		return name

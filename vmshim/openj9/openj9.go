@@ -59,8 +59,8 @@ const (
 
 const shareClasses = "-Xshareclasses"
 
-// idleOptions tune what HotSpot does not have.
-var idleOptions = []string{
+// ignoredOptions tune what HotSpot does not have.
+var ignoredOptions = []string{
 	"-Xscminaot", "-Xscmaxaot", "-Xscminjitdata", "-Xscmaxjitdata", "-Xscdmx",
 	"-XX:+PortableSharedCache", "-XX:-PortableSharedCache", "-XX:+ShareOrphans", "-XX:-ShareOrphans",
 	"-XX:ShareClassesEnableBCI", "-XX:ShareClassesDisableBCI", "-XX:+ShareAnonymousClasses", "-XX:-ShareAnonymousClasses",
@@ -74,7 +74,7 @@ const (
 
 func isOurs(option string) bool {
 	return option == "-Xquickstart" || option == shareClasses ||
-		jdk.HasAnyPrefix(option, shareClasses+":", softOption, hardOption) || jdk.HasAnyPrefix(option, idleOptions...)
+		jdk.HasAnyPrefix(option, shareClasses+":", softOption, hardOption) || jdk.HasAnyPrefix(option, ignoredOptions...)
 }
 
 // Found holds the OpenJ9 options of a command line, not yet understood.
@@ -134,7 +134,7 @@ func (f *Found) Read() (*Settings, error) {
 		// One application must not cap the cache that all of the user's share.
 		s.NewLimits, s.Ignored = cache.Limits{}, append(s.Ignored, "A size for the default cache")
 	}
-	s.Args = append(s.hotSpotOptions(f.Remains), f.Rest...)
+	s.Args = append(s.hotSpotOptions(f.InEnvOrArgfile), f.Rest...)
 	return s, nil
 }
 

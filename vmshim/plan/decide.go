@@ -65,7 +65,7 @@ func (s *search) find(spec archive.Spec) (Plan, bool, error) {
 			continue
 		}
 		for _, form := range f.forms(spec) {
-			p, found, err := s.findIn(c, f.forCache(spec.In(form), c))
+			p, found, err := s.findIn(c, f.forCache(spec.WithForm(form), c))
 			if err != nil && c != f.Own { // A base that fails costs only its own archives.
 				s.baseErr = err
 			} else if found || err != nil {
@@ -98,7 +98,7 @@ func (s *search) findIn(c *Cache, spec archive.Spec) (p Plan, found bool, err er
 		return Plan{}, false, err
 	}
 	// A full disk is no reason to give up an archive.
-	if c.Writable && f.hitRecords(p) && (f.Goal >= Record || f.checkRoom(p) == nil) {
+	if c.Writable && f.shouldRecordHit(p) && (f.Goal >= Record || f.checkRoom(p) == nil) {
 		f.record(&p, false)
 	}
 	return p, true, f.addOptions(&p)
@@ -122,7 +122,7 @@ func (s *search) miss(spec archive.Spec) (Plan, error) {
 	case !own.Writable:
 		return Plan{}, ReadOnly.Because("No archive fits this command, and the cache is read-only.")
 	}
-	p := Plan{Outcome: Miss, Spec: f.forCache(f.named(spec), own), From: own, ArgsHash: f.argsHash()}
+	p := Plan{Outcome: Miss, Spec: f.forCache(f.withMainClass(spec), own), From: own, ArgsHash: f.argsHash()}
 	if refusal != nil { // A fat jar still gets its index.
 		p.Reason = ReasonFor(refusal)
 	} else if p.Reason = s.whyMiss(p.Spec); p.Spec.Form == archive.Indexed && p.Reason.Code != Crashed {
@@ -159,8 +159,8 @@ func (s *search) whyMiss(spec archive.Spec) Reason {
 		return Changed.Because("%s has changed since the archive was built.", s.changed)
 	case backlog.Queued:
 		return Pending.Because("The archive for this command is not built yet.")
-	case !backlog.Admitted && own.Usage(spec.Key()).Count == 0:
-		return FirstSeen.Because("Several archives were built lately for class paths that never came again, so this one gets an archive when it is seen a second time.")
+	case !backlog.MayBuildOnFirstSight && own.Usage(spec.Key()).Count == 0:
+		return Throttled.Because("Several archives were built lately for class paths that never came again, so this one gets an archive when it is seen a second time.")
 	}
 	last, err := own.ArchiveOfApp(spec.App())
 	if err != nil || !last.HasImage() {

@@ -63,7 +63,7 @@ func (f *Facts) notes(p Plan) (notes []string) {
 	}
 	add(p.Spec.IsFat(), "The fat jar's own class loader looks its classes and resources up in an index.")
 	add(p.unsupported != "", "The fat jar is left to its own launcher, which is slower, because %s.", p.unsupported)
-	add(f.Stop != "" && f.Command.Mode == cmdline.Class, "HotSpot archives nothing from %q on, which is not a jar. Put folders last, or pack them.", f.Stop)
+	add(f.FirstNonJar != "" && f.Command.Mode == cmdline.Class, "HotSpot archives nothing from %q on, which is not a jar. Put folders last, or pack them.", f.FirstNonJar)
 	add(len(p.Spec.Jars) < len(f.Jars), "The first jar was only just written to pass a class path, and HotSpot archives nothing behind a jar that it does not know.")
 	for _, jar := range p.Spec.Jars {
 		if !p.Spec.IsFat() && f.JDK.NeedsPlainPaths && needsEscapes(jar.Real) {

@@ -40,8 +40,8 @@ type Facts struct {
 
 	Now  time.Time
 	Seed uint64 // It is a random number.
-	// Recorder returns a name for this process that no other has.
-	Recorder func() string
+	// ProcessName returns a name for this process that no other has.
+	ProcessName func() string
 
 	// Err is why the inspection has stopped early. The fields below it are then incomplete.
 	Err     error
@@ -51,9 +51,9 @@ type Facts struct {
 	Fit     jdk.Fit
 	// NoArchive is why the options rule an archive out, or nil.
 	NoArchive error
-	// Jars is the class path up to Stop, the first entry that HotSpot cannot archive.
+	// Jars is the class path up to FirstNonJar, the first entry that HotSpot cannot archive.
 	Jars            []archive.File
-	Stop            string
+	FirstNonJar     string
 	Modules, Agents []archive.File
 	// Skipped counts the missing entries in front of Jars.
 	Skipped int
@@ -153,6 +153,6 @@ type Backlog struct {
 	// Failure says why the last build failed, and Retry when to try again.
 	Failure string
 	Retry   time.Time
-	// Admitted says that the spec would be built on first sight.
-	Admitted bool
+	// MayBuildOnFirstSight says that the spec would be built on first sight.
+	MayBuildOnFirstSight bool
 }

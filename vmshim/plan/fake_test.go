@@ -84,7 +84,7 @@ type launch struct {
 }
 
 func newLaunch(t *testing.T) *launch {
-	l := &launch{t: t, contents: &fakeContents{backlog: Backlog{Admitted: true}}}
+	l := &launch{t: t, contents: &fakeContents{backlog: Backlog{MayBuildOnFirstSight: true}}}
 	l.Facts = &Facts{
 		Program: "/jdk/bin/java", Args: []string{"-jar", "app.jar"}, Env: cmdline.Environment{Dir: "/srv"}, Now: time.Unix(2e9, 0),
 		JDK:     &jdk.JDK{Java: "/jdk/bin/java", Build: "build", Feature: 25, Traits: jdk.TraitsOf(25, 0)},
@@ -93,7 +93,7 @@ func newLaunch(t *testing.T) *launch {
 		Jars: []archive.File{{Spelled: "app.jar", Path: "/srv/app.jar", Real: "/srv/app.jar", Stamp: cache.Stamp{Size: 100}}},
 		Own:  &Cache{Path: "/no/c.cfs", Sidecar: sidecar.Of("/no/c.cfs"), Writable: true, Contents: l.contents},
 
-		Recorder:      func() string { return "1.2" },
+		ProcessName:   func() string { return "1.2" },
 		FatJar:        func() (*FatJar, error) { return nil, nil },
 		BootAgent:     func() string { return "" },
 		OnOtherVolume: func() bool { return false },

@@ -22,7 +22,7 @@ func (f *Facts) findFiles(p *Plan) error {
 	if p.Archive != nil && c.Mount == "" {
 		needed = append(needed, c.Contents.Image(p.Archive))
 	}
-	if p.Archive != nil && p.Archive.IgnoresMtime && !c.Writable { // The builder of a container image rewrites mtimes.
+	if p.Archive != nil && p.Archive.IgnoresMtime && !c.Writable { // Docker and the like rewrite mtimes.
 		for i := range needed {
 			needed[i].Mtime = 0
 		}

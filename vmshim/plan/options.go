@@ -42,9 +42,9 @@ func (f *Facts) loaderOptions(p Plan) []string {
 	if p.ROM.Path != "" {
 		rom = dir.Path(p.ROM.Path)
 	}
-	options := append([]string{p.Spec.Boot}, fatjar.Options(dir.Path(p.Index.Path), rom, fat.Stamp)...)
+	options := append([]string{p.Spec.BootOption}, fatjar.Options(dir.Path(p.Index.Path), rom, fat.Stamp)...)
 	if p.Job != nil {
-		options = append(options, fatjar.RecordOption+queue.OwnPath(p.Recording))
+		options = append(options, fatjar.RecordOption+queue.LoaderListPath(p.Recording))
 	}
 	return options
 }

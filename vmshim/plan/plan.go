@@ -85,7 +85,7 @@ func (p Plan) App() string {
 func Untouched(f *Facts, err error) Plan {
 	p := Plan{Outcome: Fallback, Reason: ReasonFor(err), Program: f.Program, UserArgs: f.Args, Added: f.arguments(nil)}
 	if f.Command != nil {
-		p.Spec = f.named(f.spec())
+		p.Spec = f.withMainClass(f.spec())
 	}
 	return p
 }

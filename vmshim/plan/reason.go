@@ -19,7 +19,7 @@ const (
 	Pending
 	Changed
 	Redeployed
-	FirstSeen
+	Throttled
 	Failed
 	Crashed
 	Command
@@ -51,7 +51,7 @@ var reasons = [...]struct {
 	Pending:    {name: "pending", records: true, fix: "classfs wait builds it."},
 	Changed:    {name: "changed", records: true, fix: buildFix},
 	Redeployed: {name: "redeployed", records: true, fix: buildFix},
-	FirstSeen:  {name: "unproven", fix: "Run it again, or use classfs train."},
+	Throttled:  {name: "unproven", fix: "Run it again, or use classfs train."},
 	Failed:     {name: "failed"},
 	Crashed:    {name: "crashed", fix: "A new one is built after a day; classfs train builds it at once."},
 	Command:    {name: "command"},

@@ -12,11 +12,11 @@ import (
 	"classfs/vmshim/queue"
 )
 
-// hitRecords picks the hits that may show an archive to be too small, as after a
+// shouldRecordHit picks the hits that may show an archive to be too small, as after a
 // first run with --help or one that was interrupted. Recording slows a start by a few
 // percent, so these are only the first hit, the first with each kind of arguments,
 // and ever rarer samples.
-func (f *Facts) hitRecords(p Plan) bool {
+func (f *Facts) shouldRecordHit(p Plan) bool {
 	lacksROM := p.Spec.IsFat() && p.ROM.Path == ""
 	if f.Goal >= Record || lacksROM || p.From.Contents.IsUnchecked(p.Archive) {
 		return true
@@ -58,11 +58,11 @@ func (f *Facts) checkRoom(p Plan) error {
 // record gives a plan its job, unless recordings are piling up where no builder may start.
 func (f *Facts) record(p *Plan, replace bool) {
 	const enough = 4
-	spec := f.named(p.Spec)
+	spec := f.withMainClass(p.Spec)
 	if f.Goal == NoRecording || f.Goal == Start && f.Own.Contents.Backlog(spec).Unread >= enough {
 		return
 	}
-	p.Recording = queue.Queue{Sidecar: f.Own.Sidecar}.RecordingPath(spec.Key(), f.Recorder(), f.Goal >= Train)
+	p.Recording = queue.Queue{Sidecar: f.Own.Sidecar}.RecordingPath(spec.Key(), f.ProcessName(), f.Goal >= Train)
 	p.Job = &queue.Job{
 		Spec: spec, Time: f.Now.UnixNano(), DigestsKey: f.DigestsKey, Java: f.JDK.Java, Dir: f.Env.Dir, Mount: p.From.Mount,
 		Start: f.start(spec), Hit: p.Outcome == Hit && f.Goal < Train, Trained: f.Goal >= Record, Replace: replace,

@@ -23,7 +23,7 @@ func (f *Facts) checkCommand() error {
 		return f.NoArchive
 	case f.Command.Mode == cmdline.Jar && len(f.Jars) == 0:
 		return Command.Because("There is no file %s.", f.Command.Main)
-	case f.Command.Mode == cmdline.Source && len(f.Jars) == 0 && !f.JDK.SkipsMissingEntries:
+	case f.Command.Mode == cmdline.Source && len(f.Jars) == 0 && !f.JDK.ArchivesCompiler:
 		return JDK.Because("This JDK cannot archive its compiler without a class path.").WithFix("Use JDK 17 or newer.")
 	case f.Own == nil && f.Base == nil:
 		return f.OwnErr
@@ -43,7 +43,7 @@ func (f *Facts) spec() archive.Spec {
 	c := f.Command
 	s := archive.Spec{
 		Form: archive.Canonical, JDK: f.JDK.Build, Feature: f.JDK.Feature, Fit: f.Fit, Mode: c.Mode,
-		Jars: f.Jars, Partial: f.Stop != "", Modules: f.Modules, Agents: f.Agents,
+		Jars: f.Jars, Partial: f.FirstNonJar != "", Modules: f.Modules, Agents: f.Agents,
 	}
 	s.Partition, _ = c.Property("classfs.partition")
 	if c.Mode == cmdline.Class || c.Mode == cmdline.Module {
@@ -56,15 +56,15 @@ func (f *Facts) spec() archive.Spec {
 		s.Form = archive.AsSpelled
 	}
 	for _, option := range c.Options {
-		if public := jdk.Public(option); public != "" {
+		if public := jdk.Redact(option); public != "" {
 			s.Options = append(s.Options, public)
 		}
 	}
 	return s
 }
 
-// named returns a spec with its main class, which for a jar takes a look at the manifest.
-func (f *Facts) named(s archive.Spec) archive.Spec {
+// withMainClass returns a spec with its main class, which for a jar takes a look at the manifest.
+func (f *Facts) withMainClass(s archive.Spec) archive.Spec {
 	if s.Mode == cmdline.Jar && len(f.Jars) > 0 {
 		first, _ := f.FirstJar() // java complains of a bad jar itself.
 		s.Main = strings.TrimSpace(cmp.Or(first.Manifest.Get("Start-Class"), first.Manifest.Get("Main-Class")))
@@ -87,7 +87,7 @@ func (f *Facts) forms(s archive.Spec) []archive.Form {
 func (f *Facts) forCache(s archive.Spec, c *Cache) archive.Spec {
 	if s.IsFat() {
 		fat, _ := f.FatJar() // The spec was made from it.
-		s.Boot = fatjar.BootPath(c.Sidecar, fat.BootJars)
+		s.BootOption = fatjar.BootPath(c.Sidecar, fat.BootJars)
 	}
 	return s
 }
@@ -99,7 +99,7 @@ func (f *Facts) refine(s archive.Spec) (refined archive.Spec, unsupported string
 		return s, "", nil
 	}
 	first, err := f.FirstJar()
-	switch s = f.named(s); {
+	switch s = f.withMainClass(s); {
 	case err != nil && s.Mode == cmdline.Jar:
 		return s, "", Command.Because("%w.", err)
 	case f.isTemporary(s.Jars[0], first):

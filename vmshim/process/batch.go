@@ -14,7 +14,7 @@ import (
 // BatchCommand is the hidden subcommand by which the binary must call [Batch].
 const BatchCommand = "batch"
 
-// compilers holds the names of their threads, as far as the kernel keeps them.
+// compilers holds the names of the JIT compilers' threads, as far as the kernel keeps them.
 var compilers = []string{"C1 CompilerThre\n", "C2 CompilerThre\n"}
 
 // BatchCompilers has the compiler threads of the JVM that this process is about
@@ -27,10 +27,10 @@ func BatchCompilers() error {
 
 // CanBatch reports whether this is a place for [BatchCompilers]. A filter may
 // kill the helper, which would leave a core dump in the journal at each start.
-func CanBatch() bool { return CanDetach() && !Filtered() }
+func CanBatch() bool { return CanDetach() && !HasSeccomp() }
 
-// Filtered reports whether this process has a filter on its system calls.
-func Filtered() bool {
+// HasSeccomp reports whether this process has a filter on its system calls.
+func HasSeccomp() bool {
 	mode, _ := unix.PrctlRetInt(unix.PR_GET_SECCOMP, 0, 0, 0, 0)
 	return mode > 0
 }

@@ -49,11 +49,11 @@ func self(env, args []string) *exec.Cmd {
 	}
 }
 
-// Yield lowers the priority of this process, and of all that it starts, except for
+// LowerPriority lowers the priority of this process, and of all that it starts, except for
 // the calling thread. If idle, they get only what CPU and disk time nobody else
 // wants, and otherwise a small share. It also makes them the OOM killer's first
 // choice. A sandbox may forbid any of that, and the work is still wanted.
-func Yield(idle bool) {
+func LowerPriority(idle bool) {
 	const whoThread, classIdle = 1, 3 << 13
 	attr := unix.SchedAttr{Policy: unix.SCHED_BATCH, Nice: 5}
 	if idle {

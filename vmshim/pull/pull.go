@@ -66,19 +66,19 @@ func Run(ctx context.Context, req Request) (_ Result, err error) {
 	}
 	defer func() { err = errors.Join(err, r.remote.Close()) }()
 	r.remote.Name = cmp.Or(req.Name, r.remote.Name)
-	for _, o := range r.remote.Archives {
-		if err := checkRemoteArchive(o); err != nil {
+	for _, remote := range r.remote.Archives {
+		if err := checkRemoteArchive(remote); err != nil {
 			return Result{}, cache.WithPath(req.From.String(), err)
 		}
 	}
 
-	keep := slices.DeleteFunc(slices.Clone(r.remote.Archives), func(o registry.RemoteArchive) bool { return !r.fits(o) })
+	keep := slices.DeleteFunc(slices.Clone(r.remote.Archives), func(remote registry.RemoteArchive) bool { return !r.fits(remote) })
 	if r.result.Version, r.files, err = r.remote.Store(ctx, keep, r.localJars()); err != nil {
 		return Result{}, err
 	}
 	r.result.Kept = len(keep)
-	for _, o := range keep {
-		if err := r.provide(ctx, o.SpecKey); err != nil {
+	for _, remote := range keep {
+		if err := r.provide(ctx, remote.SpecKey); err != nil {
 			return r.result, err
 		}
 	}
@@ -110,44 +110,44 @@ func (r *receiver) inspect() error {
 func (r *receiver) hasCommand() bool { return len(r.request.Launch.Args) != 0 }
 
 // checkRemoteArchive refuses what would put a stranger's words on java's command line.
-func checkRemoteArchive(o registry.RemoteArchive) error {
-	if o.Flag != jdk.ArchiveFlag && o.Flag != jdk.AOTCacheFlag {
-		return fmt.Errorf("%q is no option that names an archive", o.Flag)
+func checkRemoteArchive(remote registry.RemoteArchive) error {
+	if remote.Flag != jdk.ArchiveFlag && remote.Flag != jdk.AOTCacheFlag {
+		return fmt.Errorf("%q is no option that names an archive", remote.Flag)
 	}
-	for _, option := range o.Recipe.Options {
-		if option == "" || jdk.Public(option) != option {
+	for _, option := range remote.Recipe.Options {
+		if option == "" || jdk.Redact(option) != option {
 			return fmt.Errorf("%q is no option that shapes an archive", option)
 		}
 	}
 	return nil
 }
 
-// fits reports whether a launch here could be given the archive as it is. With
-// no java, or not its jars in place, that launch may be a container's, or follow a deploy.
-func (r *receiver) fits(o registry.RemoteArchive) bool {
-	switch recipe := o.Recipe; {
-	case !o.HasImage(), r.plan.Program != "" && (r.jdk == nil || r.jdk.Build != recipe.JDK):
+// fits reports whether a launch here could be given the archive as it is. Without a java or
+// the jars it is kept, since a container or a later deploy may use it.
+func (r *receiver) fits(remote registry.RemoteArchive) bool {
+	switch recipe := remote.Recipe; {
+	case !remote.HasImage(), r.plan.Program != "" && (r.jdk == nil || r.jdk.Build != recipe.JDK):
 		return false
-	case recipe.Root != "":
+	case recipe.IsFat():
 		return recipe.Jar && recipe.Root == r.sidecar.Path()
-	case r.hasCommand() && !r.takes(o.SpecKey):
+	case r.hasCommand() && !r.takes(remote.SpecKey):
 		return false
-	case !r.hasCommand() && o.IgnoresMtime && r.awaitsJars(o):
+	case !r.hasCommand() && remote.IgnoresMtime && r.awaitsJars(remote):
 		return true
 	}
-	return r.sidecar.DigestCache("").Changed(o.Inputs) == ""
+	return r.sidecar.DigestCache("").Changed(remote.Inputs) == ""
 }
 
 // takes reports whether an archive with a spec key would do for the request's command.
 func (r *receiver) takes(key string) bool {
-	return key == r.plan.Spec.Key() || r.jdk.ComparesFiles && (key == r.plan.Spec.In(archive.Canonical).Key() || key == r.plan.Spec.In(archive.AsSpelled).Key())
+	return key == r.plan.Spec.Key() || r.jdk.ComparesFiles && (key == r.plan.Spec.WithForm(archive.Canonical).Key() || key == r.plan.Spec.WithForm(archive.AsSpelled).Key())
 }
 
 // awaitsJars reports whether the jars that a remote archive's command names have yet to
 // be deployed: they are missing, or those of another release.
-func (r *receiver) awaitsJars(o registry.RemoteArchive) bool {
-	jars := slices.DeleteFunc(slices.Clone(o.Inputs), func(in cache.Input) bool {
-		return !slices.ContainsFunc(o.Recipe.ClassPath, func(entry string) bool { return filepath.Base(entry) == filepath.Base(in.Path) })
+func (r *receiver) awaitsJars(remote registry.RemoteArchive) bool {
+	jars := slices.DeleteFunc(slices.Clone(remote.Inputs), func(in cache.Input) bool {
+		return !slices.ContainsFunc(remote.Recipe.ClassPath, func(entry string) bool { return filepath.Base(entry) == filepath.Base(in.Path) })
 	})
 	return r.sidecar.DigestCache("").Changed(jars) != ""
 }
@@ -162,8 +162,7 @@ func (r *receiver) localJars() (paths []string) {
 	return paths
 }
 
-// provide makes the plain copies that a launch would for the archive of a key,
-// since one to which this cache is the base cannot.
+// provide makes the plain copies for an archive, since a launch that uses this cache as its base cannot write.
 func (r *receiver) provide(ctx context.Context, key string) error {
 	return maintenance.RetryAfterGC(ctx, r.request.Into, 0, func() error {
 		s, err := r.request.Into.ReadView()
@@ -175,11 +174,11 @@ func (r *receiver) provide(ctx context.Context, key string) error {
 			return err
 		}
 		digests := r.sidecar.DigestCache(a.Name)
-		if a.Recipe.Root != "" && len(r.result.Version.Origins) > 0 {
+		if a.Recipe.IsFat() && len(r.result.Version.Origins) > 0 {
 			err = builder.ProvideIndex(r.request.Into, digests, a, r.files[0], r.result.Version.Origins[0].Digest)
 		}
 		if err == nil && vmshim.LiveMount(r.request.Into.Path()) == "" {
-			err = sidecar.Provide(r.request.Into, digests, []sidecar.Copy{sidecar.CopyOf(s, a.Path(), a.Image)})
+			err = sidecar.EnsureCopies(r.request.Into, digests, []sidecar.Copy{sidecar.CopyOf(s, a.Path(), a.Image)})
 		}
 		return errors.Join(err, digests.Save())
 	})

@@ -16,11 +16,11 @@ func TestRecipesHoldOnlyOptionsThatShapeAnArchive(t *testing.T) {
 		"-Dcom.sun.management.x.password=secret": "-Dcom.sun.management.jmxremote",
 		"-Dpassword=secret":                      "", "-XX:OnError=sh": "", "-XX:VMOptionsFile=/f": "", "@file": "", "-jar": "",
 	} {
-		if got := jdk.Public(option); got != want {
+		if got := jdk.Redact(option); got != want {
 			t.Errorf("jdk.Public(%q) = %q, want %q", option, got, want)
 		}
-		offer := registry.RemoteArchive{Archive: cache.Archive{Flag: jdk.ArchiveFlag, Recipe: cache.Recipe{Options: []string{option}}}}
-		if err := checkRemoteArchive(offer); (err == nil) != (want == option) {
+		remote := registry.RemoteArchive{Archive: cache.Archive{Flag: jdk.ArchiveFlag, Recipe: cache.Recipe{Options: []string{option}}}}
+		if err := checkRemoteArchive(remote); (err == nil) != (want == option) {
 			t.Errorf("a pull of %q: %v", option, err)
 		}
 	}
@@ -29,14 +29,14 @@ func TestRecipesHoldOnlyOptionsThatShapeAnArchive(t *testing.T) {
 	}
 }
 
-// FuzzShaping checks that a pull takes every option that a push sends, and that those hold no value of a property.
-func FuzzShaping(f *testing.F) {
+// FuzzRedact checks that a pull takes every option that a push sends, and that those hold no value of a property.
+func FuzzRedact(f *testing.F) {
 	for _, option := range []string{"-XX:+UseZGC", "-javaagent:/a.jar=key=secret", "-Dcom.sun.management.x=y", "-XX:MaxRAM=1g"} {
 		f.Add(option)
 	}
 	f.Fuzz(func(t *testing.T, option string) {
-		sent := jdk.Public(option)
-		if jdk.Public(sent) != sent || jdk.HasAnyPrefix(sent, "-D", "-agent", "-javaagent") && strings.Contains(sent, "=") {
+		sent := jdk.Redact(option)
+		if jdk.Redact(sent) != sent || jdk.HasAnyPrefix(sent, "-D", "-agent", "-javaagent") && strings.Contains(sent, "=") {
 			t.Errorf("%q is sent as %q", option, sent)
 		}
 	})

@@ -25,10 +25,10 @@ func (r *receiver) rebuildForArgs(ctx context.Context) error {
 		return fmt.Errorf("%s holds no class list: run classfs train before classfs push", r.request.From)
 	}
 	spec := r.plan.Spec
-	similarity := func(o registry.RemoteArchive) (n int) {
+	similarity := func(remote registry.RemoteArchive) (n int) {
 		for _, same := range []bool{
-			o.Recipe.Main == spec.Main, (o.Recipe.Root != "") == spec.IsFat(),
-			o.Recipe.Feature == spec.Feature, o.Recipe.JDK == spec.JDK,
+			remote.Recipe.Main == spec.Main, remote.Recipe.IsFat() == spec.IsFat(),
+			remote.Recipe.Feature == spec.Feature, remote.Recipe.JDK == spec.JDK,
 		} {
 			if n <<= 1; same {
 				n++
@@ -42,11 +42,11 @@ func (r *receiver) rebuildForArgs(ctx context.Context) error {
 // newestFirst puts the remote archives of this JDK before others, whose lists are less apt.
 func (r *receiver) newestFirst() []registry.RemoteArchive {
 	var own, others []registry.RemoteArchive
-	for _, o := range slices.Backward(r.remote.Archives) {
-		if r.jdk != nil && o.Recipe.Feature == r.jdk.Feature {
-			own = append(own, o)
+	for _, remote := range slices.Backward(r.remote.Archives) {
+		if r.jdk != nil && remote.Recipe.Feature == r.jdk.Feature {
+			own = append(own, remote)
 		} else {
-			others = append(others, o)
+			others = append(others, remote)
 		}
 	}
 	return append(own, others...)
@@ -55,23 +55,23 @@ func (r *receiver) newestFirst() []registry.RemoteArchive {
 // rebuildAsTrained sees that the commands of the remote archives hit, as far as their
 // jars are to be had. Of the others it keeps the class lists.
 func (r *receiver) rebuildAsTrained(ctx context.Context, kept []registry.RemoteArchive) error {
-	for _, o := range r.newestFirst() {
+	for _, remote := range r.newestFirst() {
 		launch := r.request.Launch
-		if !r.isPulled(launch.Env, o.Recipe.ClassPath) && o.Recipe.Dir != "" {
-			launch.Env.Dir = cache.Resolve(cache.Absolute(o.Recipe.Dir))
+		if !r.isPulled(launch.Env, remote.Recipe.ClassPath) && remote.Recipe.Dir != "" {
+			launch.Env.Dir = cache.Resolve(cache.Absolute(remote.Recipe.Dir))
 		}
 		var err error
-		if launch.Args, err = r.commandOf(o.Recipe, launch.Env); err == nil {
-			err = r.rebuild(ctx, launch, o)
-		} else if slices.ContainsFunc(kept, func(k registry.RemoteArchive) bool { return k.SpecKey == o.SpecKey }) {
+		if launch.Args, err = r.commandOf(remote.Recipe, launch.Env); err == nil {
+			err = r.rebuild(ctx, launch, remote)
+		} else if slices.ContainsFunc(kept, func(k registry.RemoteArchive) bool { return k.SpecKey == remote.SpecKey }) {
 			continue
 		}
 		if ctx.Err() != nil || errors.Is(err, cache.ErrFull) {
 			return err
 		}
 		if err != nil {
-			r.result.Notes = append(r.result.Notes, fmt.Sprintf("no archive yet for %s: %v", o.Recipe.Main, err))
-			if err := r.keepList(ctx, o); err != nil {
+			r.result.Notes = append(r.result.Notes, fmt.Sprintf("no archive yet for %s: %v", remote.Recipe.Main, err))
+			if err := r.keepList(ctx, remote); err != nil {
 				return err
 			}
 		}
@@ -91,7 +91,7 @@ func (r *receiver) commandOf(recipe cache.Recipe, env cmdline.Environment) ([]st
 			}
 		}
 	}
-	if recipe.Root != "" {
+	if recipe.IsFat() {
 		return slices.Concat(recipe.Options, []string{"-jar", r.files[0]}), nil
 	}
 	if !r.isPulled(env, recipe.ClassPath) {
@@ -123,16 +123,16 @@ func (r *receiver) isPulled(env cmdline.Environment, paths []string) bool {
 }
 
 // rebuild makes the archive for a command from a remote archive's class list, unless it has one.
-func (r *receiver) rebuild(ctx context.Context, launch vmshim.Request, o registry.RemoteArchive) error {
+func (r *receiver) rebuild(ctx context.Context, launch vmshim.Request, remote registry.RemoteArchive) error {
 	if in, err := vmshim.Inspect(launch); err != nil || plan.Decide(in.Facts).Outcome == plan.Hit {
 		return err
 	}
-	list, err := r.listFor(ctx, o)
+	list, err := r.listFor(ctx, remote)
 	if err != nil {
 		return err
 	}
 	p, err := train.Build(ctx, launch, func(p plan.Plan) error {
-		list.Move(o.Recipe.Home, p.Spec.Home())
+		list.Move(remote.Recipe.Home, p.Spec.JarDir())
 		return os.WriteFile(p.Recording, list.Bytes(), 0)
 	})
 	if err != nil {
@@ -143,24 +143,24 @@ func (r *receiver) rebuild(ctx context.Context, launch vmshim.Request, o registr
 }
 
 // listFor returns a remote archive's class list, less what the JDK here would misread.
-func (r *receiver) listFor(ctx context.Context, o registry.RemoteArchive) (*classlist.List, error) {
-	content, err := r.remote.List(ctx, o)
+func (r *receiver) listFor(ctx context.Context, remote registry.RemoteArchive) (*classlist.List, error) {
+	content, err := r.remote.List(ctx, remote)
 	list := classlist.Parse(content)
-	if r.jdk != nil && r.jdk.Feature != o.Recipe.Feature {
-		list.ForAnotherRelease(!r.jdk.NoisyClassList)
+	if r.jdk != nil && r.jdk.Feature != remote.Recipe.Feature {
+		list.ForAnotherRelease(r.jdk.ArchivesLambdas)
 	}
 	return list, err
 }
 
 // keepList stores a class list for classfs prepare or the first launch to build
 // from, unless the application has an archive with one.
-func (r *receiver) keepList(ctx context.Context, o registry.RemoteArchive) error {
+func (r *receiver) keepList(ctx context.Context, remote registry.RemoteArchive) error {
 	a := &cache.Archive{
-		App: o.App, Version: r.result.Version.ID, File: "none", Flag: o.Flag, Classes: o.Classes, Recipe: o.Recipe,
+		App: remote.App, Version: r.result.Version.ID, File: "none", Flag: remote.Flag, Classes: remote.Classes, Recipe: remote.Recipe,
 		About: "A class list that was pulled, and has no archive here yet.\n",
 	}
 	if r.jdk != nil {
-		a.App, a.Recipe.Feature = archive.AppKey(r.jdk.Feature, o.Recipe.Root != "", o.Recipe.Main), r.jdk.Feature
+		a.App, a.Recipe.Feature = archive.AppKey(r.jdk.Feature, remote.Recipe.IsFat(), remote.Recipe.Main), r.jdk.Feature
 	}
 	a.SpecKey = "list-" + a.App
 	s, err := r.request.Into.ReadView()
@@ -170,7 +170,7 @@ func (r *receiver) keepList(ctx context.Context, o registry.RemoteArchive) error
 	if last, err := s.ArchiveOfApp(a.App); err == nil && last.Version == a.Version {
 		return nil
 	}
-	list, err := r.listFor(ctx, o)
+	list, err := r.listFor(ctx, remote)
 	if err != nil {
 		return err
 	}

@@ -19,8 +19,8 @@ const (
 
 const firstSeen = sidecar.FirstSeen + "/"
 
-// Admits reports whether a key that was never seen before should be built.
-func (q Queue) Admits(app string) bool {
+// MayBuildOnFirstSight reports whether a key that was never seen before should be built.
+func (q Queue) MayBuildOnFirstSight(app string) bool {
 	entries, _ := os.ReadDir(q.Sidecar.Path(firstSeen))
 	all, ofApp := 0, 0
 	for _, entry := range entries {

@@ -6,6 +6,9 @@
 //	KEY.PID.START.own     those that a fat jar's loader has defined
 //	KEY.PID.START.log     where each class came from, for custom loaders and for statistics
 //	KEY.failed            a line for each build that failed
+//	NAME.task             work other than a build
+//
+// A training run's files end in .part until it is over, and it may add a .profile.
 //
 // It holds no argument of an application and no option that could be secret.
 package queue
@@ -22,7 +25,7 @@ import (
 type Queue struct{ Sidecar sidecar.Dir }
 
 // folder is where this user's files lie.
-var folder = sidecar.OwnQueue() + "/"
+var folder = sidecar.UserQueue() + "/"
 
 // A Job asks for the archive of one spec.
 type Job struct {

@@ -14,11 +14,11 @@ import (
 
 // The endings of what a JVM writes.
 const (
-	listEnd    = ".list"
-	ownEnd     = ".own"
-	logEnd     = ".log"
-	rotatedEnd = ".0" // after a log's name
-	profileEnd = ".profile"
+	listEnd       = ".list"
+	loaderListEnd = ".own"
+	logEnd        = ".log"
+	rotatedEnd    = ".0" // after a log's name
+	profileEnd    = ".profile"
 )
 
 // RecordingPath returns the file in which the JVM that recorder names lists its
@@ -34,8 +34,8 @@ func (q Queue) RecordingPath(key, recorder string, unfinished bool) string {
 // LogPath returns where the JVM that writes a recording may also log its classes.
 func LogPath(recording string) string { return beside(recording, logEnd) }
 
-// OwnPath returns where the loader of a fat jar lists its classes, which the recording lacks.
-func OwnPath(recording string) string { return beside(recording, ownEnd) }
+// LoaderListPath returns where the loader of a fat jar lists its classes, which the recording lacks.
+func LoaderListPath(recording string) string { return beside(recording, loaderListEnd) }
 
 // ProfilePath returns where the JVM that writes an unfinished recording leaves its profile.
 func ProfilePath(recording string) string { return beside(recording, profileEnd) }
@@ -62,7 +62,7 @@ func (q Queue) SubmitFinished(ctx context.Context, j *Job, recording string) err
 		return err
 	}
 	defer lock.Close()
-	for _, companion := range []func(string) string{LogPath, OwnPath} {
+	for _, companion := range []func(string) string{LogPath, LoaderListPath} {
 		if err := os.Rename(companion(recording), companion(ended)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -72,7 +72,7 @@ func (q Queue) SubmitFinished(ctx context.Context, j *Job, recording string) err
 
 // Discard removes what is left of an unfinished recording. A collection takes what it cannot.
 func Discard(recording string) {
-	for _, path := range []string{recording, OwnPath(recording), LogPath(recording), LogPath(recording) + rotatedEnd, ProfilePath(recording)} {
+	for _, path := range []string{recording, LoaderListPath(recording), LogPath(recording), LogPath(recording) + rotatedEnd, ProfilePath(recording)} {
 		_ = os.Remove(path)
 	}
 }

@@ -34,12 +34,12 @@ type File struct {
 	Changed time.Time
 }
 
-// read is the mtime that the builder gives a file which it has dealt with. The
+// processedMtime is the mtime that the builder gives a file which it has dealt with. The
 // JVM's next write moves it.
-var read = time.Unix(0, 0)
+var processedMtime = time.Unix(0, 0)
 
 // Unread reports whether the builder has yet to look at the file as it is.
-func (f File) Unread() bool { return !f.IsLog && !f.Changed.Equal(read) }
+func (f File) Unread() bool { return !f.IsLog && !f.Changed.Equal(processedMtime) }
 
 // Recording reports whether a JVM may still add to the file.
 func (f File) Recording() bool { return f.Recorder != "" && procs.Alive(f.Recorder) }
@@ -54,8 +54,8 @@ func (q Queue) Pending() []Work {
 		logger, isLog := strings.CutSuffix(strings.TrimSuffix(rest, rotatedEnd), logEnd)
 		switch {
 		case isList:
-		case strings.HasSuffix(rest, ownEnd):
-			recorder = strings.TrimSuffix(rest, ownEnd)
+		case strings.HasSuffix(rest, loaderListEnd):
+			recorder = strings.TrimSuffix(rest, loaderListEnd)
 		case isLog:
 			recorder = logger
 		case rest == "job":
@@ -107,7 +107,7 @@ func (f File) finish(keep bool) (kept bool, err error) {
 	case err != nil || info.Size() != f.Size || !info.ModTime().Equal(f.Changed):
 		return true, err
 	case keep:
-		return true, os.Chtimes(f.Path, time.Time{}, read)
+		return true, os.Chtimes(f.Path, time.Time{}, processedMtime)
 	}
 	return false, os.Remove(f.Path)
 }

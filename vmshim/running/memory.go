@@ -58,7 +58,7 @@ func measure(p procs.Process, roots []string) JVM {
 			shared, private = nil, nil
 			if key := keyIn(line, roots, "aot"); key != "" {
 				jvm.Archive, shared, private = key, &jvm.ArchiveSharedBytes, &jvm.ArchivePrivateBytes
-			} else if key := keyIn(line, roots, sidecar.Private); key != "" {
+			} else if key := keyIn(line, roots, sidecar.Snapshots); key != "" {
 				jvm.Snapshot, shared, private = key, &jvm.SnapshotSharedBytes, &jvm.SnapshotPrivateBytes
 			}
 			continue

@@ -16,7 +16,7 @@ import (
 	"classfs/vmshim/queue"
 )
 
-// Command has run start a command once, such as a start script, and builds the
+// Command calls run to start a command once, such as a start script, and builds the
 // archives of all JVMs that it has started. It returns the cache that holds them.
 func Command(ctx context.Context, command []string, isServer bool, run func(*exec.Cmd) error) (*cache.Cache, error) {
 	path, err := cache.Locate("")

@@ -20,7 +20,7 @@ import (
 	"classfs/vmshim/running"
 )
 
-// Run has run start the application once, to record its classes, and builds
+// Run calls run to start the application once, to record its classes, and builds
 // its archive. It returns the plan that a launch then gets.
 func Run(ctx context.Context, req vmshim.Request, run func(*exec.Cmd) error) (plan.Plan, error) {
 	req.Goal = plan.TrainProfile
@@ -63,7 +63,7 @@ func Dump(ctx context.Context, jvm *running.Target, env cmdline.Environment) (pl
 	return Build(ctx, req, func(p plan.Plan) error { return os.WriteFile(p.Recording, list, 0) })
 }
 
-// Build has record fill in a plan's recording, and builds the archive from that.
+// Build calls record to fill in a plan's recording, and builds the archive from that.
 // It returns the plan that a launch then gets.
 func Build(ctx context.Context, req vmshim.Request, record func(plan.Plan) error) (plan.Plan, error) {
 	req.Goal = max(req.Goal, plan.Train)

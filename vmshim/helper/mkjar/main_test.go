@@ -12,7 +12,7 @@ import (
 )
 
 func TestEmbeddedJarsAreWhatTheirSourcesBuild(t *testing.T) {
-	for folder, embedded := range map[string][]byte{"helper": helper.Jar, "snapshot/agent": agent.Jar, "fatjar": fatjar.Library, "builder": builder.Agent} {
+	for folder, embedded := range map[string][]byte{"helper": helper.Jar, "snapshot/agent": agent.Jar, "fatjar": fatjar.Library, "builder": builder.AgentJar} {
 		built, err := build(testenv.JDK(t, 17), "../../"+folder+"/java")
 		if err != nil {
 			t.Fatal(err)

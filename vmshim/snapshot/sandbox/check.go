@@ -60,7 +60,7 @@ func CheckedCRIU(as *User) (CRIU, error) {
 
 func (c *CRIU) check(as *User) error {
 	// CRIU must suspend the filter of the process that it dumps, which no filtered process may do.
-	if process.Filtered() {
+	if process.HasSeccomp() {
 		return errors.New("a seccomp filter is active, under which CRIU cannot take a snapshot: " + manualAdvice)
 	}
 	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); strings.TrimSpace(string(scope)) == "3" {

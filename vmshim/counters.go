@@ -10,9 +10,9 @@ import (
 	"classfs/vmshim/queue"
 )
 
-// account counts a launch, and starts a builder if there is work for one.
+// recordLaunch counts a launch, and starts a builder if there is work for one.
 // None of that may stop the launch.
-func (in *Inspection) account(p plan.Plan) {
+func (in *Inspection) recordLaunch(p plan.Plan) {
 	log := builder.OpenLog(in.Facts.Env)
 	log.Info("launch", "outcome", p.Outcome, "reason", p.Reason.Code.String(), "why", p.Reason.Why, "java", p.Program)
 	if in.own == nil || !in.own.facts.Writable {
@@ -74,7 +74,7 @@ func (in *Inspection) SaveDigests() error {
 }
 
 func (in *Inspection) appName(p plan.Plan) string {
-	return jdkhome.Rename(in.Facts.Env, p.Spec.Name())
+	return jdkhome.DisplayName(in.Facts.Env, p.Spec.Name())
 }
 
 // AddTasks asks the builder to cure what has kept a launch from the user's cache, if it can.

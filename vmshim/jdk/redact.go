@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// Public returns as much of a JVM option as bears on which archive fits, if
+// Redact returns as much of a JVM option as bears on which archive fits, if
 // that cannot be a secret, or else "".
-func Public(option string) string {
+func Redact(option string) string {
 	name, value, _ := strings.Cut(option, "=")
 	starts := func(prefixes ...string) bool { return HasAnyPrefix(option, prefixes...) }
 	sizes := []string{
