@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	warmUpRequests = 200 // A service answers these before its snapshot.
+	warmUpRequests = 2000 // A service answers these before its snapshot.
 	laterRequests  = 500
 )
 

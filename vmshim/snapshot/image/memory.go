@@ -37,6 +37,10 @@ const (
 	maxGapPages    = 16
 )
 
+// The kernel caches a file in pieces as large as its writes, and maps a whole piece at a fault.
+// Larger ones would keep more of the file in use than the JVM needs.
+const writeSize = 64 << 10
+
 // ShareMemory moves most of the pages in the image of a process into one memory file, which
 // restores map privately. CRIU would copy them for each. The regions are HotSpot's.
 func ShareMemory(dir string, pid int, regions []Region) error {
@@ -65,7 +69,7 @@ func ShareMemory(dir string, pid int, regions []Region) error {
 	defer memory.Close()
 	s := splitter{
 		regions: regions, noExec: disk.Flags&unix.ST_NOEXEC != 0,
-		memory: bufio.NewWriterSize(memory, 1<<20), memoryID: addMemoryFile(files),
+		memory: bufio.NewWriterSize(memory, writeSize), memoryID: addMemoryFile(files),
 	}
 	mm.entries[0] = s.splitAll(mm.entries[0], pages)
 	return cmp.Or(s.memory.Flush(), memory.Close(), writePages(pagemap, s.copied, pagesPath),

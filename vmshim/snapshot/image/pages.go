@@ -3,6 +3,7 @@ package image
 import (
 	"bufio"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -25,6 +26,8 @@ type page struct {
 	address uint64
 	data    []byte
 }
+
+func (p page) word(i int) uint64 { return binary.NativeEndian.Uint64(p.data[8*i:]) }
 
 // pagesName returns the name of the file that holds the pages of a pagemap, one after the other.
 func pagesName(pagemap *file) string {

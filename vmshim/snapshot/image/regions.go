@@ -1,7 +1,6 @@
 package image
 
 import (
-	"encoding/binary"
 	"regexp"
 	"strconv"
 )
@@ -12,7 +11,7 @@ import (
 //
 //   - HotSpot frees its heap, metaspace and code by mapping new anonymous memory over them.
 //   - glibc's calloc clears all of an arena that was ever writable, whatever was advised since.
-//     Its separately mapped blocks stay out, as mremap could grow them past the end of the file.
+//     Its large blocks, which it maps one by one, are never reused.
 
 // A Region is a range of addresses.
 type Region struct{ Start, End uint64 }
@@ -39,13 +38,15 @@ func number(digits string) uint64 {
 	return n
 }
 
-// mallocRegions returns glibc's arenas. The first lies at the program break, which
-// is taken to be glibc's only if the others show that no other malloc has replaced it.
+// mallocRegions returns glibc's arenas and large blocks. The first arena lies at the program break.
+// That and the blocks count only if the other arenas show that no other malloc has replaced glibc's.
 func mallocRegions(vmas []message, pages []page) []Region {
-	var arenas, first []Region
+	var arenas, more []Region
 	for _, vma := range vmas {
 		if vma.uint(vmaStatus)&programBreak != 0 {
-			first = append(first, regionOf(vma))
+			more = append(more, regionOf(vma))
+		} else if isAnonymous(vma) {
+			more = append(more, largeBlocks(regionOf(vma), pages)...)
 		}
 		for _, p := range pagesOf(vma, pages) {
 			if arena, ok := arenaAt(p, vma.uint(vmaEnd)); ok && isAnonymous(vma) {
@@ -56,7 +57,25 @@ func mallocRegions(vmas []message, pages []page) []Region {
 	if len(arenas) == 0 {
 		return nil
 	}
-	return append(arenas, first...)
+	return append(arenas, more...)
+}
+
+// largeBlocks returns the blocks with which a mapping begins, each without its first page. A block
+// then spans two mappings, so realloc copies it, where mremap would grow it past the end of the file.
+func largeBlocks(mapping Region, pages []page) (blocks []Region) {
+	for {
+		first := pagesIn(pages, Region{mapping.Start, min(mapping.Start+pageSize, mapping.End)})
+		if len(first) == 0 {
+			return blocks
+		}
+		const isMapped = 2 // It is a flag in the size of a malloc_chunk.
+		offset, size := first[0].word(0), first[0].word(1)-isMapped
+		if offset != 0 || size == 0 || size%pageSize != 0 || size > mapping.End-mapping.Start {
+			return blocks
+		}
+		blocks = append(blocks, Region{mapping.Start + pageSize, mapping.Start + size})
+		mapping.Start += size
+	}
 }
 
 // arenaAlignment is glibc's HEAP_MAX_SIZE on a 64-bit machine.
@@ -65,8 +84,7 @@ const arenaAlignment = 64 << 20
 // arenaAt returns the writable part of the glibc arena that begins with this page,
 // if there is one. The page then begins with glibc's heap_info.
 func arenaAt(p page, mappingEnd uint64) (Region, bool) {
-	word := func(i int) uint64 { return binary.NativeEndian.Uint64(p.data[8*i:]) }
-	arena, previous, size, writable := word(0), word(1), word(2), word(3)
+	arena, previous, size, writable := p.word(0), p.word(1), p.word(2), p.word(3)
 	ok := p.address%arenaAlignment == 0 && arena > arenaAlignment && arena%arenaAlignment < pageSize && previous%arenaAlignment == 0 &&
 		size > 0 && size%pageSize == 0 && size <= writable && writable == min(mappingEnd-p.address, arenaAlignment)
 	return Region{p.address, p.address + writable}, ok

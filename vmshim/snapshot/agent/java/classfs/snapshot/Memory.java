@@ -26,8 +26,17 @@ final class Memory {
             return "";
         }
         Memory memory = new Memory(type);
+        memory.awaitCompilers();
         memory.shrink();
         return memory.run("GC.heap_info") + memory.run("Compiler.codecache") + memory.run("VM.metaspace vslist scale=KB");
+    }
+
+    /** Each restore would otherwise compile what is still queued, into memory of its own. */
+    private void awaitCompilers() throws ReflectiveOperationException, InterruptedException {
+        long deadline = System.nanoTime() + 20_000_000_000L;
+        while (run("Compiler.queue").contains("::") && System.nanoTime() < deadline) {
+            Thread.sleep(50);
+        }
     }
 
     private void shrink() throws ReflectiveOperationException, InterruptedException {
