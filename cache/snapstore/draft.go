@@ -22,7 +22,7 @@ const draftPrefix = ".new-"
 type Draft struct {
 	Snapshot
 	store Store
-	lock  *os.File // it tells Sweep that the draft is in use
+	lock  *os.File // It tells Sweep that the draft is in use.
 }
 
 // Draft begins a snapshot, with an empty ImageDir.

@@ -18,17 +18,17 @@ type Aspect uint8
 
 // These are the aspects.
 const (
-	Presence Aspect = iota // whether it is there, and as what kind of file
-	Content                // the bytes of a regular file
-	Listing                // the names in a folder
-	Target                 // what a link points to
+	Presence Aspect = iota // It knows whether a file is there, and of what kind.
+	Content                // It knows the bytes of a regular file.
+	Listing                // It knows the names in a folder.
+	Target                 // It knows what a link points to.
 )
 
 // An Input is one aspect of a path, as it was.
 type Input struct {
 	Path   string
 	Aspect Aspect
-	Stamp  cache.Stamp // for Content
+	Stamp  cache.Stamp // Only Content has one.
 	Digest cache.Digest
 	// Own marks a path at or below one that the process made itself. It holds too if nothing is there.
 	Own bool

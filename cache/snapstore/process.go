@@ -12,7 +12,7 @@ import (
 
 // A Process holds what a restore must know about an image without reading it.
 type Process struct {
-	PID int // in its own namespace
+	PID int // It is the id in its own namespace.
 	// Pipes is the folder in which its pipes lay, by which CRIU knows them.
 	Pipes string
 	// Deleted holds the paths of deleted files of which the image has copies.

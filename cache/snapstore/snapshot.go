@@ -18,8 +18,8 @@ type Snapshot struct {
 	Name string
 	Dir  string
 
-	Created int64  // seconds since 1970
-	Main    string // the jar or class, for people
+	Created int64  // It counts seconds since 1970.
+	Main    string // It names the jar or class, for people.
 	// Properties describe the launch that it stands in for.
 	Properties []Property
 	// Volatile holds the variables that may differ in a restore, and ReadVariables names
@@ -35,7 +35,7 @@ type Snapshot struct {
 	ForOtherUser bool
 	Process
 
-	image []Input // with paths below ImageDir
+	image []Input // Their paths are relative to ImageDir.
 }
 
 // A Property is something about a launch. Its value may be secret, so only a digest is kept.
@@ -57,7 +57,7 @@ func (s *Snapshot) code(c *codec.Coder) {
 	codec.List(c, &s.Inputs, (*Input).Code)
 	c.Strings(&s.Copies)
 	c.Bool(&s.ForOtherUser)
-	s.Process.Code(c)
+	s.Code(c)
 	codec.List(c, &s.image, (*Input).Code)
 }
 
@@ -125,7 +125,7 @@ func (s *Snapshot) Check() error {
 		return err
 	}
 	if !slices.Equal(before, slices.Concat(s.Inputs, s.image)) {
-		_ = WriteIfChanged(s.manifestPath(), codec.Seal(s.code), 0o600) // else they are read again next time
+		_ = WriteIfChanged(s.manifestPath(), codec.Seal(s.code), 0o600) // If it fails, they are read again next time.
 	}
 	return nil
 }

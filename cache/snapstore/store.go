@@ -95,7 +95,7 @@ func WriteIfChanged(path string, content []byte, mode fs.FileMode) error {
 		err = os.Rename(f.Name(), path)
 	}
 	if err != nil {
-		_ = os.Remove(f.Name()) // the first error says more
+		_ = os.Remove(f.Name()) // The first error says more.
 	}
 	return err
 }
@@ -157,7 +157,7 @@ func (v Store) Remove(name string) error { return os.RemoveAll(filepath.Join(v.p
 // Sweep removes the drafts of processes that were killed.
 func (v Store) Sweep() error {
 	if v.check() != nil {
-		return nil //nolint:nilerr // it is missing, or another user's
+		return nil //nolint:nilerr // It is missing, or another user's.
 	}
 	var errs []error
 	names, _ := fs.Glob(os.DirFS(v.path), draftPrefix+"draft*")

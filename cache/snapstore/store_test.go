@@ -27,7 +27,7 @@ func TestPublishingReplacesTheSnapshotOfThatName(t *testing.T) {
 	for _, image := range []string{"first", "the second"} {
 		v, d := begin(t, dir, image)
 		testenv.Must(t, os.Mkdir(d.Dir+"-of-the-dead", 0o700))
-		testenv.Must(t, v.Sweep()) // only that: our draft's maker lives
+		testenv.Must(t, v.Sweep()) // It must leave our draft, whose maker lives.
 		s, err := d.Publish()
 		testenv.Must(t, errors.Join(err, d.Close()))
 		left, _ := filepath.Glob(dir + "/c.cfs.d/snapshots/*")

@@ -63,7 +63,7 @@ snapshot. The image holds all of the application's memory, and only you can read
 	cmd.Flags().StringVar(&flags.warmUp, "warm-up", "", "a shell command to run once it is ready, so that the image holds compiled code")
 	cmd.Flags().BoolVar(&flags.keepRunning, "keep-running", false, "let the application run on afterwards, until it ends or classfs gets SIGTERM")
 	cmd.Flags().BoolVar(&flags.ifStale, "if-stale", false, "do nothing if restore would find a snapshot that fits")
-	flags.targetFlags.addTo(cmd)
+	flags.addTo(cmd)
 	return cmd
 }
 

@@ -46,7 +46,7 @@ func testTimers(t *testing.T, w workspace) {
 	t.Helper()
 	const period, pause = 100, 3 * time.Second
 	w.snapshot("timers")
-	time.Sleep(pause) // the time that a snapshot lies in the cache
+	time.Sleep(pause) // The snapshot lies in the cache for this long.
 	before := time.Now().UnixMilli()
 	got := map[string]int64{}
 	for name, value := range fieldsOf(w.restored("ticks", "timers")) {

@@ -16,7 +16,7 @@ func TestChangedFilesMakeASnapshotStale(t *testing.T) {
 	w.Write("v2/app.conf", "two")
 	w.Write("plugins/a", "")
 	w.Must(os.Symlink("v1", w.Path("current")))
-	shared, err := os.MkdirTemp("/dev/shm", "classfs-test") //nolint:usetesting // the place is the point
+	shared, err := os.MkdirTemp("/dev/shm", "classfs-test") //nolint:usetesting // The place is the point.
 	w.Must(err)
 	t.Cleanup(func() { w.Must(os.RemoveAll(shared)) })
 	w.Must(os.Symlink(shared, w.Path("shared")))
@@ -89,6 +89,6 @@ func TestEachRestoreFindsWhatTheApplicationUnpacked(t *testing.T) {
 	for range 2 {
 		w.expect(w.restored("read:page read:later unpack:later", "unpack:page"), "unpacked\nabsent\n")
 	}
-	w.Must(os.Remove(w.Path("page"))) // as a reboot does
+	w.Must(os.Remove(w.Path("page"))) // A reboot does this.
 	w.fellBack(w.restore("", "unpack:page"), "page")
 }

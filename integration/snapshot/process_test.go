@@ -30,7 +30,7 @@ func TestRestoresRunAtOnceAndBesideTheOriginal(t *testing.T) {
 	}
 	for _, s := range restores {
 		fmt.Fprintln(s.Stdin, "self")
-		s.AwaitLine("/bin/java") // its /proc knows it by its own pid
+		s.AwaitLine("/bin/java") // Its /proc knows it by its own pid.
 	}
 	if r := original.end(syscall.SIGTERM); r.Code != 0 || !strings.Contains(r.Stdout, "shut down") {
 		t.Errorf("the original did not outlive the restores: %+v", r)
@@ -179,7 +179,7 @@ func TestRestoreStandsInForItsJVM(t *testing.T) {
 func TestExitRightAfterTheRestoreKeepsItsCode(t *testing.T) {
 	w := newWorkspace(t, 17).withCRIU("exec " + testenv.CRIU(t) + ` "$@"`)
 	w.snapshot("threads:50")
-	w.withCRIU("exec taskset -c 0 nice -n 19 " + testenv.CRIU(t) + ` "$@"`) // the JVM gets ahead of it
+	w.withCRIU("exec taskset -c 0 nice -n 19 " + testenv.CRIU(t) + ` "$@"`) // The JVM gets ahead of it.
 	for range 6 {
 		if r := w.restore("stop-dead:42", "threads:50"); r.Code != 42 || r.Stdout+r.Stderr != "" {
 			t.Errorf("got %+v", r)
@@ -217,7 +217,7 @@ func TestRestoreTakesAnyStandardStreams(t *testing.T) {
 	run(null, null, file)
 	w.expect(w.Read(file.Name()), "earlier\nout\nerr\n")
 
-	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0) // as the journal's
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0) // The journal's stream is such a socket.
 	w.Must(err)
 	journal, stream := os.NewFile(uintptr(ends[0]), ""), os.NewFile(uintptr(ends[1]), "")
 	defer journal.Close()
@@ -234,7 +234,7 @@ func TestRestoreTakesAnyStandardStreams(t *testing.T) {
 	fmt.Fprint(keyboard, orders)
 	run(terminal, terminal, terminal)
 	screen := bufio.NewScanner(keyboard)
-	for range strings.Count(orders, "\n") + 1 { // their echo comes first
+	for range strings.Count(orders, "\n") + 1 { // Their echo comes first.
 		screen.Scan()
 	}
 	w.expect(screen.Text(), "out")

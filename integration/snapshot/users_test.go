@@ -51,7 +51,8 @@ func TestRootRunsTheApplicationAsAnotherUser(t *testing.T) {
 	w.Write("group", w.Read("/etc/group")+"shop:x:4242:nobody\n")
 	w.Write("secret", "root's")
 	w.Tool("sh", "-ec", "chmod 644 group probe.jar; chmod 600 secret; install -d -o nobody -g 65534 data")
-	w = w.wrapped(`unshare --mount sh -c 'mount --bind group /etc/group && exec "$@"' -`)
+	// Each command finds /run empty, as after a reboot.
+	w = w.wrapped(`unshare --mount sh -c 'mount --bind group /etc/group && mount -t tmpfs none /run && exec "$@"' -`)
 	const groups = "4242 65534"
 	orders := []string{"append:data/app.log", "status"}
 	restore := func(input string) harness.Result {

@@ -37,7 +37,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(marker) != "" {
 		all, _ := mounts.All()
 		for _, mount := range all {
-			_ = syscall.Unmount(mount.Dir, syscall.MNT_DETACH) // our copy, which may be gone
+			_ = syscall.Unmount(mount.Dir, syscall.MNT_DETACH) // This is our copy, which may be gone.
 		}
 	}
 	m.Run()

@@ -18,7 +18,7 @@ type JVM struct {
 	Archive string `json:"archive"`
 
 	PSSBytes     int64 `json:"pss_bytes"`
-	SharedBytes  int64 `json:"shared_bytes"` // resident, and mapped by another process too
+	SharedBytes  int64 `json:"shared_bytes"` // These are resident, and mapped by another process too.
 	PrivateBytes int64 `json:"private_bytes"`
 	// These say how much of the archive the page cache holds once for all JVMs, and how much this one has copied.
 	ArchiveSharedBytes  int64 `json:"archive_shared_bytes"`

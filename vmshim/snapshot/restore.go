@@ -52,7 +52,7 @@ func Restore(l Launch, ports image.Ports) (*Restored, error) {
 func (r *Restored) Run() int {
 	signals := make(chan os.Signal, 16)
 	for _, s := range forwardedSignals() {
-		if !signal.Ignored(s) { // as under nohup
+		if !signal.Ignored(s) { // An ignored one, as under nohup, stays so.
 			signal.Notify(signals, s)
 		}
 	}
@@ -62,9 +62,9 @@ func (r *Restored) Run() int {
 			r.forward(s.(syscall.Signal))
 		}
 	}()
-	_ = r.snapshot.NoteUse() // the cache may be read-only
+	_ = r.snapshot.NoteUse() // The cache may be read-only.
 	_ = sidecar.Of(r.cachePath).Count(snapstore.Restores)
-	_ = r.sandbox.Cmd.Wait() // the state says how it ended
+	_ = r.sandbox.Cmd.Wait() // The state says how it ended.
 	return sandbox.ExitCode(r.sandbox.Cmd.ProcessState.Sys().(syscall.WaitStatus))
 }
 
@@ -82,5 +82,5 @@ func (r *Restored) forward(s syscall.Signal) {
 	}
 	// In a session of its own, the JVM would ignore it.
 	r.sandbox.Signal(syscall.SIGSTOP)
-	_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP) // we may signal ourselves
+	_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP) // We may signal ourselves.
 }

@@ -28,8 +28,8 @@ type Request struct {
 	Launch
 	// Ready is the zero value to leave it to the application's call of checkpointRestore.
 	Ready   ready.Condition
-	WarmUp  string        // a shell command
-	Timeout time.Duration // until the snapshot; zero for none
+	WarmUp  string        // It is a shell command.
+	Timeout time.Duration // It counts until the snapshot, and zero means none.
 	// Progress is told of each step that takes time.
 	Progress func(step string)
 }
@@ -48,8 +48,8 @@ type Application struct {
 	sandbox  *sandbox.Sandbox
 	isReady  <-chan struct{}
 	unwatch  context.CancelFunc
-	messages chan sandbox.Message // it is closed when the JVM has ended
-	paused   bool                 // it is set until the JVM reports that it has resumed
+	messages chan sandbox.Message // It is closed when the JVM has ended.
+	paused   bool                 // It is set until the JVM reports that it has resumed.
 }
 
 // Start starts the application. The caller must end it with [Application.Stop] or [Application.Replace].
@@ -129,7 +129,7 @@ func (a *Application) listen() {
 	for {
 		m, err := a.sandbox.Receive()
 		if err != nil {
-			_ = a.sandbox.Cmd.Wait() // the state says how it ended
+			_ = a.sandbox.Cmd.Wait() // The state says how it ended.
 			return
 		}
 		a.messages <- m
@@ -150,7 +150,7 @@ func (a *Application) Take(ctx context.Context) (s *snapstore.Snapshot, err erro
 	}
 	a.draft.ReadVariables, a.draft.Process = m.ReadVariables, m.Process
 	for _, in := range m.Inputs {
-		in.TrustStamp = a.jdk.Covers(in.Path) // reading them would double the time of a restore
+		in.TrustStamp = a.jdk.Covers(in.Path) // Reading them would double the time of a restore.
 		if !slices.Contains(a.draft.Inputs, in) {
 			a.draft.Inputs = append(a.draft.Inputs, in)
 		}
@@ -227,7 +227,7 @@ func (a *Application) publish(ctx context.Context) (*snapstore.Snapshot, error) 
 	}
 	s, err := a.draft.Publish()
 	if err == nil {
-		_ = maintenance.CollectIfOverLimit(ctx, a.cache) // else the next build does it
+		_ = maintenance.CollectIfOverLimit(ctx, a.cache) // If it fails, the next build does it.
 	}
 	return s, err
 }

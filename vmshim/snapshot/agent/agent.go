@@ -6,7 +6,7 @@
 package agent
 
 import (
-	_ "embed" // for Jar
+	_ "embed" // Jar needs it.
 	"encoding/binary"
 	"errors"
 	"io"

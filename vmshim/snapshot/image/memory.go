@@ -96,7 +96,7 @@ type splitter struct {
 
 	memory   *bufio.Writer
 	memoryID uint64
-	size     uint64 // of the memory file
+	size     uint64 // It counts the bytes in the memory file.
 	copied   []page // CRIU must still restore these.
 }
 

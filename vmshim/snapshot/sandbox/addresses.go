@@ -39,7 +39,7 @@ func listeners(pid int) (addresses []string, err error) {
 		if address := inetAddress(name); address.IsValid() {
 			addresses = append(addresses, address.String())
 		} else if local, ok := name.(*unix.SockaddrUnix); ok && !strings.HasPrefix(local.Name, "@") && !strings.HasPrefix(local.Name, image.AttachPrefix) {
-			path, _ := filepath.Abs(local.Name) // the JVM's folder is ours
+			path, _ := filepath.Abs(local.Name) // The JVM's folder is ours.
 			addresses = append(addresses, path)
 		}
 	})
@@ -61,7 +61,7 @@ func claimAddress(address string) (io.Closer, error) {
 	// Like a port, an abstract socket belongs to a network namespace, and goes with its process.
 	claim, err := net.Listen("unix", "@classfs/"+cache.DigestOfStrings(address).Short())
 	if err == nil && isInUse(address) {
-		_ = claim.Close() // nothing was sent
+		_ = claim.Close() // Nothing was sent.
 		err = unix.EADDRINUSE
 	}
 	if errors.Is(err, unix.EADDRINUSE) {
@@ -77,7 +77,7 @@ func isInUse(text string) bool {
 		// The wrong type tells a live socket from a dead one's file, and its server sees nothing.
 		c, err := net.Dial("unixgram", text)
 		if err == nil {
-			_ = c.Close() // nothing was sent
+			_ = c.Close() // Nothing was sent.
 		}
 		return err == nil || errors.Is(err, unix.EPROTOTYPE)
 	}

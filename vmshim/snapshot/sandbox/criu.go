@@ -70,7 +70,7 @@ func (s *session) explain(err error) error {
 	}
 	log, _ := os.ReadFile(s.path(logName))
 	for _, found := range regexp.MustCompile(`Error \(.*?\): (.*)`).FindAllStringSubmatch(string(log), -1) {
-		if !strings.Contains(found[1], "RLIMIT_NOFILE for self") { // it goes on without that
+		if !strings.Contains(found[1], "RLIMIT_NOFILE for self") { // It goes on without that.
 			return fmt.Errorf("CRIU: %s", strings.TrimSpace(found[1]))
 		}
 	}

@@ -32,14 +32,14 @@ func eachDescriptor(pid int, visit func(number, fd int)) error {
 	for _, entry := range entries {
 		number, _ := strconv.Atoi(entry.Name())
 		fd, err := unix.PidfdGetfd(handle, number, 0)
-		if errors.Is(err, unix.EBADF) { // it was closed just now
+		if errors.Is(err, unix.EBADF) { // It was closed just now.
 			continue
 		}
 		if err != nil {
 			return os.NewSyscallError("pidfd_getfd", err)
 		}
 		visit(number, fd)
-		_ = unix.Close(fd) // the original stays
+		_ = unix.Close(fd) // The original stays.
 	}
 	return err
 }

@@ -18,7 +18,7 @@ func inheritLimits(pid int) {
 			continue
 		}
 		if resource == unix.RLIMIT_NOFILE {
-			limit.Cur = limit.Max // as HotSpot does at its start
+			limit.Cur = limit.Max // HotSpot does this at its start.
 		}
 		_ = unix.Prlimit(pid, resource, &limit, nil)
 	}
@@ -32,6 +32,6 @@ func inheritLimits(pid int) {
 	threads, _ := os.ReadDir(p.Path("task"))
 	for _, thread := range threads {
 		id, _ := strconv.Atoi(thread.Name())
-		_ = unix.Setpriority(unix.PRIO_PROCESS, id, 20-priority) // the system call counts down from 20
+		_ = unix.Setpriority(unix.PRIO_PROCESS, id, 20-priority) // The system call counts down from 20.
 	}
 }

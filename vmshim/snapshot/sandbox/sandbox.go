@@ -83,7 +83,7 @@ func Init(args []string) {
 	case args[0] == "restore":
 		err = w.restore(args[1])
 	default:
-		procs.CloseInheritedOnExec() // nothing of the caller's belongs in an image
+		procs.CloseInheritedOnExec() // Nothing of the caller's belongs in an image.
 		err = w.take(args[1], args[2], args[3:])
 	}
 	if err != nil {

@@ -51,7 +51,7 @@ type dumper struct {
 	criu  string
 	draft snapstore.Snapshot
 	jvm   *trace.Process
-	pipes [len(pipes)]*os.File // our ends
+	pipes [len(pipes)]*os.File // These are our ends.
 	// dumping holds off the reaping of children, of which CRIU is one.
 	dumping sync.Mutex
 }
@@ -70,7 +70,7 @@ func (w *initProcess) take(criu, dir string, command []string) error {
 		return err
 	}
 	for _, fd := range theirs {
-		_ = unix.Close(int(fd)) // nothing was written
+		_ = unix.Close(int(fd)) // Nothing was written.
 	}
 	var output sync.WaitGroup
 	output.Go(func() { forward(os.Stdout, t.pipes[1]) })
@@ -83,7 +83,7 @@ func (w *initProcess) take(criu, dir string, command []string) error {
 		t.dumping.Lock()
 		status = new(reap(t.jvm.PID))
 	}
-	_ = unix.Kill(-1, unix.SIGKILL) // this reaches only the sandbox, where no child may keep the pipes open
+	_ = unix.Kill(-1, unix.SIGKILL) // This reaches only the sandbox, where no child may keep the pipes open.
 	output.Wait()
 	_ = os.Remove(attachPath(t.jvm.PID)) // A JVM that was killed has left it.
 	w.code = ExitCode(*status)
@@ -119,11 +119,11 @@ func (t *dumper) openPipes() (theirs []uintptr, err error) {
 }
 
 func (t *dumper) tell(kind agent.Kind, words ...string) {
-	_ = agent.Message{Kind: kind, Words: words}.Send(t.pipes[3]) // the JVM may have ended
+	_ = agent.Message{Kind: kind, Words: words}.Send(t.pipes[3]) // The JVM may have ended.
 }
 
 func (t *dumper) wake(result agent.Kind, words ...string) {
-	_ = unix.Kill(t.jvm.PID, unix.SIGCONT) // it may have ended
+	_ = unix.Kill(t.jvm.PID, unix.SIGCONT) // It may have ended.
 	t.tell(result, words...)
 }
 
@@ -138,7 +138,7 @@ func (t *dumper) handleCommands() {
 		case refuse:
 			t.wake(agent.Refused, m.Text)
 		default:
-			_ = unix.Kill(t.jvm.PID, m.signal) // it may have ended
+			_ = unix.Kill(t.jvm.PID, m.signal) // It may have ended.
 		}
 	}
 }

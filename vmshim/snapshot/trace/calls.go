@@ -15,10 +15,10 @@ import (
 type effect uint8
 
 const (
-	opens effect = iota + 1 // its flags follow the path
+	opens effect = iota + 1 // Its flags follow the path.
 	probes
 	readsLink
-	lists // it has a descriptor and no path
+	lists // It has a descriptor and no path.
 	makes
 	changes
 	renames // It is as changes, but its path follows another and no descriptor.
@@ -63,7 +63,7 @@ func (f files) enter(thread int, number uint64, args [6]uint64) {
 		return
 	}
 	path := stringAt(thread, args[c.path])
-	if path == "" { // it is about a descriptor
+	if path == "" { // It is about a descriptor.
 		return
 	}
 	if !filepath.IsAbs(path) {
@@ -124,7 +124,7 @@ func pathOf(thread int, descriptor int32) string {
 	if descriptor == unix.AT_FDCWD {
 		link = fmt.Sprintf("/proc/%d/cwd", thread)
 	}
-	path, _ := os.Readlink(link) // the call will fail too
+	path, _ := os.Readlink(link) // The call will fail too.
 	return path
 }
 

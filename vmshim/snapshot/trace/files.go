@@ -16,7 +16,7 @@ import (
 
 // A files value records what a process has done with paths.
 type files struct {
-	seen     map[view]snapstore.Input // content as it first saw it, the rest as it last did
+	seen     map[view]snapstore.Input // It holds content as the process first saw it, and the rest as it last did.
 	made     map[string]bool
 	changed  map[string]bool
 	appended map[string]bool
@@ -74,16 +74,16 @@ func (f files) look(path string, aspect snapstore.Aspect) {
 		return
 	}
 	if _, read := f.seen[view{path, aspect}]; read && aspect == snapstore.Content {
-		return // it may still go by what it read then
+		return // It may still go by what it read then.
 	}
 	in := snapstore.Observe(path, aspect)
-	if aspect == snapstore.Target { // realpath asks this of every name, link or not
+	if aspect == snapstore.Target { // realpath asks this of every name, link or not.
 		if _, err := os.Readlink(path); err != nil {
 			return
 		}
 	}
 	if aspect == snapstore.Content {
-		delete(f.seen, view{path, snapstore.Presence}) // it may have been waiting for it to appear
+		delete(f.seen, view{path, snapstore.Presence}) // It may have been waiting for it to appear.
 	}
 	f.seen[view{path, in.Aspect}] = in
 }

@@ -25,7 +25,7 @@ type Process struct {
 
 	files    files
 	stopping atomic.Bool
-	tracer   int // a thread
+	tracer   int // It is a thread id.
 	// done is closed when tracing ends, and status is set if that is because the process did.
 	done   chan struct{}
 	status *syscall.WaitStatus
@@ -79,9 +79,9 @@ func (p *Process) follow() {
 		var status syscall.WaitStatus
 		thread, err := syscall.Wait4(-1, &status, unix.WALL|unix.WNOTHREAD, nil)
 		switch {
-		case err != nil: // interrupted
+		case err != nil: // A signal has interrupted the wait.
 		case status.Stopped():
-			_ = unix.PtraceSyscall(thread, p.stopped(thread, status)) // it may have been killed
+			_ = unix.PtraceSyscall(thread, p.stopped(thread, status)) // It may have been killed.
 		case thread == p.PID:
 			p.status = &status
 			return
@@ -93,7 +93,7 @@ func (p *Process) follow() {
 func (p *Process) stopped(thread int, status syscall.WaitStatus) int {
 	switch signal := status.StopSignal(); {
 	case signal == unix.SIGTRAP|0x80:
-		var info struct { // ptrace_syscall_info, as it is on entry
+		var info struct { // This is ptrace_syscall_info, as it is on entry.
 			op     uint8
 			_      [23]byte
 			number uint64
@@ -104,7 +104,7 @@ func (p *Process) stopped(thread int, status syscall.WaitStatus) int {
 			p.files.enter(thread, info.number, info.args)
 		}
 		return 0
-	case signal == unix.SIGSTOP, status.TrapCause() > 0: // a new thread, or the event of one
+	case signal == unix.SIGSTOP, status.TrapCause() > 0: // This is a new thread, or the event of one.
 		return 0
 	default:
 		return int(signal)
@@ -115,11 +115,11 @@ func (p *Process) stopped(thread int, status syscall.WaitStatus) int {
 func (p *Process) Release() {
 	p.stopping.Store(true)
 	for unix.Tgkill(os.Getpid(), p.tracer, 0) == nil {
-		_ = unix.Kill(p.PID, unix.SIGCONT) // wakes the tracer
+		_ = unix.Kill(p.PID, unix.SIGCONT) // This wakes the tracer.
 		time.Sleep(time.Millisecond)
 	}
 	<-p.done
-	_ = unix.Kill(p.PID, unix.SIGCONT) // a new thread may have been let go with its SIGSTOP
+	_ = unix.Kill(p.PID, unix.SIGCONT) // A new thread may have been let go with its SIGSTOP.
 }
 
 // Inputs returns what a released process has seen of files, if it has these logs open.

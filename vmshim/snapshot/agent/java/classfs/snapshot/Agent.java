@@ -38,12 +38,12 @@ public final class Agent {
             List<byte[]> command;
             while (Channel.is(command = channel.receive(), "checkpoint")) {
                 Thread worker = new Thread(Agent::checkpointOnCommand, "classfs-snapshot");
-                worker.setDaemon(false); // the resources may stop all the threads that keep the JVM alive
+                worker.setDaemon(false); // The resources may stop all the threads that keep the JVM alive.
                 worker.start();
             }
             RESULT.add(command);
         } catch (IOException e) {
-            Runtime.getRuntime().halt(1); // classfs is gone, and the kernel is about to end this process
+            Runtime.getRuntime().halt(1); // classfs is gone, and the kernel is about to end this process.
         }
     }
 
@@ -96,7 +96,7 @@ public final class Agent {
             if (!(cause instanceof Refusal)) {
                 cause.printStackTrace();
             }
-            channel.send("resumed", List.of(cause.getClass().getName())); // its message may hold secrets
+            channel.send("resumed", List.of(cause.getClass().getName())); // Its message may hold secrets.
             throw refused;
         }
         channel.send("resumed", List.of());

@@ -54,7 +54,7 @@ public final class Environment {
         Map<Object, Object> all = (Map<Object, Object>) Internals.field(Internals.find(JDK), "theEnvironment").get(null);
         Method name = Internals.method(Internals.find(JDK + "$Variable"), "valueOf", byte[].class);
         Method value = Internals.method(Internals.find(JDK + "$Value"), "valueOf", byte[].class);
-        name.invoke(null, new byte[0]); // the first call is slow, and this one comes before the snapshot
+        name.invoke(null, new byte[0]); // The first call is slow, and this one comes before the snapshot.
         value.invoke(null, new byte[0]);
         for (byte[] change : changes) {
             int end = 0;

@@ -12,7 +12,7 @@ final class Memory {
     private final Method execute;
 
     private Memory(Class<?> type) throws ReflectiveOperationException {
-        Class.forName(PACKAGE + "PlatformMBeanProviderImpl", true, null); // loads the native library
+        Class.forName(PACKAGE + "PlatformMBeanProviderImpl", true, null); // This loads the native library.
         commands = Internals.method(type, "getDiagnosticCommandMBean").invoke(null);
         execute = Internals.method(type, "executeDiagnosticCommand", String.class);
     }
@@ -44,7 +44,7 @@ final class Memory {
         run("VM.set_flag MinHeapFreeRatio 0");
         run("VM.set_flag MaxHeapFreeRatio 0");
         run("GC.run");
-        Thread.sleep(200); // cleaners close what was dropped, and G1 uncommits, in the background
+        Thread.sleep(200); // Cleaners close what was dropped, and G1 uncommits, in the background.
         for (String name : new String[] {"MaxHeapFreeRatio", "MinHeapFreeRatio"}) {
             Matcher value = Pattern.compile(" " + name + " += (\\d+)").matcher(flags);
             value.find();

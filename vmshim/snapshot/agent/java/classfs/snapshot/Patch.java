@@ -26,7 +26,7 @@ final class Patch {
 
     private static final class Call {
         String method, owner, hook;
-        int before; // the instruction that ends the method, or 0 for a call at its start
+        int before; // This is the instruction that ends the method, or 0 for a call at its start.
         int[] pushes;
         int constant;
         boolean made;
@@ -62,8 +62,8 @@ final class Patch {
         out.write(take(8));
         constants(out);
         out.write(take(6));
-        out.write(take(2 * copyShort(out))); // interfaces
-        members(out); // fields
+        out.write(take(2 * copyShort(out))); // These are the interfaces.
+        members(out); // The fields come first, and then the methods.
         members(out);
         out.write(take(in.remaining()));
         for (Call call : calls) {
@@ -95,9 +95,9 @@ final class Patch {
                 out.write(1);
                 out.writeUTF(text);
             }
-            out.tagged(7, count); // the class
-            out.tagged(12, count + 1, count + 2); // the name and type
-            out.tagged(10, count + 3, count + 4); // the method
+            out.tagged(7, count); // This names the class.
+            out.tagged(12, count + 1, count + 2); // This gives the name and type.
+            out.tagged(10, count + 3, count + 4); // This refers to the method.
             call.constant = count + 5;
             count += 6;
         }
@@ -125,7 +125,7 @@ final class Patch {
 
     private byte[] code(Call call) throws IOException {
         Out out = new Out(), body = new Out();
-        out.writeShort(in.getChar() + call.pushes.length); // the stack's depth
+        out.writeShort(in.getChar() + call.pushes.length); // The stack gets deeper.
         copyShort(out);
         byte[] old = take(in.getInt());
         int at = call.before == 0 ? 0 : old.length - 1, shift = call.before == 0 ? SHIFT : 0;
@@ -167,7 +167,7 @@ final class Patch {
         for (int frames = copyShort(out), move = shift; frames > 0; frames--, move = 0) {
             int type = in.get() & 0xff;
             int distance = type < 128 ? type % 64 : in.getChar();
-            type = type < 64 ? 251 : type < 128 ? 247 : type; // the forms that hold any distance
+            type = type < 64 ? 251 : type < 128 ? 247 : type; // These forms hold any distance.
             out.tagged(type, distance + move);
             if (type == 255) {
                 types(out, copyShort(out), shift);
@@ -184,7 +184,7 @@ final class Patch {
             int tag = in.get();
             if (tag < 7) {
                 out.write(tag);
-            } else { // a class, or the place of the instruction that made an object
+            } else { // It is a class, or the place of the instruction that made an object.
                 out.tagged(tag, in.getChar() + (tag == 8 ? shift : 0));
             }
         }

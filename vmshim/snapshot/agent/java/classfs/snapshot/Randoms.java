@@ -60,7 +60,7 @@ public final class Randoms {
         }
 
         patches.of(SHA1.getName()).atStart("engineNextBytes(", Patch.THIS, Randoms.class, "sha1Draws");
-        patches.of(SHA1.getName()).atEnd("<init>([B)", Randoms.class, "unseeded"); // the one that seeds the others
+        patches.of(SHA1.getName()).atEnd("<init>([B)", Randoms.class, "unseeded"); // This one seeds the others.
         patches.of(DRBG.getName()).atStart("engineNextBytes([BL", Patch.THIS, Randoms.class, "unseeded");
         patches.of(DEVICE.getName()).atStart("implNextBytes(", Patch.THIS, Randoms.class, "unseeded");
     }
@@ -145,7 +145,7 @@ public final class Randoms {
         } else if (DEVICE.isInstance(generator)) {
             Internals.field(DEVICE, "buffered").setInt(generator, 0);
         } else if (DRBG.isInstance(generator)) {
-            Internals.field(DRBG, "reseedCounter").setInt(generator, -1); // as after an overflow: it reseeds itself
+            Internals.field(DRBG, "reseedCounter").setInt(generator, -1); // It then reseeds itself, as after an overflow.
         } else if (SHA1.isInstance(generator)) {
             if (SHA1_STATE.get(generator) != null) {
                 fresh.readFully((byte[]) SHA1_STATE.get(generator));

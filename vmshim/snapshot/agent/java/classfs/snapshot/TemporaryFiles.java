@@ -29,7 +29,7 @@ final class TemporaryFiles {
                 File file = new File(path).getCanonicalFile();
                 if (maps.contains(" " + file + "\n")) {
                     file.delete();
-                } else if (file.isDirectory() || file.length() > 0) { // an empty file may be a lock
+                } else if (file.isDirectory() || file.length() > 0) { // An empty file may be a lock.
                     TO_DELETE.remove(path);
                 }
             }

@@ -41,13 +41,13 @@ final class Timers {
             hold(queues.subList(1, queues.size()), reorder, pause);
             long now = System.currentTimeMillis();
             for (TimerTask task : (TimerTask[]) TASKS.get(queue)) {
-                long period = task == null ? 0 : PERIOD.getLong(task); // positive at a fixed rate
+                long period = task == null ? 0 : PERIOD.getLong(task); // It is positive at a fixed rate.
                 if (period > 0 && NEXT.getLong(task) < now) {
                     NEXT.setLong(task, now - (now - NEXT.getLong(task)) % period);
                 }
             }
             reorder.invoke(queue);
-            queue.notifyAll(); // its thread waits on the monotonic clock for a time on the wall
+            queue.notifyAll(); // Its thread waits on the monotonic clock for a time on the wall.
         }
     }
 }
