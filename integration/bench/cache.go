@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	comparison "classfs/vmshim/compare"
+
 	"classfs/cache/procs"
 )
 
@@ -103,7 +105,7 @@ func (c *cache) limitServerCPUs() error {
 	return err
 }
 
-// warm runs the app once and builds its archive, unless the cache already has
+// warm builds the archive and makes the first hit, which records too, unless the cache already has
 // an archive that the JVM accepts.
 func (c *cache) warm(ctx context.Context, classfs command, a app) error {
 	ws := c.workspace
@@ -111,11 +113,13 @@ func (c *cache) warm(ctx context.Context, classfs command, a app) error {
 	if ws.run(ctx, check) == nil {
 		return nil
 	}
-	if err := ws.train(ctx, launch{java: classfs.with("java"), app: a}); err != nil {
-		return err
-	}
-	if err := ws.run(ctx, classfs.with("wait")); err != nil {
-		return err
+	for range comparison.WarmUps {
+		if err := ws.train(ctx, launch{java: classfs.with("java"), app: a}); err != nil {
+			return err
+		}
+		if err := ws.run(ctx, classfs.with("wait")); err != nil {
+			return err
+		}
 	}
 	return ws.run(ctx, check)
 }

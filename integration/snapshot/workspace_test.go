@@ -56,8 +56,13 @@ func newWorkspace(t *testing.T, jdk int) workspace {
 
 func onEachJDK(t *testing.T, test func(*testing.T, workspace)) {
 	t.Parallel()
-	for _, jdk := range []int{17, 21, 25} {
-		t.Run(fmt.Sprint("JDK ", jdk), func(t *testing.T) { test(t, newWorkspace(t, jdk)) })
+	for i, jdk := range []int{25, 17, 21} {
+		t.Run(fmt.Sprint("JDK ", jdk), func(t *testing.T) {
+			if i > 0 {
+				harness.In(t, harness.Matrix)
+			}
+			test(t, newWorkspace(t, jdk))
+		})
 	}
 }
 
