@@ -53,7 +53,7 @@ func (w workspace) wantOwnJcmd(restores ...session) {
 func TestPublishGivesEachRestoreItsOwnPort(t *testing.T) {
 	w := newWorkspace(t, 25)
 	old, admin := testenv.Port(t), testenv.Port(t)
-	orders := []string{"serve:" + old, "listen:" + admin}
+	orders := []string{"serve:" + old, "listen:" + admin, "udp:"}
 	w.snapshot(orders...)
 	publishing := func(port, admin2 string) []string {
 		return probing(fmt.Sprintf("restore --publish %s:%s --publish %s:%s", port, old, admin2, admin), orders...)

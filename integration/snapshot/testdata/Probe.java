@@ -54,6 +54,7 @@ public class Probe {
             case "mkdir" -> new File(what).mkdir();
             case "sh" -> new ProcessBuilder("sh", "-c", what).inheritIO().start().waitFor();
             case "listen" -> kept.add(new ServerSocket(Integer.parseInt(what), 1, InetAddress.getLoopbackAddress()));
+            case "udp" -> kept.add(new java.net.DatagramSocket(0, InetAddress.getLoopbackAddress()));
             case "listen-unix" -> kept.add(ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(what)));
             case "default" -> {
                 if (!Files.exists(Path.of(what))) {

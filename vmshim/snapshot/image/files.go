@@ -69,6 +69,9 @@ func addMemoryFile(files *file) (id uint64) {
 	return id
 }
 
+// firstEphemeralPort is the lowest that Linux by default gives to a socket which asks for any.
+const firstEphemeralPort = 32768
+
 // Publish fills the folder to with the image in from, but for the ports at which it listens.
 func Publish(from, to string, ports Ports) error {
 	files, err := readFile(filepath.Join(from, filesName))
@@ -78,8 +81,15 @@ func Publish(from, to string, ports Ports) error {
 	unused := slices.Clone(ports)
 	for i, entry := range files.entries {
 		socket := entry.find(fileInet).message()
-		if old := uint16(socket.uint(inetPort)); socket.uint(inetState) == unix.BPF_TCP_LISTEN {
-			files.entries[i] = entry.withBytes(fileInet, socket.withUint(inetPort, uint64(ports.For(old))).encode())
+		old := uint16(socket.uint(inetPort))
+		port := ports.For(old)
+		// A client such as Netty's DNS resolver has a UDP socket at a port that the kernel chose.
+		// With none, the kernel chooses again, and restores do not collide.
+		if port == old && old >= firstEphemeralPort && socket.uint(inetState) != unix.BPF_TCP_LISTEN {
+			port = 0
+		}
+		if old != 0 {
+			files.entries[i] = entry.withBytes(fileInet, socket.withUint(inetPort, uint64(port)).encode())
 			unused = slices.DeleteFunc(unused, func(p PortChange) bool { return p.Old == old })
 		}
 	}
