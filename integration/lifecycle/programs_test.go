@@ -132,7 +132,10 @@ func TestAClassThatCannotBeArchivedCostsOnlyItsDependents(t *testing.T) {
 	w := harness.Parallel(t).WithJDK(17)
 	entries := harness.Compile(t, "11", jartest.File("Main.java", `class Base {} class Newer extends Base {} class Sub extends Newer {}
 		class User { static Base make() { return new Newer(); } }
-		class Main { public static void main(String[] a) throws Exception { Class.forName("Sub"); User.make(); } }`))
+		class Main { public static void main(String[] a) throws Exception { Class.forName("Sub"); User.make(); Lambdas.ran(); } }
+		class Lambdas {
+			static java.util.function.Function<Sub, String> neverRan() { return sub -> "a"; }
+			static java.util.function.Function<String, String> ran() { return text -> "b"; } }`))
 	for i, e := range entries {
 		if e.Name == "Newer.class" {
 			entries[i].Name = "META-INF/versions/11/" + e.Name

@@ -71,6 +71,10 @@ func (x *build) dumpWithoutBadClasses(ctx context.Context, d dump) (*image, erro
 		}
 		before := d.list.Len() + d.list.Lambdas()
 		if drop(bad.names); d.list.Len()+d.list.Lambdas() == before {
+			// For one listed lambda a dump links all like ones in its class, also those that never ran.
+			d.list.DropLambdasOf(x.mentioning(d.list.LambdaOwners(), bad.names))
+		}
+		if d.list.Len()+d.list.Lambdas() == before {
 			return nil, err
 		}
 		if bad.cause == "" {

@@ -1,6 +1,7 @@
 package builder
 
 import (
+	"bytes"
 	"path/filepath"
 	"slices"
 
@@ -45,6 +46,16 @@ func (e exclusion) among(loads []classlist.Load) (names []string) {
 		}
 	}
 	return names
+}
+
+// mentioning returns those of the class path's classes whose files hold one of names.
+func (x *build) mentioning(classes, names []string) []string {
+	files := newClassFiles(x.jdk)
+	defer files.close()
+	return slices.DeleteFunc(classes, func(class string) bool {
+		content := files.read(class, x.classPath.jars...)
+		return !slices.ContainsFunc(names, func(name string) bool { return bytes.Contains(content, []byte(name)) })
+	})
 }
 
 // classesIn returns the classes in those entries of jars that match.

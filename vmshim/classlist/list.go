@@ -141,6 +141,18 @@ func (l *List) DropLambdasOf(names []string) {
 	})
 }
 
+// LambdaOwners returns the classes that have lambdas in the list, sorted.
+func (l *List) LambdaOwners() []string {
+	owners := map[string]bool{}
+	for _, line := range l.lambdas {
+		if rest, isProxy := strings.CutPrefix(line, proxyTag+" "); isProxy {
+			owner, _, _ := strings.Cut(rest, " ")
+			owners[owner] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(owners))
+}
+
 // Sources returns the jars and folders that custom loaders' classes came
 // from, sorted. The source of [List.MakeCustom] is none of them.
 func (l *List) Sources() []string {

@@ -171,7 +171,7 @@ func (s *search) whyMiss(spec archive.Spec) Reason {
 		difference = changed + " has changed"
 	}
 	return Changed.Because("Since this application's last archive was built, %s.",
-		cmp.Or(difference, "a jar, an agent, the module path or the size of the heap has changed"))
+		cmp.Or(difference, "a jar, an agent, the module path, the size of the heap or the version of classfs has changed"))
 }
 
 // earlierRelease returns the latest archive that was built for another release
