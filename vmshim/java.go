@@ -50,6 +50,15 @@ func FindJava(req Request) (string, error) {
 	return "", ErrNoJava
 }
 
+// Redirect is [jdkhome.Redirect] with the java that this process would launch.
+func Redirect(command string) error {
+	java, err := FindJava(NewRequest(nil))
+	if err != nil {
+		return err
+	}
+	return jdkhome.Redirect(java, command)
+}
+
 // findBundled returns the java of the newest bundled VM with this name, or with any name for "".
 func findBundled(req Request, name string) (string, error) {
 	// The VM is needed even where its cache gives no archives, and is never collected.

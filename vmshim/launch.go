@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"classfs/cache/recovered"
@@ -69,11 +68,11 @@ func (in *Inspection) announce(p plan.Plan) {
 // privateArgs returns a plan's arguments with the archive under a name that is of no use to
 // a child JVM which copies them. Its jars may have changed in ways that HotSpot misses.
 func privateArgs(p plan.Plan) []string {
-	p.Added = slices.Clone(p.Added)
+	args, path := p.Args(), p.ArchivePath()
 	for i, arg := range p.Added {
-		if flag, isArchive := strings.CutSuffix(arg, p.ArchivePath()); isArchive && p.Archive != nil {
-			p.Added[i] = flag + process.PrivatePath(p.ArchivePath())
+		if flag, isArchive := strings.CutSuffix(arg, path); isArchive && path != "" {
+			args[i] = flag + process.PrivatePath(path)
 		}
 	}
-	return p.Args()
+	return args
 }

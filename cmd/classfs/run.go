@@ -27,10 +27,7 @@ launcher. The JVMs that Maven, Gradle and the like start from those go through i
 		Args:                  cobra.MinimumNArgs(1),
 		DisableFlagsInUseLine: true,
 		RunE: action(func(_ context.Context, args []string) error {
-			java, err := vmshim.FindJava(vmshim.NewRequest(nil))
-			if err == nil {
-				err = jdkhome.Redirect(java, args[0])
-			}
+			err := vmshim.Redirect(args[0])
 			if explain {
 				if err != nil {
 					note("the command runs without classfs: %v", err)

@@ -11,7 +11,6 @@ import (
 
 	"classfs/cmd/classfs/internal/early"
 	"classfs/vmshim"
-	"classfs/vmshim/jdkhome"
 )
 
 // With --command, snapshot and restore run a script as classfs run does. The java that the script
@@ -39,12 +38,11 @@ func redirectScript(script []string) error {
 	if os.Args[dash] != "--" {
 		return misusef("--command needs -- before the command")
 	}
-	java, err := vmshim.FindJava(vmshim.NewRequest(nil))
-	if err != nil {
+	if err := vmshim.Redirect(script[0]); err != nil {
 		return err
 	}
 	encoded, err := json.Marshal(os.Args[1:dash])
-	return errors.Join(err, jdkhome.Redirect(java, script[0]), os.Setenv(early.ScriptVariable, string(encoded)))
+	return errors.Join(err, os.Setenv(early.ScriptVariable, string(encoded)))
 }
 
 // scriptArgs returns the arguments of classfs for a java that such a script has called, or else nil.

@@ -110,11 +110,8 @@ func (s Spec) KeyPrefix() string {
 // jvmParts returns what an archive depends on besides the class path.
 func (s Spec) jvmParts() []string {
 	parts := slices.Concat([]string{keyVersion, s.JDK, s.Partition, s.BootOption, strconv.FormatBool(s.Fit.Linkable)}, s.Fit.Dump)
-	for _, f := range s.Modules {
-		parts = append(parts, f.Real, strconv.FormatInt(f.Stamp.Size, 10))
-	}
 	// Agents are not in the archive. Having them in the key spares a hit from opening them.
-	for _, f := range s.Agents {
+	for _, f := range slices.Concat(s.Modules, s.Agents) {
 		parts = append(parts, f.Real, strconv.FormatInt(f.Stamp.Size, 10))
 	}
 	return parts

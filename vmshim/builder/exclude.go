@@ -26,12 +26,11 @@ func (x *build) exclusion() exclusion {
 	}
 	// An agent is shown the base version of a class in a multi-release jar. Where there is
 	// none the JVM crashes, and any JVM may have an agent attached.
-	for _, path := range slices.Concat(x.classPath.jars, x.modules()) {
-		for _, name := range classesIn([]string{path}, func(file *jar.File, entry, name string) bool {
-			return jar.IsVersioned(entry) && (x.omitsVersioned || file.Lookup(name+".class") == nil)
-		}) {
-			e.names[name] = true
-		}
+	isUnsafe := func(file *jar.File, entry, name string) bool {
+		return jar.IsVersioned(entry) && (x.omitsVersioned || file.Lookup(name+".class") == nil)
+	}
+	for _, name := range classesIn(slices.Concat(x.classPath.jars, x.modules()), isUnsafe) {
+		e.names[name] = true
 	}
 	return e
 }

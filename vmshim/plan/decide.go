@@ -122,7 +122,7 @@ func (s *search) miss(spec archive.Spec) (Plan, error) {
 	case !own.Writable:
 		return Plan{}, ReadOnly.Because("No archive fits this command, and the cache is read-only.")
 	}
-	p := Plan{Outcome: Miss, Spec: f.forCache(f.withMainClass(spec), own), From: own, ArgsHash: f.argsHash()}
+	p := Plan{Outcome: Miss, Spec: f.forCache(spec, own), From: own, ArgsHash: f.argsHash()}
 	if refusal != nil { // A fat jar still gets its index.
 		p.Reason = ReasonFor(refusal)
 	} else if p.Reason = s.whyMiss(p.Spec); p.Spec.Form == archive.Indexed && p.Reason.Code != Crashed {

@@ -27,12 +27,8 @@ func Command(ctx context.Context, command []string, isServer bool, run func(*exe
 	if err != nil {
 		return nil, err
 	}
-	java, err := vmshim.FindJava(vmshim.NewRequest(nil))
-	if err != nil {
-		return nil, err
-	}
 	// The path is absolute, since the command may change its folder.
-	if err := errors.Join(jdkhome.Redirect(java, command[0]), os.Setenv("CLASSFS_CACHE", c.Path())); err != nil {
+	if err := errors.Join(vmshim.Redirect(command[0]), os.Setenv("CLASSFS_CACHE", c.Path())); err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(command[0], command[1:]...)
