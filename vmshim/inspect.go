@@ -44,7 +44,7 @@ func inspect(req Request, launching bool) (*Inspection, error) {
 		FirstJar: sync.OnceValues(in.readFirstJar), FatJar: sync.OnceValues(in.readFatJar), BootAgent: in.findBootAgent,
 		OnOtherVolume: func() bool { return in.own != nil && in.own.isOnOtherVolume(req.Env.Dir) },
 		CanLog:        sync.OnceValue(func() bool { return in.own.canLog() }),
-		CanDetach:     func() bool { return process.CanBatch() && builder.CanSpare() },
+		CanDetach:     func() bool { return process.CanSchedule() && builder.CanSpare() },
 	}
 	in.openCaches(launching)
 	java, err := FindJava(req)

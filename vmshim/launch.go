@@ -44,8 +44,8 @@ func Launch(req Request) error {
 	_ = recovered.Call(func() error { // None of this is needed for the start.
 		in.recordLaunch(p)
 		in.announce(p)
-		if p.BatchCompilers {
-			return process.BatchCompilers()
+		if p.ScheduleCompilers {
+			return process.ScheduleCompilers()
 		}
 		return nil
 	})

@@ -19,7 +19,7 @@ func internalCommands() []*cobra.Command {
 	commands := []*cobra.Command{
 		{Use: daemon.Command, RunE: cancellableAction(daemon.Run)},
 		{Use: process.DetachCommand, RunE: action(func(_ context.Context, args []string) error { return process.Orphan(args) })},
-		{Use: process.BatchCommand, Args: cobra.ExactArgs(1), Run: func(_ *cobra.Command, args []string) { process.Batch(args[0]) }},
+		{Use: process.ScheduleCommand, Args: cobra.ExactArgs(1), Run: func(_ *cobra.Command, args []string) { process.Schedule(args[0]) }},
 		{Use: view.ArchiveCommand, Args: cobra.ExactArgs(4), RunE: action(printArchiveForArgfile)},
 		{Use: builder.Command, Args: cobra.ExactArgs(1), RunE: cancellableAction(func(ctx context.Context, args []string) error {
 			return builder.Background(ctx, args[0])

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,29 +20,55 @@ import (
 type scheduling struct {
 	Policy uint32
 	Nice   int32
+	CPUs   int
 }
 
-// schedulingOf returns that of a JVM's compilers and that of its other threads, once its helper has ended.
-func schedulingOf(w *harness.Workspace, jvm procs.Process) (compilers, others []scheduling) {
+func awaitHelper(w *harness.Workspace, jvm procs.Process) {
 	w.T.Helper()
 	w.Await("the helper to end", func() bool {
 		return !slices.ContainsFunc(procs.All(), func(p procs.Process) bool {
-			return strings.Contains(strings.Join(p.Args, " "), fmt.Sprint("batch ", jvm.PID, "."))
+			return strings.Contains(strings.Join(p.Args, " "), fmt.Sprint(process.ScheduleCommand, " ", jvm.PID, "."))
 		})
 	})
+}
+
+// schedulingOf returns that of a JVM's compilers and that of its other threads.
+func schedulingOf(w *harness.Workspace, jvm procs.Process) (compilers, others []scheduling) {
+	w.T.Helper()
 	threads, err := os.ReadDir(jvm.Path("task"))
 	w.Must(err)
 	for _, thread := range threads {
 		tid, _ := strconv.Atoi(thread.Name())
 		attr, err := unix.SchedGetAttr(tid, 0)
 		w.Must(err)
-		if s := (scheduling{attr.Policy, attr.Nice}); strings.Contains(string(jvm.Read("task/"+thread.Name()+"/comm")), "Compiler") {
+		var cpus unix.CPUSet
+		w.Must(unix.SchedGetaffinity(tid, &cpus))
+		if s := (scheduling{attr.Policy, attr.Nice, cpus.Count()}); strings.Contains(string(jvm.Read("task/"+thread.Name()+"/comm")), "Compiler") {
 			compilers = append(compilers, s)
 		} else {
 			others = append(others, s)
 		}
 	}
 	return slices.Compact(compilers), slices.Compact(others)
+}
+
+func TestOnTwoCPUsTheCompilersShareOneWhileTheJVMStarts(t *testing.T) {
+	if process.HasSeccomp() || runtime.NumCPU() < 2 {
+		t.Skip("it takes two CPUs, and no system call filter")
+	}
+	w := harness.Parallel(t).WithJDK(17).WithWrapper("exec taskset 3 nice -n 19")
+	jvm := w.Start("java", "-cp", w.Deploy(harness.PlainApp).File+":"+w.RandomJar("large.jar", 17<<20), "app.AppA", "pause")
+	defer jvm.Finish()
+	jvm.Line()
+	var compilers, others []scheduling
+	w.Await("the compilers to have one CPU", func() bool {
+		compilers, others = schedulingOf(w, jvm.Process)
+		return slices.Equal(compilers, []scheduling{{unix.SCHED_BATCH, 19, 1}})
+	})
+	w.WantEqual("the other threads", others, []scheduling{{unix.SCHED_NORMAL, 19, 2}})
+	awaitHelper(w, jvm.Process)
+	compilers, _ = schedulingOf(w, jvm.Process)
+	w.WantEqual("the compilers after the start", compilers, []scheduling{{unix.SCHED_BATCH, 19, 2}})
 }
 
 func TestOnlyTheCompilersOfALargeStartBecomeBatchWork(t *testing.T) {
@@ -68,9 +95,10 @@ func TestOnlyTheCompilersOfALargeStartBecomeBatchWork(t *testing.T) {
 			jvm := w.Start(strings.Fields("java " + c.options + " app.AppA pause")...)
 			defer jvm.Finish()
 			jvm.Line()
+			awaitHelper(w, jvm.Process)
 			compilers, others := schedulingOf(w, jvm.Process)
-			w.WantEqual("the compilers", compilers, []scheduling{{c.compilers, 19}})
-			w.WantEqual("the other threads", others, []scheduling{{c.others, 19}})
+			w.WantEqual("the compilers", compilers, []scheduling{{c.compilers, 19, 1}})
+			w.WantEqual("the other threads", others, []scheduling{{c.others, 19, 1}})
 			if orphans := harness.Children(jvm.Process); len(orphans) > 0 {
 				t.Errorf("the JVM has the children %v", orphans)
 			}

@@ -74,7 +74,7 @@ func (f *Facts) notes(p Plan) (notes []string) {
 	add(p.Archive != nil && p.Archive.IgnoresMtime && len(p.Archive.Inputs) > 0, "Only classfs notices a change to the jars, so do not keep this command for later.")
 	add(len(p.Copies) > 0, "The launch first makes %d plain copies.", len(p.Copies))
 	add(p.Outcome == Hit && p.Job != nil, "This run also records its classes, in case the archive should grow.")
-	add(p.BatchCompilers, "A helper marks the JVM's compiler threads as batch work, and ends.")
+	add(p.ScheduleCompilers, "A helper keeps the JVM's compiler threads out of the start's way, and ends.")
 	return append(notes, f.JDK.Advice(f.Command.UserOptions()))
 }
 

@@ -28,7 +28,7 @@ func (f *Facts) addOptions(p *Plan) error {
 	}
 	options, err := f.JDK.RunOptions(run)
 	p.Program, p.Added, p.UserArgs = f.Program, f.arguments(append(options, f.loaderOptions(*p)...)), f.Args
-	p.BatchCompilers = p.isLarge() && run.MayRescheduleCompilers() && f.CanDetach()
+	p.ScheduleCompilers = p.isLarge() && run.MayRescheduleCompilers() && f.CanDetach()
 	return err
 }
 
@@ -51,7 +51,7 @@ func (f *Facts) loaderOptions(p Plan) []string {
 
 // isLarge reports whether the start is long enough for a helper process to save more than it costs.
 func (p Plan) isLarge() bool {
-	const manyClasses, manyBytes = 8000, 16 << 20
+	const manyClasses, manyBytes = 2000, 16 << 20
 	if p.Archive != nil {
 		return p.Archive.Classes >= manyClasses
 	}

@@ -50,8 +50,8 @@ type Plan struct {
 	Recording string
 	// ArgsHash stands for the kind of the application's arguments.
 	ArgsHash byte
-	// BatchCompilers has a helper mark the JVM's compiler threads as batch work.
-	BatchCompilers bool
+	// ScheduleCompilers has a helper keep the JVM's compiler threads out of the application's way.
+	ScheduleCompilers bool
 
 	// unsupported is why a fat jar is left wholly to its own launcher, or "".
 	unsupported string
