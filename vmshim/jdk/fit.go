@@ -26,6 +26,8 @@ type Fit struct {
 	Linkable bool
 	// NeedsMinHeap says that the JVM must be given a larger initial heap with such an archive.
 	NeedsMinHeap bool
+	// InitialHeap is the option that starts the heap small, or "".
+	InitialHeap string
 	// NoDefaultArchive says that plain java would map no archive. Only a JVM that maps
 	// one warns when an agent extends the boot class path.
 	NoDefaultArchive bool
@@ -70,6 +72,7 @@ func (j *JDK) Fit(options []string, limits host.Limits, absolute func(string) st
 	room, needsMinHeap := roomForLinked(s.flags, h)
 	fit := Fit{
 		NoDefaultArchive: unshared,
+		InitialHeap:      initialHeapOption(s.flags, h, limits),
 		ModulePath:       s.modulePath,
 		Agents:           s.agents,
 		Linkable:         j.ClassLinking && room && linkable(s),

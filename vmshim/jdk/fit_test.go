@@ -170,3 +170,28 @@ func BenchmarkFit(b *testing.B) {
 		testenv.Must(b, err)
 	}
 }
+
+func TestOnlyG1sDefaultHeapStartsSmall(t *testing.T) {
+	j := fakeJDK(t, "17")
+	machine := func(memory uint64) host.Limits {
+		return host.Limits{CPUs: 8, Memory: memory, InnermostMemory: memory, HostCPUs: 8, HostMemory: memory}
+	}
+	for _, c := range []struct {
+		options string
+		memory  uint64
+		want    string
+	}{
+		{"", 64 * gib, "-XX:InitialRAMPercentage=0.0977"},
+		{"-Xmx8g", 256 * gib, "-XX:InitialRAMPercentage=0.0244"},
+		{"", 256 * gib, ""},
+		{"", 4 * gib, ""},
+		{"-Xms1g", 64 * gib, ""},
+		{"-Xmn1g", 64 * gib, ""},
+		{"-XX:+AlwaysPreTouch", 64 * gib, ""},
+		{"-XX:+UseParallelGC", 64 * gib, ""},
+	} {
+		if got := fit(t, j, c.options, machine(c.memory)).InitialHeap; got != c.want {
+			t.Errorf("%q with %d GiB: got %q, want %q", c.options, c.memory/gib, got, c.want)
+		}
+	}
+}

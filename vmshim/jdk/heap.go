@@ -11,6 +11,9 @@ const (
 	gib = 1 << 30
 
 	defaultAlignment = 8
+
+	// safeOopsHeap is a size of heap that compressed oops reach under any collector.
+	safeOopsHeap = 30 * gib
 )
 
 // A collector is named by the flag that selects it.

@@ -73,6 +73,27 @@ func TestHeapIsTheOneHotSpotChooses(t *testing.T) {
 	})
 }
 
+func TestASmallInitialHeapKeepsTheMaximum(t *testing.T) {
+	eachJDK(t, func(t *testing.T, j *JDK) {
+		for _, line := range []string{"-XX:+UseG1GC", "-XX:+UseG1GC -Xmx32m"} {
+			options := strings.Fields(line + " -XX:+PrintFlagsFinal")
+			small := fit(t, j, strings.TrimSuffix(line, " -Xmx32m"), host.Read()).InitialHeap
+			if small == "" {
+				t.Skip("this machine's heap starts as it is")
+			}
+			plain, ours := parseFlagTable(run(t, j, options...)), parseFlagTable(run(t, j, append(options, small)...))
+			if initial := flags(ours).number("InitialHeapSize", 0); initial < 32*mib || initial > initialHeap+32*mib {
+				t.Errorf("%s: the heap starts at %d bytes", line, initial)
+			}
+			for _, name := range []string{"MaxHeapSize", "UseCompressedOops"} {
+				if plain[name] != ours[name] {
+					t.Errorf("%s: %s is %s, and %s without %s", line, name, ours[name], plain[name], small)
+				}
+			}
+		}
+	})
+}
+
 func TestOneDumpFitsEveryCollector(t *testing.T) {
 	eachJDK(t, func(t *testing.T, j *JDK) {
 		dir := t.TempDir()

@@ -27,7 +27,7 @@ const (
 func AddedPrefixes() []string {
 	return []string{
 		ArchiveFlag, AOTCacheFlag, "-Xlog:cds*=off", logLoadsFlag, classListFlag, onCrashFlag,
-		minHeapForLinking, unlockDiagnostic, lockDiagnostic, noRelocation, trimNativeHeap, tierPrefix,
+		minHeapForLinking, initialShareFlag, unlockDiagnostic, lockDiagnostic, noRelocation, trimNativeHeap, tierPrefix,
 	}
 }
 
@@ -81,6 +81,9 @@ func (j *JDK) RunOptions(r Run) ([]string, error) {
 		options = j.archiveOptions(r, replays)
 	}
 	options = append(options, j.compilerOptions(r, replays)...)
+	if r.Fit.InitialHeap != "" {
+		options = append(options, r.Fit.InitialHeap)
+	}
 	// This returns the tens of megabytes that the compilers free after start-up, which malloc would keep.
 	if j.TrimNativeHeap && !r.User.sets("TrimNativeHeapInterval") {
 		options = append(options, trimNativeHeap)
@@ -146,8 +149,7 @@ func MachineOptions(fit Fit, cpus int, forMemory bool) (options []string) {
 		options = append(options, "-XX:ActiveProcessorCount="+strconv.Itoa(cpus))
 	}
 	// If it were told of a larger heap, a JVM would give up the compressed oops that it keeps by itself.
-	const oopsReach = 30 * gib
-	if forMemory && fit.HeapSize > 0 && fit.HeapSize <= oopsReach {
+	if forMemory && fit.HeapSize > 0 && fit.HeapSize <= safeOopsHeap {
 		options = append(options, "-XX:MaxHeapSize="+strconv.FormatUint(fit.HeapSize, 10))
 	}
 	return options
