@@ -39,16 +39,10 @@ func TestAContenderThatFailsDropsOutAlone(t *testing.T) {
 
 func TestLoadTestFindsWhenARateIsReached(t *testing.T) {
 	r := loadTest{rates: []float64{10, 20, 50, 95, 100, 98, 101, 99}}
-	if r.finalRate() != 100 || r.isRising() {
-		t.Errorf("final rate %v, rising %v; want a steady 100", r.finalRate(), r.isRising())
-	}
 	if got := r.secondsTo(90); got != 4 {
 		t.Errorf("reached 90 after %d s, want 4", got)
 	}
 	if got := r.secondsTo(200); got <= len(r.rates) {
 		t.Errorf("reached 200 after %d s, want never", got)
-	}
-	if r.rates = r.rates[:4]; !r.isRising() {
-		t.Errorf("%v is not seen as rising", r.rates)
 	}
 }

@@ -47,7 +47,7 @@ func parseFlags() (*options, error) {
 	pflag.StringVar(&o.classfs, "classfs", "bin/classfs", "the `binary` to measure")
 	pflag.StringVar(&o.keep, "keep", "", "keep archives and warm caches in this `folder`, for later invocations")
 	pflag.IntVar(&o.user, "user", os.Getuid(), "run as this user `id`, which takes root; to mount, it needs a name")
-	pflag.DurationVar(&o.load, "load", 2*time.Minute, "throughput: how long each JVM is under load")
+	pflag.DurationVar(&o.load, "load", time.Minute, "throughput: how long each JVM is warmed up under load; its peak takes half as long again")
 	pflag.IntSliceVar(&o.concurrent, "concurrent", []int{2, 16, 32}, "concurrent: how many JVMs start at once")
 	pflag.IntVar(&o.catalog, "catalog", 100, "catalog: how many applications of 10,000 classes the large cache holds")
 	pflag.DurationVar(&o.walk, "walk", time.Minute, "catalog: when to stop a walk of the mount")

@@ -32,6 +32,8 @@ func (b *bench) snapshotServices() []app {
 var (
 	handOrScript   = variant{title: results.ByHand, baseline: true, prepare: serviceByHand}
 	restoreVariant = variant{title: "classfs restore", prepare: restoring(func(ctx context.Context, vm jvm) error { return vm.repeat(ctx, warmUpRequests) })}
+	// Requests can fill a pool of threads, each of which costs a restore time.
+	whenReadyVariant = variant{title: "classfs restore, with no warm-up", prepare: restoring(func(context.Context, jvm) error { return nil })}
 )
 
 // A restoreSample holds the figures of one start of a service.
@@ -46,7 +48,7 @@ func snapshots(ctx context.Context, b *bench) error {
 		return r, err
 	}
 	t := results.Table{Section: "snapshot"}
-	return eachAppAndJDK(ctx, b, t, b.snapshotServices(), []variant{handOrScript, restoreVariant}, measure, func(t results.Table, all []contender[restoreSample]) error {
+	return eachAppAndJDK(ctx, b, t, b.snapshotServices(), []variant{handOrScript, restoreVariant, whenReadyVariant}, measure, func(t results.Table, all []contender[restoreSample]) error {
 		return compare(ctx, b, t, b.runs, all, func(t results.Table, measured []contender[restoreSample]) error {
 			restores := filter(measured, func(c contender[restoreSample]) bool { return !c.baseline })
 			return b.publish(

@@ -20,16 +20,16 @@ import (
 
 const (
 	connections = 4
-	minLoad     = 4 * time.Second // a second for each quarter
-	// A JVM counts as warmed up at this share of the first contender's final rate.
+	minLoad     = 2 * time.Second
+	// A JVM counts as warmed up at this share of the first contender's peak.
 	warmedUpShare = 0.9
 )
 
-// A loadTest holds the figures of one JVM under load.
+// A loadTest is a JVM that has been under load, and still runs.
 type loadTest struct {
-	began    float64   // seconds from exec to the start of the load
-	rates    []float64 // responses in each second
-	liveHeap float64   // MiB, afterwards
+	vm    jvm
+	began float64   // seconds from exec to the start of the load
+	rates []float64 // responses in each second
 }
 
 // throughput puts the sample under load from its first response on.
@@ -38,53 +38,67 @@ func throughput(ctx context.Context, b *bench) error {
 }
 
 func (b *bench) compareLoadTests(ctx context.Context, t results.Table, variants []variant) error {
-	return eachAppAndJDK(ctx, b, t, []app{sample}, variants, b.loadTest, func(t results.Table, contenders []contender[loadTest]) error {
-		return compare(ctx, b, t, min(b.runs, maxLongRuns), contenders, b.publishLoadTests)
+	itself := func(_ context.Context, s starter) (starter, error) { return s, nil }
+	return eachAppAndJDK(ctx, b, t, []app{sample}, variants, itself, func(t results.Table, contenders []contender[starter]) error {
+		return compare(ctx, b, t, min(b.runs, 1), contenders, func(t results.Table, cold []contender[starter]) error {
+			return b.withWarmJVMs(ctx, cold, nil, func(warm []contender[loadTest]) error { return b.comparePeaks(ctx, t, warm) })
+		})
 	})
 }
 
-func (b *bench) publishLoadTests(t results.Table, measured []contender[loadTest]) error {
-	rates := tabulate(withDetail(t, fmt.Sprintf("last quarter of %s of load", b.load)), "requests/s", measured, loadTest.finalRate)
-	rates.MoreIsBetter = true
-	goal := warmedUpShare * rates.Rows[0].Median()
-	until := withDetail(t, fmt.Sprintf("from exec to %.0f%% of the rate of %s", 100*warmedUpShare, measured[0].name))
-	until = tabulate(until, "s", measured, func(r loadTest) float64 { return r.began + float64(min(r.secondsTo(goal), len(r.rates))) })
-	for i, c := range measured {
-		if slices.ContainsFunc(c.samples, loadTest.isRising) {
-			rates.Rows[i].Note = "still rising"
+// withWarmJVMs starts and loads the JVMs one after another, and calls use while all of them run.
+func (b *bench) withWarmJVMs(ctx context.Context, cold []contender[starter], warm []contender[loadTest], use func([]contender[loadTest]) error) error {
+	if len(cold) == 0 {
+		return use(warm)
+	}
+	c := cold[0]
+	return b.withJVMs(ctx, c.samples[0], 1, func(f jvmGroup) error {
+		rates, err := f.jvms[0].underLoad(ctx, int(b.load.Seconds()))
+		if err != nil {
+			return err
 		}
-		if slices.ContainsFunc(c.samples, func(r loadTest) bool { return r.secondsTo(goal) > len(r.rates) }) {
+		test := contender[loadTest]{name: c.name, baseline: c.baseline, samples: []loadTest{{f.jvms[0], f.ms / 1000, rates}}}
+		return b.withWarmJVMs(ctx, cold[1:], append(warm, test), use)
+	})
+}
+
+// comparePeaks gives the JVMs a second of load each in turn. A machine's speed drifts
+// by more within minutes than they differ, so their loads one after another cannot tell.
+func (b *bench) comparePeaks(ctx context.Context, t results.Table, warm []contender[loadTest]) error {
+	var turns, heaps []contender[float64]
+	for _, c := range warm {
+		vm := c.samples[0].vm
+		turns = append(turns, contender[float64]{name: c.name, baseline: c.baseline, measure: func(ctx context.Context) (float64, error) {
+			rates, err := vm.underLoad(ctx, 1)
+			return rates[0], err
+		}})
+		heaps = append(heaps, contender[float64]{name: c.name, baseline: c.baseline, measure: func(ctx context.Context) (float64, error) {
+			return b.liveHeap(ctx, vm)
+		}})
+	}
+	turns, heaps = interleave(ctx, turns, int(b.load.Seconds())/2), interleave(ctx, heaps, 1)
+	for _, c := range slices.Concat(turns, heaps) {
+		if c.err != nil {
+			return fmt.Errorf("%s: %w", c.name, c.err)
+		}
+	}
+	itself := func(figure float64) float64 { return figure }
+	peaks := tabulate(withDetail(t, fmt.Sprintf("in turns after %s of load", b.load)), "requests/s", turns, itself)
+	peaks.MoreIsBetter = true
+	goal := warmedUpShare * peaks.Rows[0].Median()
+	until := withDetail(t, fmt.Sprintf("from exec to %.0f%% of the rate of %s", 100*warmedUpShare, warm[0].name))
+	until = tabulate(until, "s", warm, func(r loadTest) float64 { return r.began + float64(min(r.secondsTo(goal), len(r.rates))) })
+	for i, c := range warm {
+		if r := c.samples[0]; r.secondsTo(goal) > len(r.rates) {
 			until.Rows[i].Note = "at least: the load ended first"
 		}
 	}
-	heap := tabulate(withDetail(t, "live heap after a full GC"), "MiB", measured, func(r loadTest) float64 { return r.liveHeap })
-	return b.publish(rates, until, heap)
+	return b.publish(peaks, until, tabulate(withDetail(t, "live heap after a full GC"), "MiB", heaps, itself))
 }
-
-// quarter returns the median rate in a quarter of the load, from 1 to 4.
-func (r loadTest) quarter(n int) float64 {
-	return results.Row{Samples: r.rates[len(r.rates)*(n-1)/4 : len(r.rates)*n/4]}.Median()
-}
-
-func (r loadTest) finalRate() float64 { return r.quarter(4) }
-
-// isRising reports whether the load was too short to show the peak.
-func (r loadTest) isRising() bool { return r.quarter(4) > 1.05*r.quarter(3) }
 
 // secondsTo returns the end of the first second with this rate, or one past the load's.
 func (r loadTest) secondsTo(goal float64) int {
 	return 1 + slices.IndexFunc(append(slices.Clone(r.rates), goal), func(rate float64) bool { return rate >= goal })
-}
-
-func (b *bench) loadTest(ctx context.Context, s starter) (r loadTest, err error) {
-	err = b.withJVMs(ctx, s, 1, func(f jvmGroup) (err error) {
-		r.began = f.ms / 1000
-		if r.rates, err = f.jvms[0].underLoad(ctx, int(b.load.Seconds())); err == nil {
-			r.liveHeap, err = b.liveHeap(ctx, f.jvms[0])
-		}
-		return err
-	})
-	return r, err
 }
 
 // underLoad keeps one request in flight on each connection, and returns the
