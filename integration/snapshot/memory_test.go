@@ -53,10 +53,10 @@ func TestNativeCodeFindsItsMemoryAsItExpects(t *testing.T) {
 	w.WriteJar("native.jar", w.compile(25, ".", "Native")...)
 	args := []string{"--", "--enable-native-access=ALL-UNNAMED", "-cp", "native.jar", "Native"}
 	w.Run(append(strings.Fields(whenReady), args...)...)
-	if copied := w.Size(w.images()[0] + "/pages-1.img"); copied > 12<<20 { // Its malloc has given it 51 MiB, and it has mapped 4 itself.
+	if copied := w.Size(w.images()[0] + "/pages-1.img"); copied > 12<<20 { // Its malloc has given it 51 MiB, its stacks hold over 15, and it has mapped 4 itself.
 		t.Errorf("%d bytes are copied", copied)
 	}
-	w.expect(w.wantRestored(w.feed("go", append([]string{"restore"}, args...)...)), "kept=true\nwiped=true\npurged=true\ngrown=true\ncleared=true\n")
+	w.expect(w.wantRestored(w.feed("go", append([]string{"restore"}, args...)...)), "returned=true\nkept=true\nwiped=true\npurged=true\ngrown=true\ncleared=true\n")
 }
 
 func TestRestoresShareTheirMemoryAndOutliveTheSnapshot(t *testing.T) {

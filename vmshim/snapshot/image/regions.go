@@ -12,6 +12,7 @@ import (
 //   - HotSpot frees its heap, metaspace and code by mapping new anonymous memory over them.
 //   - glibc's calloc clears all of an arena that was ever writable, whatever was advised since.
 //     Its large blocks, which it maps one by one, are never reused.
+//   - Nothing expects zeros on a thread's stack, and glibc hands a used one to the next thread.
 
 // A Region is a range of addresses.
 type Region struct{ Start, End uint64 }
@@ -88,4 +89,28 @@ func arenaAt(p page, mappingEnd uint64) (Region, bool) {
 	ok := p.address%arenaAlignment == 0 && arena > arenaAlignment && arena%arenaAlignment < pageSize && previous%arenaAlignment == 0 &&
 		size > 0 && size%pageSize == 0 && size <= writable && writable == min(mappingEnd-p.address, arenaAlignment)
 	return Region{p.address, p.address + writable}, ok
+}
+
+// stackRegions returns the stacks that glibc has given to threads. Most of their pages hold
+// only what deeper calls have left, and a restore would copy those for each of hundreds of threads.
+func stackRegions(vmas []message, pages []page) (stacks []Region) {
+	for _, vma := range vmas {
+		mapping := regionOf(vma)
+		last := pagesIn(pages, Region{mapping.End - pageSize, mapping.End})
+		if isAnonymous(vma) && len(last) > 0 && endsStack(last[0], mapping) {
+			stacks = append(stacks, mapping)
+		}
+	}
+	return stacks
+}
+
+// endsStack reports whether the last page of a mapping holds glibc's struct pthread. That has the
+// address and the size of the stack in a row, which take in the guard pages below the mapping.
+func endsStack(last page, mapping Region) bool {
+	for i := range int(pageSize/8) - 1 {
+		if start, size := last.word(i), last.word(i+1); size < start && start < mapping.Start && start+size == mapping.End {
+			return true
+		}
+	}
+	return false
 }

@@ -2,7 +2,7 @@ package sandbox
 
 import (
 	"errors"
-	"io/fs"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -136,12 +136,9 @@ func removeGhostFiles(deleted []string) error {
 		return os.NewSyscallError("flock", err)
 	}
 	for _, path := range deleted {
-		dir, name := filepath.Split(path)
-		ghosts, _ := fs.Glob(os.DirFS(dir), "*.cr.*.ghost")
-		for _, ghost := range ghosts {
-			if strings.HasPrefix(ghost, name+".cr.") {
-				_ = os.Remove(dir + ghost) // If that fails, CRIU names the file.
-			}
+		// CRIU numbers them from 1. Listing the folder, which is often /tmp, would take milliseconds.
+		for id := range len(deleted) {
+			_ = os.Remove(fmt.Sprintf("%s.cr.%x.ghost", path, id+1)) // If that fails, CRIU names the file.
 		}
 	}
 	return nil
