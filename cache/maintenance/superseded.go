@@ -25,7 +25,11 @@ func DropSuperseded(ctx context.Context, c *cache.Cache) error {
 	var superseded []*cache.Archive
 	var folders []string
 	for i, a := range all {
-		if slices.ContainsFunc(all[i+1:], func(later *cache.Archive) bool { return supersedes(s, later, a) }) {
+		isOutdated := slices.ContainsFunc(all[i+1:], func(later *cache.Archive) bool { return isLaterRelease(s, dir, later, a) })
+		if isOutdated {
+			_ = dir.MarkSuperseded(a) // Without the mark it may be built once more.
+		}
+		if current, err := s.ArchiveForSpec(a.SpecKey); isOutdated || err == nil && current.ID != a.ID {
 			superseded, folders = append(superseded, a), append(folders, path.Dir(a.Path()))
 		}
 		folders = append(folders, sidecar.IndexFolder(a.SpecKey)) // That index was for the time without an archive.
@@ -72,12 +76,13 @@ func removeUnused(ctx context.Context, c *cache.Cache, folders []string) (usage,
 	return inUse, err
 }
 
-func supersedes(s *cache.ReadView, later, a *cache.Archive) bool {
-	if later.SpecKey == a.SpecKey { // One that was published again has kept its age.
-		current, err := s.ArchiveForSpec(a.SpecKey)
-		return err == nil && current.ID != a.ID
-	}
-	if later.App != a.App || !later.HasImage() {
+// isLaterRelease reports whether later is for what has replaced the application of a.
+//
+// Containers that share a cache can run two releases at one path, and each sees the
+// other's jars as changed. That shows once a release comes back after the other was built.
+func isLaterRelease(s *cache.ReadView, dir sidecar.Dir, later, a *cache.Archive) bool {
+	if later.SpecKey == a.SpecKey || later.App != a.App || !later.HasImage() ||
+		dir.WasSuperseded(later) || dir.LastUse(a.SpecKey).Unix() > later.Created {
 		return false
 	}
 	old, oldErr := s.Versions().ByID(a.Version)

@@ -131,3 +131,11 @@ func (d Dir) MarkChecked(a *cache.Archive) error { return os.RemoveAll(d.Path(us
 
 // IsUnchecked reports whether an archive has the mark of [Dir.MarkUnchecked].
 func (d Dir) IsUnchecked(a *cache.Archive) bool { return !d.LastUse(unchecked(a)).IsZero() }
+
+func superseded(a *cache.Archive) string { return "superseded." + a.SpecKey }
+
+// MarkSuperseded notes that the launches which an archive was for were taken to have ended.
+func (d Dir) MarkSuperseded(a *cache.Archive) error { return d.NoteUse(superseded(a), 0) }
+
+// WasSuperseded reports whether an archive for the same launches has got the mark of [Dir.MarkSuperseded].
+func (d Dir) WasSuperseded(a *cache.Archive) bool { return !d.LastUse(superseded(a)).IsZero() }
