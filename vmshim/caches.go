@@ -160,8 +160,3 @@ func (c *openCache) canLog() bool {
 	return (unix.Getrlimit(unix.RLIMIT_FSIZE, &fileSize) != nil || fileSize.Cur >= room) &&
 		(unix.Statfs(filepath.Dir(c.facts.Path), &st) != nil || st.Bavail*uint64(st.Bsize) >= room)
 }
-
-func (c *openCache) isOnOtherVolume(path string) bool {
-	var here, there unix.Stat_t
-	return unix.Stat(filepath.Dir(c.facts.Path), &here) == nil && unix.Stat(path, &there) == nil && here.Dev != there.Dev
-}

@@ -42,7 +42,7 @@ func inspect(req Request, launching bool) (*Inspection, error) {
 	in.Facts = &plan.Facts{
 		Goal: req.Goal, IsTool: req.Tool != "", Args: req.Args, Env: req.Env, Now: time.Now(), Seed: rand.Uint64(), ProcessName: procs.Self,
 		FirstJar: sync.OnceValues(in.readFirstJar), FatJar: sync.OnceValues(in.readFatJar), BootAgent: in.findBootAgent,
-		OnOtherVolume: func() bool { return in.own != nil && in.own.isOnOtherVolume(req.Env.Dir) },
+		OnOtherVolume: func() bool { return in.own != nil && in.own.facts.Sidecar.IsOnOtherVolume(req.Env.Dir) },
 		CanLog:        sync.OnceValue(func() bool { return in.own.canLog() }),
 		CanDetach:     func() bool { return process.CanSchedule() && builder.CanSpare() },
 	}

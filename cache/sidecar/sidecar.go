@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"classfs/cache"
 )
 
@@ -173,4 +175,10 @@ func (d Dir) lockFolder(ctx context.Context, lock func(context.Context, *os.File
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
+}
+
+// IsOnOtherVolume reports whether a path lies on another volume than the cache.
+func (d Dir) IsOnOtherVolume(path string) bool {
+	var here, there unix.Stat_t
+	return unix.Stat(filepath.Dir(d.Path()), &here) == nil && unix.Stat(path, &there) == nil && here.Dev != there.Dev
 }

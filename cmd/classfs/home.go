@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +31,7 @@ one that classfs java would run. Its JVMs report DIR as java.home.`,
 				if err != nil {
 					return err
 				}
-				args = append(args, filepath.Dir(filepath.Dir(cache.Resolve(java))))
+				args = append(args, jdkhome.Containing(java))
 			}
 			if err := jdkhome.Make(args[0], args[1], launcher); err != nil {
 				return err

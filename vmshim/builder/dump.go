@@ -138,7 +138,7 @@ func (x *build) dump(ctx context.Context, d dump, excluded exclusion) (*image, e
 		return nil, badClasses{names: out.notFound, err: dumpErr}
 	}
 	if logErr != nil || len(loads) == 0 {
-		return nil, fmt.Errorf("the JVM has not said which classes it has archived: %w", logErr)
+		return nil, errors.Join(errors.New("the JVM has not said which classes it has archived"), logErr)
 	}
 
 	if len(classPath) == 0 && len(x.spec.Modules) == 0 { // A real launch always has a class path, except with --module.

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"classfs/cache"
 	"classfs/vmshim/archive"
 )
@@ -18,13 +16,12 @@ import (
 // class path is relative to a folder on another volume than the cache. Whoever ran
 // the application may want to unmount that.
 func (x *build) mirrorClassPath(d dump) error {
-	var here, there unix.Stat_t
 	x.mirror = ""
 	if len(d.classPath) == 0 || slices.ContainsFunc(d.classPath, filepath.IsAbs) || len(x.spec.Modules)+len(x.classPath.unarchivable) > 0 ||
-		unix.Stat(x.scratch, &here) != nil || unix.Stat(x.job.Dir, &there) != nil || here.Dev == there.Dev ||
+		!x.sidecar.IsOnOtherVolume(x.job.Dir) ||
 		slices.ContainsFunc(x.spec.Jars, func(j archive.File) bool { return j.Path != j.Real }) ||
 		slices.ContainsFunc(x.inputs, func(in cache.Input) bool { return cache.Resolve(in.Path) != in.Path }) {
-		return nil //nolint:nilerr // The JVM then reads the jars where they are.
+		return nil // The JVM then reads the jars where they are.
 	}
 	root := filepath.Join(x.scratch, "mirror")
 	for _, in := range x.inputs {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -37,49 +36,13 @@ func measure(ctx context.Context, cmd *exec.Cmd, until ready.Condition, timeout 
 }
 
 func runUntil(ctx context.Context, cmd *exec.Cmd, until ready.Condition, timeout time.Duration) (s sample, err error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	isReady, err := until.Watch(ctx, cmd)
-	if err != nil {
-		return s, err
-	}
-	var timedOut <-chan time.Time
-	if timeout > 0 {
-		timedOut = time.After(timeout)
-	}
-
-	// The kernel sends Pdeathsig when the thread that started the process ends.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
-	cmd.WaitDelay = time.Second // A daemon may keep the pipe open that a log: condition reads.
-	start := time.Now()
-	if err := cmd.Start(); err != nil {
-		return s, err
+	err = ready.Observe(ctx, cmd, until, timeout, func(pid int) func() {
+		start, memory := time.Now(), WatchMemory(pid)
+		return func() { s = sample{elapsed: time.Since(start), peakBytes: memory.Stop()} }
+	})
+	if cmd.Process != nil { // One that has ended by itself may have left a daemon.
+		ready.StopGroup(cmd.Process.Pid)
 	}
-	memory := WatchMemory(cmd.Process.Pid)
-	var waitErr error // waitErr is valid once exited is closed.
-	exited := make(chan struct{})
-	go func() {
-		waitErr = cmd.Wait()
-		close(exited)
-	}()
-
-	select {
-	case <-isReady:
-	case <-ctx.Done():
-		err = context.Cause(ctx)
-	case <-timedOut:
-		err = fmt.Errorf("timed out after %v waiting for %q", timeout, until)
-	case <-exited:
-		select {
-		case <-isReady: // The application's last lines met the condition.
-		default:
-			err = ready.ExitError(until, waitErr)
-		}
-	}
-	s = sample{elapsed: time.Since(start), peakBytes: memory.Stop()}
-	ready.StopGroup(cmd.Process.Pid)
-	<-exited
 	return s, err
 }

@@ -33,7 +33,7 @@ func Make(dir, jdkHome, launcher string) error {
 		return fmt.Errorf("%s: the kernel cannot start a program whose path is so long or holds white space; move classfs", launcher)
 	}
 	if jdkHome = RealHome(cache.Absolute(jdkHome)); !isJDK(jdkHome) { // Its java may be a link, as in /usr.
-		jdkHome = homeOf(filepath.Join(jdkHome, "bin", "java"))
+		jdkHome = Containing(filepath.Join(jdkHome, "bin", "java"))
 	}
 	java, bin := filepath.Join(jdkHome, "bin", "java"), filepath.Join(dir, "bin")
 	if _, err := os.Stat(java); err != nil {
@@ -68,8 +68,8 @@ func RealHome(home string) string {
 	return home
 }
 
-// homeOf returns the home that holds a program, once its links are resolved.
-func homeOf(program string) string { return filepath.Dir(filepath.Dir(cache.Resolve(program))) }
+// Containing returns the home that holds a program, once its links are resolved.
+func Containing(program string) string { return filepath.Dir(filepath.Dir(cache.Resolve(program))) }
 
 // isJDK reports whether home is that of JDK 9 or later. An older one gains nothing.
 func isJDK(home string) bool {

@@ -35,7 +35,7 @@ func Redirect(java, command string) error {
 	if err := os.Setenv(commandVariable, strconv.Itoa(os.Getpid())+" "+filepath.Base(command)); err != nil {
 		return err
 	}
-	jdkHome := homeOf(java)
+	jdkHome := Containing(java)
 	// A version manager's shim must stay on PATH, as it chooses among JDKs.
 	if isJDK(jdkHome) {
 		if err := putOnPath(jdkHome); err != nil {
@@ -71,7 +71,7 @@ func putOnPath(jdkHome string) error {
 	var others []string
 	for _, name := range contents(jdkHome) {
 		if program, isProgram := strings.CutPrefix(name, "bin/"); isProgram && os.Getenv("CLASSFS_VM") == "" {
-			if found, err := exec.LookPath(program); err == nil && cache.Resolve(RealHome(homeOf(found))) != jdkHome && program != "java" {
+			if found, err := exec.LookPath(program); err == nil && cache.Resolve(RealHome(Containing(found))) != jdkHome && program != "java" {
 				others = append(others, found)
 			}
 		}

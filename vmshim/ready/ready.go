@@ -2,6 +2,7 @@
 package ready
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,10 +34,21 @@ const (
 // The process has ended when Run returns, and the kernel kills it if the caller dies first.
 // If it failed before it was ready, the error wraps an *exec.ExitError.
 func Run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout time.Duration) error {
-	return run(ctx, cmd, c, timeout, StopGrace)
+	return Observe(ctx, cmd, c, timeout, unobserved)
 }
 
-func run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout, grace time.Duration) error {
+func unobserved(int) func() { return func() {} }
+
+// An Observer is told of a process that has started. The function that it returns
+// is called as soon as the wait is over, before the process is stopped.
+type Observer func(pid int) (over func())
+
+// Observe is [Run] with an observer.
+func Observe(ctx context.Context, cmd *exec.Cmd, c Condition, timeout time.Duration, observe Observer) error {
+	return run(ctx, cmd, c, timeout, StopGrace, observe)
+}
+
+func run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout, grace time.Duration, observe Observer) error {
 	if timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout,
@@ -56,11 +68,12 @@ func run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout, grace time.Du
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = new(syscall.SysProcAttr)
 	}
-	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
+	cmd.SysProcAttr.Pdeathsig = cmp.Or(cmd.SysProcAttr.Pdeathsig, syscall.SIGKILL)
 	cmd.WaitDelay = drainDelay
 	if err := cmd.Start(); err != nil {
 		return err
 	}
+	over := observe(cmd.Process.Pid)
 	var waitErr error // waitErr is valid once exited is closed.
 	exited := make(chan struct{})
 	go func() {
@@ -70,19 +83,20 @@ func run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout, grace time.Du
 
 	select {
 	case <-ready:
-		stop(cmd, exited, grace)
-		return nil
 	case <-ctx.Done():
-		stop(cmd, exited, grace)
-		return context.Cause(ctx)
+		err = context.Cause(ctx)
 	case <-exited:
+		over()
 		select {
 		case <-ready: // The application's last lines met the condition.
 			return nil
 		default:
-			return ExitError(c, waitErr)
+			return exitError(c, waitErr)
 		}
 	}
+	over()
+	stop(cmd, exited, grace)
+	return err
 }
 
 // Watch returns a channel that is closed once cmd, which has yet to be started, meets c.
@@ -124,8 +138,8 @@ func stop(cmd *exec.Cmd, exited <-chan struct{}, grace time.Duration) {
 	<-exited
 }
 
-// ExitError returns the error for an application that ended by itself, given the result of waiting for it.
-func ExitError(c Condition, err error) error {
+// exitError returns the error for an application that ended by itself, given the result of waiting for it.
+func exitError(c Condition, err error) error {
 	succeeded := err == nil || errors.Is(err, exec.ErrWaitDelay)
 	switch untilExit := c == (Condition{}); {
 	case untilExit && succeeded:

@@ -174,7 +174,7 @@ func TestCancelKillsWhatIgnoresSIGTERM(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	cmd, _ := shell(`trap '' TERM; echo up; exec sleep 60`, cancel)
-	if err := run(ctx, cmd, Condition{}, 0, time.Millisecond); !errors.Is(err, context.Canceled) {
+	if err := run(ctx, cmd, Condition{}, 0, time.Millisecond, unobserved); !errors.Is(err, context.Canceled) {
 		t.Errorf("got error %v", err)
 	}
 	if got := cmd.ProcessState.String(); got != "signal: killed" {

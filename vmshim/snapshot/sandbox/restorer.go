@@ -137,7 +137,7 @@ func removeGhostFiles(deleted []string) error {
 	}
 	for _, path := range deleted {
 		// CRIU numbers them from 1. Listing the folder, which is often /tmp, would take milliseconds.
-		for id := range len(deleted) {
+		for id := range deleted {
 			_ = os.Remove(fmt.Sprintf("%s.cr.%x.ghost", path, id+1)) // If that fails, CRIU names the file.
 		}
 	}
