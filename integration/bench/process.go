@@ -126,7 +126,7 @@ func (p *process) awaitExit(ctx context.Context) (float64, error) {
 
 // await returns the milliseconds from the start until ready holds. It asks
 // less often as time passes, which keeps its own use of the CPU low and its
-// error within 1 ms plus 0.2%.
+// error within 1 ms plus 0.5%.
 func (p *process) await(ctx context.Context, ready func(context.Context) bool) (float64, error) {
 	ctx, cancel := context.WithTimeout(ctx, processTimeout)
 	defer cancel()
@@ -136,7 +136,7 @@ func (p *process) await(ctx context.Context, ready func(context.Context) bool) (
 			return 0, ctx.Err()
 		case <-p.exited:
 			return 0, p.failure("ended early")
-		case <-time.After(time.Millisecond + time.Since(p.started)/500):
+		case <-time.After(time.Millisecond + time.Since(p.started)/200):
 		}
 	}
 	return millis(time.Since(p.started)), nil
