@@ -72,7 +72,7 @@ func (j *JDK) Fit(options []string, limits host.Limits, absolute func(string) st
 	room, needsMinHeap := roomForLinked(s.flags, h)
 	fit := Fit{
 		NoDefaultArchive: unshared,
-		InitialHeap:      initialHeapOption(s.flags, h, limits),
+		InitialHeap:      smallHeapOption(s.flags, h, limits),
 		ModulePath:       s.modulePath,
 		Agents:           s.agents,
 		Linkable:         j.ClassLinking && room && linkable(s),

@@ -15,9 +15,20 @@ const initialHeap = 64 * mib
 // A share, unlike a size, cannot conflict with the -Xmx of a child JVM that copies our options.
 const initialShareFlag = "-XX:InitialRAMPercentage="
 
-// initialHeapOption returns the option that starts the heap small, or "". The other
+const initialSizeFlag = "-XX:InitialHeapSize="
+
+// initialHeapOption returns the option that sizes the heap at the start, or "". The JDK's
+// tools come with 8 MiB, which only a size overrides, and would spend their start growing it.
+func (r Run) initialHeapOption() string {
+	if r.IsTool && r.Fit.HeapSize >= 2*initialHeap {
+		return initialSizeFlag + strconv.Itoa(initialHeap)
+	}
+	return r.Fit.InitialHeap
+}
+
+// smallHeapOption returns the option that starts the heap small, or "". The other
 // collectors size their young generation by the initial heap, and would stay slow.
-func initialHeapOption(f flags, h heap, limits host.Limits) string {
+func smallHeapOption(f flags, h heap, limits host.Limits) string {
 	// The option also lets the default maximum grow beyond the reach of compressed oops.
 	liftsMaximum := limits.HostMemory/4 > safeOopsHeap-2*gib && !f.given("MaxHeapSize")
 	if h.collector != g1 || limits.Memory/64 <= initialHeap || liftsMaximum || f.given(

@@ -27,7 +27,7 @@ const (
 func AddedPrefixes() []string {
 	return []string{
 		ArchiveFlag, AOTCacheFlag, "-Xlog:cds*=off", logLoadsFlag, classListFlag, onCrashFlag,
-		minHeapForLinking, initialShareFlag, unlockDiagnostic, lockDiagnostic, noRelocation, trimNativeHeap, tierPrefix,
+		minHeapForLinking, initialShareFlag, initialSizeFlag, unlockDiagnostic, lockDiagnostic, noRelocation, trimNativeHeap, tierPrefix,
 	}
 }
 
@@ -58,6 +58,8 @@ type Run struct {
 	User UserOptions
 	Fit  Fit
 	CPUs int
+	// IsTool says that the program is one of the JDK's tools.
+	IsTool bool
 
 	// Archive is the file to map, and CrashMarker the file to make if the JVM then crashes.
 	Archive, CrashMarker string
@@ -81,8 +83,8 @@ func (j *JDK) RunOptions(r Run) ([]string, error) {
 		options = j.archiveOptions(r, replays)
 	}
 	options = append(options, j.compilerOptions(r, replays)...)
-	if r.Fit.InitialHeap != "" {
-		options = append(options, r.Fit.InitialHeap)
+	if initial := r.initialHeapOption(); initial != "" {
+		options = append(options, initial)
 	}
 	// This returns the tens of megabytes that the compilers free after start-up, which malloc would keep.
 	if j.TrimNativeHeap && !r.User.sets("TrimNativeHeapInterval") {

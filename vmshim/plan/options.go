@@ -9,7 +9,7 @@ import (
 // addOptions fills in a plan's command.
 func (f *Facts) addOptions(p *Plan) error {
 	run := jdk.Run{
-		User: f.Command.UserOptions(), Fit: f.Fit, CPUs: f.Limits.CPUs, Seed: f.Seed,
+		User: f.Command.UserOptions(), Fit: f.Fit, CPUs: f.Limits.CPUs, IsTool: f.IsTool, Seed: f.Seed,
 		Archive: p.ArchivePath(), ClassList: p.Recording,
 	}
 	if p.Archive != nil {
