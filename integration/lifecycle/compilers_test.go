@@ -88,6 +88,8 @@ func TestOnlyTheCompilersOfALargeStartBecomeBatchWork(t *testing.T) {
 		{"large on 25", "", "-cp " + large, 25, unix.SCHED_BATCH, unix.SCHED_NORMAL},
 		{"small", "", "-cp " + a.File, 17, unix.SCHED_NORMAL, unix.SCHED_NORMAL},
 		{"the user's option", "", "-XX:Tier4CompileThreshold=9000 -cp " + large, 17, unix.SCHED_NORMAL, unix.SCHED_NORMAL},
+		{"a unit's main process", "env INVOCATION_ID=1 SYSTEMD_EXEC_PID=$$", "-cp " + large, 17, unix.SCHED_BATCH, unix.SCHED_NORMAL},
+		{"forked in a unit", "env INVOCATION_ID=1 SYSTEMD_EXEC_PID=1", "-cp " + large, 17, unix.SCHED_NORMAL, unix.SCHED_NORMAL},
 		{"the user's policy", "chrt --idle 0", "-cp " + large, 17, unix.SCHED_IDLE, unix.SCHED_IDLE},
 	} {
 		w.Step(c.name, func(t *testing.T, w *harness.Workspace) {

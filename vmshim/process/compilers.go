@@ -30,7 +30,13 @@ func ScheduleCompilers() error {
 
 // CanSchedule reports whether this is a place for [ScheduleCompilers]. A filter may
 // kill the helper, which would leave a core dump in the journal at each start.
-func CanSchedule() bool { return CanDetach() && !HasSeccomp() }
+func CanSchedule() bool { return CanDetach() && !HasSeccomp() && !mayBeForkingService() }
+
+// mayBeForkingService reports whether systemd may yet have to guess that this is a unit's
+// main process. It takes the only orphan for that, and gives up if a helper is a second.
+func mayBeForkingService() bool {
+	return os.Getenv("INVOCATION_ID") != "" && os.Getenv("SYSTEMD_EXEC_PID") != strconv.Itoa(os.Getpid())
+}
 
 // HasSeccomp reports whether this process has a filter on its system calls.
 func HasSeccomp() bool {
@@ -62,7 +68,8 @@ func Schedule(jvm string) {
 	one.Set(randomCPU(&both))
 	move(threads, &both, &one)
 	watch(jvm, deadline, 100*time.Millisecond, func(procs.Process) bool { return false })
-	if p, alive := procs.Find(jvm); alive {
+	// The user may have given the JVM other CPUs meanwhile.
+	if p, alive := procs.Find(jvm); alive && unix.SchedGetaffinity(p.PID, &both) == nil {
 		move(compilerThreads(p), &one, &both)
 	}
 }
