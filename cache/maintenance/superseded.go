@@ -26,10 +26,12 @@ func DropSuperseded(ctx context.Context, c *cache.Cache) error {
 	var folders []string
 	for i, a := range all {
 		isOutdated := slices.ContainsFunc(all[i+1:], func(later *cache.Archive) bool { return isLaterRelease(s, dir, later, a) })
-		if isOutdated {
+		current, err := s.ArchiveForSpec(a.SpecKey)
+		isRebuilt := err == nil && current.ID != a.ID
+		if isOutdated && !isRebuilt {
 			_ = dir.MarkSuperseded(a) // Without the mark it may be built once more.
 		}
-		if current, err := s.ArchiveForSpec(a.SpecKey); isOutdated || err == nil && current.ID != a.ID {
+		if isOutdated || isRebuilt {
 			superseded, folders = append(superseded, a), append(folders, path.Dir(a.Path()))
 		}
 		folders = append(folders, sidecar.IndexFolder(a.SpecKey)) // That index was for the time without an archive.
@@ -82,7 +84,7 @@ func removeUnused(ctx context.Context, c *cache.Cache, folders []string) (usage,
 // other's jars as changed. That shows once a release comes back after the other was built.
 func isLaterRelease(s *cache.ReadView, dir sidecar.Dir, later, a *cache.Archive) bool {
 	if later.SpecKey == a.SpecKey || later.App != a.App || !later.HasImage() ||
-		dir.WasSuperseded(later) || dir.LastUse(a.SpecKey).Unix() > later.Created {
+		dir.HasReturned(later) || dir.HasReturned(a) || dir.LastUse(a.SpecKey).Unix() > later.Created {
 		return false
 	}
 	old, oldErr := s.Versions().ByID(a.Version)

@@ -15,7 +15,7 @@ func TestTwoReleasesThatTakeTurnsBothKeepTheirArchives(t *testing.T) {
 	for i, step := range []struct {
 		release string
 		want    int
-	}{{"blue", 1}, {"green", 1}, {"blue", 2}} {
+	}{{"blue", 1}, {"green", 1}, {"blue", 2}, {"green", 2}} {
 		ct.Publish(t, c, cache.Archive{SpecKey: step.release, App: "app", Inputs: jar}, ct.Noise(byte(i), appSize))
 		ct.OK(t, maintenance.DropSuperseded(t.Context(), c))
 		ct.Equal(t, "archives after a build for "+step.release, len(ct.Must(ct.Now(c).ArchivesByAge())), step.want)

@@ -137,5 +137,8 @@ func superseded(a *cache.Archive) string { return "superseded." + a.SpecKey }
 // MarkSuperseded notes that the launches which an archive was for were taken to have ended.
 func (d Dir) MarkSuperseded(a *cache.Archive) error { return d.NoteUse(superseded(a), 0) }
 
-// WasSuperseded reports whether an archive for the same launches has got the mark of [Dir.MarkSuperseded].
-func (d Dir) WasSuperseded(a *cache.Archive) bool { return !d.LastUse(superseded(a)).IsZero() }
+// HasReturned reports whether an archive was built after its launches had got the mark of [Dir.MarkSuperseded].
+func (d Dir) HasReturned(a *cache.Archive) bool {
+	marked := d.LastUse(superseded(a))
+	return !marked.IsZero() && marked.Unix() <= a.Created
+}
