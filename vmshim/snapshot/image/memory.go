@@ -107,7 +107,10 @@ func (s *splitter) splitAll(mm message, pages []page) message {
 			vmas = append(vmas, f.message())
 		}
 	}
-	s.regions = slices.Concat(s.regions, mallocRegions(vmas, pages), stackRegions(vmas, pages))
+	s.regions = slices.Concat(s.regions, mallocRegions(vmas, pages))
+	if !s.noExec { // For some libraries glibc makes all stacks executable.
+		s.regions = append(s.regions, stackRegions(vmas, pages)...)
+	}
 	slices.SortFunc(s.regions, func(a, b Region) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.End, a.End)) })
 	result := mm.without(mmMappings)
 	for _, vma := range vmas {

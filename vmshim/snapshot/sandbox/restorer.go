@@ -135,10 +135,10 @@ func removeGhostFiles(deleted []string) error {
 	if err := unix.Flock(imagesFd, unix.LOCK_EX); err != nil {
 		return os.NewSyscallError("flock", err)
 	}
-	for _, path := range deleted {
-		// CRIU numbers them from 1. Listing the folder, which is often /tmp, would take milliseconds.
-		for id := range deleted {
-			_ = os.Remove(fmt.Sprintf("%s.cr.%x.ghost", path, id+1)) // If that fails, CRIU names the file.
+	// CRIU numbers them from 1. Listing their folder, which is often /tmp, would take milliseconds.
+	for id := 1; unix.Faccessat(imagesFd, fmt.Sprintf("ghost-file-%x.img", id), unix.F_OK, 0) == nil; id++ {
+		for _, path := range deleted {
+			_ = os.Remove(fmt.Sprintf("%s.cr.%x.ghost", path, id)) // If that fails, CRIU names the file.
 		}
 	}
 	return nil
