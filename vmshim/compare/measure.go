@@ -37,8 +37,8 @@ func measure(ctx context.Context, cmd *exec.Cmd, until ready.Condition, timeout 
 
 func runUntil(ctx context.Context, cmd *exec.Cmd, until ready.Condition, timeout time.Duration) (s sample, err error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
-	err = ready.Observe(ctx, cmd, until, timeout, func(pid int) func() {
-		start, memory := time.Now(), WatchMemory(pid)
+	err = ready.Observe(ctx, cmd, until, timeout, func(pid int, start time.Time) func() {
+		memory := WatchMemory(pid)
 		return func() { s = sample{elapsed: time.Since(start), peakBytes: memory.Stop()} }
 	})
 	if cmd.Process != nil { // One that has ended by itself may have left a daemon.

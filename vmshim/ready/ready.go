@@ -37,11 +37,11 @@ func Run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout time.Duration)
 	return Observe(ctx, cmd, c, timeout, unobserved)
 }
 
-func unobserved(int) func() { return func() {} }
+func unobserved(int, time.Time) func() { return func() {} }
 
 // An Observer is told of a process that has started. The function that it returns
 // is called as soon as the wait is over, before the process is stopped.
-type Observer func(pid int) (over func())
+type Observer func(pid int, started time.Time) (over func())
 
 // Observe is [Run] with an observer.
 func Observe(ctx context.Context, cmd *exec.Cmd, c Condition, timeout time.Duration, observe Observer) error {
@@ -70,10 +70,11 @@ func run(ctx context.Context, cmd *exec.Cmd, c Condition, timeout, grace time.Du
 	}
 	cmd.SysProcAttr.Pdeathsig = cmp.Or(cmd.SysProcAttr.Pdeathsig, syscall.SIGKILL)
 	cmd.WaitDelay = drainDelay
+	started := time.Now()
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	over := observe(cmd.Process.Pid)
+	over := observe(cmd.Process.Pid, started)
 	var waitErr error // waitErr is valid once exited is closed.
 	exited := make(chan struct{})
 	go func() {
