@@ -26,8 +26,8 @@ type Fit struct {
 	Linkable bool
 	// NeedsMinHeap says that the JVM must be given a larger initial heap with such an archive.
 	NeedsMinHeap bool
-	// InitialHeap is the option that starts the heap small, or "".
-	InitialHeap string
+	// InitialHeap is the option that sizes the heap at the start, or "". ToolHeap is that for a [Tool].
+	InitialHeap, ToolHeap string
 	// NoDefaultArchive says that plain java would map no archive. Only a JVM that maps
 	// one warns when an agent extends the boot class path.
 	NoDefaultArchive bool
@@ -72,7 +72,8 @@ func (j *JDK) Fit(options []string, limits host.Limits, absolute func(string) st
 	room, needsMinHeap := roomForLinked(s.flags, h)
 	fit := Fit{
 		NoDefaultArchive: unshared,
-		InitialHeap:      smallHeapOption(s.flags, h, limits),
+		InitialHeap:      initialHeapOption(s.flags, h, limits),
+		ToolHeap:         toolHeapOption(s.flags, h),
 		ModulePath:       s.modulePath,
 		Agents:           s.agents,
 		Linkable:         j.ClassLinking && room && linkable(s),

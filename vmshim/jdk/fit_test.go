@@ -196,10 +196,10 @@ func TestOnlyG1sDefaultHeapStartsSmall(t *testing.T) {
 	}
 }
 
-func TestAToolsHeapStartsLargerOnlyBelowItsMaximum(t *testing.T) {
+func TestAToolsHeapStartsLargerUnlessTheUserHasSizedIt(t *testing.T) {
 	j := fakeJDK(t, "17")
-	for options, want := range map[string]string{"": "-XX:InitialHeapSize=67108864", "-Xmx32m": "", "-XX:MaxRAM=100m": ""} {
-		if got := (Run{IsTool: true, Fit: fit(t, j, "-Xms8m "+options, large)}).initialHeapOption(); got != want {
+	for options, want := range map[string]string{"": "-XX:InitialHeapSize=67108864", "-Xmx32m": "", "-Xms16m": "", "-XX:+UseSerialGC": ""} {
+		if got := fit(t, j, "-Xms8m "+options, large).ToolHeap; got != want {
 			t.Errorf("%q: got %q, want %q", options, got, want)
 		}
 	}

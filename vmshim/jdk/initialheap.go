@@ -15,28 +15,31 @@ const initialHeap = 64 * mib
 // A share, unlike a size, cannot conflict with the -Xmx of a child JVM that copies our options.
 const initialShareFlag = "-XX:InitialRAMPercentage="
 
-const initialSizeFlag = "-XX:InitialHeapSize="
-
-// initialHeapOption returns the option that sizes the heap at the start, or "". The JDK's
-// tools come with 8 MiB, which only a size overrides, and would spend their start growing it.
-func (r Run) initialHeapOption() string {
-	if r.IsTool && r.Fit.HeapSize >= 2*initialHeap {
-		return initialSizeFlag + strconv.Itoa(initialHeap)
-	}
-	return r.Fit.InitialHeap
+// mayResizeHeap reports whether the user has left it to G1 how the heap grows. The other
+// collectors size their young generation by the initial heap, and would stay slow.
+func mayResizeHeap(f flags, h heap) bool {
+	return h.collector == g1 && !f.given(
+		"InitialRAMPercentage", "InitialRAMFraction", "MaxRAM", "UseContainerSupport", "HeapBaseMinAddress",
+		"NewSize", "MaxNewSize", "NewRatio", "OldSize", "G1NewSizePercent", "G1HeapRegionSize", "GCTimeRatio",
+		"AlwaysPreTouch", "UseLargePages", "UseTransparentHugePages",
+	)
 }
 
-// smallHeapOption returns the option that starts the heap small, or "". The other
-// collectors size their young generation by the initial heap, and would stay slow.
-func smallHeapOption(f flags, h heap, limits host.Limits) string {
+// initialHeapOption returns the option that starts the heap small, or "".
+func initialHeapOption(f flags, h heap, limits host.Limits) string {
 	// The option also lets the default maximum grow beyond the reach of compressed oops.
 	liftsMaximum := limits.HostMemory/4 > safeOopsHeap-2*gib && !f.given("MaxHeapSize")
-	if h.collector != g1 || limits.Memory/64 <= initialHeap || liftsMaximum || f.given(
-		"InitialHeapSize", "MinHeapSize", "InitialRAMPercentage", "InitialRAMFraction", "MaxRAM", "UseContainerSupport",
-		"NewSize", "MaxNewSize", "NewRatio", "OldSize", "G1NewSizePercent", "G1HeapRegionSize", "GCTimeRatio",
-		"AlwaysPreTouch", "UseLargePages",
-	) {
+	if !mayResizeHeap(f, h) || f.given("InitialHeapSize", "MinHeapSize") || limits.Memory/64 <= initialHeap || liftsMaximum {
 		return ""
 	}
 	return initialShareFlag + strconv.FormatFloat(100*initialHeap/float64(limits.Memory), 'f', 4, 64)
+}
+
+// toolHeapOption is [initialHeapOption] for one of the JDK's tools. Those come with a tiny
+// heap, which only a size overrides, and would spend their start growing it.
+func toolHeapOption(f flags, h heap) string {
+	if !mayResizeHeap(f, h) || f["InitialHeapSize"] != toolHeap || h.size < 2*initialHeap {
+		return ""
+	}
+	return "-XX:InitialHeapSize=" + strconv.Itoa(initialHeap)
 }

@@ -27,7 +27,7 @@ const (
 func AddedPrefixes() []string {
 	return []string{
 		ArchiveFlag, AOTCacheFlag, "-Xlog:cds*=off", logLoadsFlag, classListFlag, onCrashFlag,
-		minHeapForLinking, initialShareFlag, initialSizeFlag, unlockDiagnostic, lockDiagnostic, noRelocation, trimNativeHeap, tierPrefix,
+		minHeapForLinking, initialShareFlag, unlockDiagnostic, lockDiagnostic, noRelocation, trimNativeHeap, tierPrefix,
 	}
 }
 
@@ -83,7 +83,11 @@ func (j *JDK) RunOptions(r Run) ([]string, error) {
 		options = j.archiveOptions(r, replays)
 	}
 	options = append(options, j.compilerOptions(r, replays)...)
-	if initial := r.initialHeapOption(); initial != "" {
+	initial := r.Fit.InitialHeap
+	if r.IsTool {
+		initial = r.Fit.ToolHeap
+	}
+	if initial != "" {
 		options = append(options, initial)
 	}
 	// This returns the tens of megabytes that the compilers free after start-up, which malloc would keep.

@@ -5,6 +5,9 @@ import "slices"
 // ToolPrefix marks those of a tool's arguments that are for its JVM.
 const ToolPrefix = "-J"
 
+// toolHeap is the initial heap that is built into each tool.
+const toolHeap = "8m"
+
 // A Tool is a program in a JDK's bin folder that starts a JVM on one of the JDK's modules.
 type Tool struct {
 	Name, Module string
@@ -36,7 +39,7 @@ func FindTool(name string) (Tool, bool) {
 // Options returns the JVM options that are built into the tool.
 func (t Tool) Options() []string {
 	if t.AllModules {
-		return []string{"-Xms8m", "--add-modules=ALL-DEFAULT"}
+		return []string{"-Xms" + toolHeap, "--add-modules=ALL-DEFAULT"}
 	}
-	return []string{"-Xms8m"}
+	return []string{"-Xms" + toolHeap}
 }
