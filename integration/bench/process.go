@@ -51,8 +51,9 @@ func (ws *workspace) start(c command) (*process, error) {
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "CLASSFS_") })
 	cmd := exec.Command(c.argv[0], c.argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = ws.dir, slices.Concat(inherited, []string{"HOME=" + ws.dir}, c.env), log, log
-	// Ctrl-C reaches only us, and we end JVMs before the mounts that they use.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	// Ctrl-C reaches only us, and we end JVMs before the mounts that they use. The kernel
+	// also shares CPU time by session, and a restored JVM always has one of its own.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 
 	p := &process{cmd: cmd, log: log.Name(), exited: make(chan struct{})}
 	err = ws.cpus.within(func() error {
