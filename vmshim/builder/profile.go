@@ -53,7 +53,8 @@ func (x *build) assemble(ctx context.Context) (*image, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := jvm.load(ctx, append(jdk.WithSerialGC(x.spec.LoadOptions()), record), out.path, classPath); err != nil {
+	options := slices.Concat(jdk.WithSerialGC(x.spec.LoadOptions()), x.jdk.ReplayTestOptions(), []string{record})
+	if err := jvm.load(ctx, options, out.path, classPath); err != nil {
 		return nil, err
 	}
 	content, err := os.ReadFile(listFile)

@@ -60,3 +60,19 @@ func (j *JDK) compilerOptions(r Run, replays bool) []string {
 	set("4BackEdgeThreshold", 40000*10)
 	return options
 }
+
+const profileDelay = "Tier0ProfileDelayFactor"
+
+// replayOptions returns the diagnostic options of a JVM that replays a profile. With the delay, hot callers
+// reach the optimising compiler before their callees have statistics, which costs a tenth of the peak for good.
+func (t Traits) replayOptions() []string {
+	if !t.DelaysProfiling {
+		return nil
+	}
+	return []string{"-XX:" + profileDelay + "=1"}
+}
+
+// ReplayTestOptions returns the options that make a JVM fail if it would not accept those of a launch with an AOT cache.
+func (t Traits) ReplayTestOptions() []string {
+	return append([]string{unlockDiagnostic}, t.replayOptions()...)
+}

@@ -45,12 +45,14 @@ func TraitsOf(feature, update int) Traits {
 		t.CompactHeaders = true
 		t.ClassLinking = true
 		t.ProfilesFatJars = true
+		t.DelaysProfiling = true
 		t.LocationTable = true
 		t.PairsByPosition = true
 		t.ChecksUnusedFolders = true
 	}
 	if feature >= 26 {
 		t.Syntax.NewerOptions = append(t.Syntax.NewerOptions, "--enable-final-field-mutation")
+		t.DelaysProfiling = false
 	}
 	if feature >= 27 {
 		t.IgnoresMaxRAM = true
@@ -112,6 +114,9 @@ type Traits struct {
 	NeedsPlainPaths bool
 	// ProfilesFatJars says that an AOT cache can hold the classes of a fat jar's loader.
 	ProfilesFatJars bool
+	// DelaysProfiling says that a JVM which replays a profile keeps the methods that were
+	// only inlined in training interpreted for -XX:Tier0ProfileDelayFactor times as long.
+	DelaysProfiling bool
 	// LocationTable says that an archive describes its jars as AOTClassLocation does.
 	LocationTable bool
 
