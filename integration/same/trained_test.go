@@ -48,7 +48,7 @@ var training = []scenario{
 			c.T.Error("the AOT cache lies at the default address, or holds machine code")
 		}
 
-		c.WantContains(c.Run(append([]string{"explain"}, args...)...), "-XX:Tier0ProfileDelayFactor=1 -XX:-UnlockDiagnosticVMOptions")
+		c.WantContains(c.Run(append([]string{"explain"}, args...)...), "-XX:Tier0ProfileDelayFactor=1 -XX:Tier2ProfileDelayFactor=1 -XX:-UnlockDiagnosticVMOptions")
 
 		// A run that records cannot replay, and leaves the cache to those that can.
 		c.same(hit, append(args, "other")...).shows("[other]")

@@ -61,18 +61,20 @@ func (j *JDK) compilerOptions(r Run, replays bool) []string {
 	return options
 }
 
-const profileDelay = "Tier0ProfileDelayFactor"
+var profileDelays = []string{"Tier0ProfileDelayFactor", "Tier2ProfileDelayFactor"}
 
-// replayOptions returns the diagnostic options of a JVM that replays a profile. With the delay, hot callers
+// replayOptions returns the diagnostic options of a JVM that replays a profile. With the delays, hot callers
 // reach the optimising compiler before their callees have statistics, which costs a tenth of the peak for good.
-func (t Traits) replayOptions() []string {
-	if !t.DelaysProfiling {
-		return nil
+func (t Traits) replayOptions(user UserOptions) (options []string) {
+	for _, delay := range profileDelays {
+		if t.DelaysProfiling && !user.sets(delay) {
+			options = append(options, "-XX:"+delay+"=1")
+		}
 	}
-	return []string{"-XX:" + profileDelay + "=1"}
+	return options
 }
 
 // ReplayTestOptions returns the options that make a JVM fail if it would not accept those of a launch with an AOT cache.
 func (t Traits) ReplayTestOptions() []string {
-	return append([]string{unlockDiagnostic}, t.replayOptions()...)
+	return append([]string{unlockDiagnostic}, t.replayOptions(UserOptions{})...)
 }

@@ -114,8 +114,8 @@ type Traits struct {
 	NeedsPlainPaths bool
 	// ProfilesFatJars says that an AOT cache can hold the classes of a fat jar's loader.
 	ProfilesFatJars bool
-	// DelaysProfiling says that a JVM which replays a profile keeps the methods that were
-	// only inlined in training interpreted for -XX:Tier0ProfileDelayFactor times as long.
+	// DelaysProfiling says that a JVM which replays a profile waits 100 to 250 times as
+	// long before it gathers statistics on a method that was lukewarm in training.
 	DelaysProfiling bool
 	// LocationTable says that an archive describes its jars as AOTClassLocation does.
 	LocationTable bool

@@ -115,8 +115,8 @@ func (j *JDK) archiveOptions(r Run, replays bool) []string {
 	// then no longer shared. The builder has chosen the address at random instead.
 	if j.RelocationMode {
 		options = append(options, unlockDiagnostic, noRelocation)
-		if replays && !r.User.sets(profileDelay) {
-			options = append(options, j.replayOptions()...)
+		if replays {
+			options = append(options, j.replayOptions(r.User)...)
 		}
 		if !slices.Contains(r.User.early(), unlockDiagnostic) {
 			options = append(options, lockDiagnostic) // The user's own options are judged as before.
